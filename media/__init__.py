@@ -1,0 +1,1 @@
+"""Audio to and from a peer. Private."""

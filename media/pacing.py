@@ -1,0 +1,29 @@
+"""When each outgoing frame is due."""
+
+from .transport import FRAME_S
+
+# A receiver's buffer bridges a delay this short, so the late frames still follow at once.
+CATCH_UP_S = 0.06
+
+
+class Pacer:
+    """Slots on a fixed grid, so the pace never drifts.
+
+    After a longer stall the missed slots are skipped: sent in a burst, they would sit in the receiver's
+    buffer as delay. No sound is lost by that, because frames are pulled only when they leave.
+    """
+
+    def __init__(self, start: float) -> None:
+        self._start = start
+        self._slot = 0
+
+    @property
+    def due(self) -> float:
+        return self._start + self._slot * FRAME_S
+
+    def take(self, now: float) -> int:
+        """The slot of the frame that leaves now."""
+        if now - self.due > CATCH_UP_S:
+            self._slot = int((now - self._start) / FRAME_S)
+        self._slot += 1
+        return self._slot - 1

@@ -1,0 +1,142 @@
+"""A transport over one WebRTC peer connection."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+import av
+from aiortc import MediaStreamTrack, RTCConfiguration, RTCPeerConnection, RTCRtpSender, RTCSessionDescription
+from aiortc.mediastreams import MediaStreamError
+
+from .aiortc_internals import gathering_on, signs_of_life, tap_packets
+from .jitter import Packet, ReorderBuffer
+from .offer import BadOffer, clean_offer
+from .opus import Decoder, Encoder
+from .pacing import Pacer
+from .transport import Audio
+
+log = logging.getLogger(__name__)
+
+CONNECT_S = 15.0
+# A live peer answers our consent checks, which are at most 6 s apart. aiortc alone would wait 33 s.
+DEAD_AFTER_S = 7.0
+WATCH_EVERY_S = 0.25
+
+
+class _Outbound(MediaStreamTrack):
+    """Gives aiortc ready packets, which keeps encoding out of the shared thread pool."""
+
+    kind = "audio"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.audio: Audio | None = None
+        self.started = asyncio.Event()
+        self._encoder = Encoder()
+        self._pacer: Pacer | None = None
+
+    async def recv(self) -> av.Packet:
+        if self._pacer is None:
+            await self.started.wait()
+            self._pacer = Pacer(time.monotonic())
+        await asyncio.sleep(self._pacer.due - time.monotonic())
+        if self.audio is None:
+            raise MediaStreamError
+        now = time.monotonic()
+        return self._encoder.encode(self.audio.pull(now), self._pacer.take(now))
+
+
+class _Inbound:
+    def __init__(self) -> None:
+        self.audio: Audio | None = None
+        self._buffer = ReorderBuffer()
+        self._decoder = Decoder()
+        self._timer: asyncio.TimerHandle | None = None
+
+    def receive(self, packet: Packet) -> None:
+        self._deliver(self._buffer.add(packet, time.monotonic()))
+
+    def _deliver(self, packets: list[Packet]) -> None:
+        if self._timer:
+            self._timer.cancel()
+        if self.audio is None:
+            return
+        now = time.monotonic()
+        for packet in packets:
+            self.audio.hear(self._decoder.decode(packet), now)
+        if (deadline := self._buffer.deadline) is not None:
+            self._timer = asyncio.get_running_loop().call_later(
+                deadline - now, lambda: self._deliver(self._buffer.release(time.monotonic()))
+            )
+
+
+class WebRtcTransport:
+    """Call `answer`, then `run`."""
+
+    def __init__(self, addresses: Sequence[str] = ()) -> None:
+        self._addresses = addresses
+        # With no list at all, aiortc would ask a public STUN server.
+        self._peer = RTCPeerConnection(RTCConfiguration(iceServers=[]))
+        self._inbound = _Inbound()
+        self._outbound = _Outbound()
+        transceiver = self._peer.addTransceiver(self._outbound, "sendrecv")
+        capabilities = RTCRtpSender.getCapabilities("audio")
+        transceiver.setCodecPreferences([c for c in capabilities.codecs if c.mimeType == "audio/opus"])
+        self._receiver = transceiver.receiver
+        tap_packets(self._receiver, self._inbound.receive)
+        self._state_changed = asyncio.Event()
+        self._peer.on("connectionstatechange", self._state_changed.set)
+
+    async def answer(self, offer: str) -> str:
+        try:
+            await self._accept(clean_offer(offer))
+            with gathering_on(self._addresses):
+                await self._peer.setLocalDescription(await self._peer.createAnswer())
+        except BaseException:
+            await asyncio.shield(self._peer.close())
+            raise
+        return self._peer.localDescription.sdp
+
+    async def _accept(self, offer: str) -> None:
+        try:
+            await self._peer.setRemoteDescription(RTCSessionDescription(offer, "offer"))
+        except Exception as error:  # aiortc has no one error for an offer that it cannot use.
+            raise BadOffer(str(error) or repr(error)) from error
+        # Nobody reads other tracks, so what arrives on them must not pile up.
+        for transceiver in self._peer.getTransceivers():
+            if transceiver.receiver is not self._receiver:
+                transceiver.direction = "inactive"
+
+    async def run(self, audio: Audio, on_connected: Callable[[], None]) -> None:
+        try:
+            if await self._connect():
+                on_connected()
+                self._inbound.audio = self._outbound.audio = audio
+                self._outbound.started.set()
+                await self._watch()
+        finally:
+            self._inbound.audio = self._outbound.audio = None
+            await asyncio.shield(self._peer.close())
+
+    async def _connect(self) -> bool:
+        deadline = time.monotonic() + CONNECT_S
+        while self._peer.connectionState in ("new", "connecting") and time.monotonic() < deadline:
+            await self._next_look()
+        if self._peer.connectionState != "connected":
+            log.warning("A caller's audio did not connect. Is UDP blocked between it and this server?")
+        return self._peer.connectionState == "connected"
+
+    async def _watch(self) -> None:
+        count, alive_at = 0, time.monotonic()
+        while self._peer.connectionState == "connected" and time.monotonic() - alive_at < DEAD_AFTER_S:
+            await self._next_look()
+            if (latest := signs_of_life(self._receiver)) != count:
+                count, alive_at = latest, time.monotonic()
+
+    async def _next_look(self) -> None:
+        self._state_changed.clear()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(WATCH_EVERY_S):
+                await self._state_changed.wait()
