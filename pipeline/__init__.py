@@ -1,0 +1,1 @@
+"""Sound to turns, and says to sound. Private."""

@@ -1,0 +1,213 @@
+"""The driver of one call's audio: it passes what the ear hears to the floor, and plays what the floor allows."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from .engines.models import Engines
+from .engines.ports import SPOKEN_RATE_HZ, Pcm
+from .floor.floor import Floor, Rules
+from .floor.intents import intent_of
+from .floor.outcomes import Backchannel, Point, RepeatAsked, Rewind, SayChanged, SpeedChanged, Stopped, TurnTaken
+from .floor.say_queue import Say, State
+from .listening.ear import Ear, NotUnderstood, Report
+from .listening.turns import SoundEnded, SoundStarted, Timing, TurnFinder, WordsSoFar
+from .speaking.voice import Voice
+
+FRAME_S = 0.02
+FRAME_SAMPLES = round(FRAME_S * SPOKEN_RATE_HZ)
+# While no frames are pulled, turns still end and says still expire.
+IDLE_TICK_S = 0.1
+# Whoever speaks sooner than this after an answer began is not replying to it, but going on.
+REACTION_S = 0.4
+# Long enough that a cut does not click.
+RAMP = np.linspace(0.0, 1.0, round(0.004 * SPOKEN_RATE_HZ), dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class TurnHeard:
+    text: str
+    continues: bool
+    timing: Timing | None
+    """None for a typed turn."""
+
+
+@dataclass(frozen=True)
+class SayBegan:
+    seq: int
+    synthesis_s: float
+
+
+@dataclass(frozen=True)
+class Hearing:
+    """The person is making a sound, with these words so far; None when they have stopped."""
+
+    words: str | None
+
+
+News = TurnHeard | SayBegan | SayChanged | Backchannel | Stopped | RepeatAsked | Hearing | NotUnderstood
+
+
+class Conversation:
+    """Its work runs in `tasks`. Cancelling that group ends it."""
+
+    def __init__(
+        self,
+        engines: Engines,
+        lang: str,
+        vocabulary: tuple[str, ...],
+        rules: Rules,
+        tasks: asyncio.TaskGroup,
+        tell: Callable[[News], None],
+    ) -> None:
+        self.watched = False
+        """Whether a page shows the person's words as they come."""
+        self._tell = tell
+        self._floor = Floor(rules, time.monotonic())
+        self._finder = TurnFinder(lang)
+        self._ear = Ear(engines, self._finder, vocabulary, tasks, self._heard)
+        self._voice = Voice(engines, lang, tasks, lambda say: self._do(lambda: self._floor.failed(say)))
+        self._timing: Timing | None = None
+        self._answered_s = 0.0
+        self._last_sample = 0.0
+        self._last_played: Say | None = None
+        tasks.create_task(self._keep_time())
+
+    # For the transport
+
+    def hear(self, pcm: Pcm, at: float) -> None:
+        self._ear.hear(pcm, at)
+
+    def pull(self, at: float) -> Pcm:
+        self._tick(at)
+        frame = np.zeros(FRAME_SAMPLES, np.float32)
+        say = self._floor.audible
+        sound = self._play(say) if say else frame[:0]
+        frame[: len(sound)] = sound
+        if not len(sound) or say is not self._last_played:
+            frame[: len(RAMP)] = frame[: len(RAMP)] * RAMP + self._last_sample * RAMP[::-1]
+        elif len(sound) < FRAME_SAMPLES:
+            frame[: len(sound)][-len(RAMP) :] *= RAMP[::-1][-len(sound) :]
+        self._last_sample, self._last_played = float(frame[-1]), say if len(sound) == FRAME_SAMPLES else None
+        self._ear.echo.played(frame)
+        self._act()
+        return frame
+
+    def _play(self, say: Say) -> Pcm:
+        floor, tape = self._floor, self._voice.tape(say)
+        if tape is None:
+            return np.zeros(0, np.float32)
+        last_phrase = tape.phrase >= len(tape.phrases) - 1
+        sound = tape.play(FRAME_SAMPLES, to_word_end=floor.giving_way)
+        if len(sound):
+            if not say.started:
+                self._tell(SayBegan(say.seq, self._voice.synthesis_s(say)))
+            floor.played(say, tape.spoken_chars, last_phrase)
+            self._answered_s += FRAME_S
+            if self._answered_s >= REACTION_S:
+                self._finder.answered()
+        if tape.finished:
+            floor.finished(say)
+        elif floor.giving_way and tape.between_words:
+            floor.gave_way()
+        return sound
+
+    # For the call
+
+    @property
+    def speaking(self) -> Say | None:
+        return next((say for say in self._floor.queue if say.state is State.SPEAKING), None)
+
+    def submit(self, say: Say, unread_turn: bool) -> None:
+        self._do(lambda: self._floor.submit(say, unread_turn))
+
+    def turn_read(self, agent: str) -> None:
+        self._do(lambda: self._floor.turn_read(agent))
+
+    def agent_left(self, agent: str) -> None:
+        self._do(lambda: self._floor.agent_left(agent))
+
+    def set_present(self, present: bool) -> None:
+        self._do(self._floor.person_came if present else self._floor.person_went)
+
+    def typed(self, text: str) -> None:
+        self._finder.answered()
+        self._timing = None
+        self._do(lambda: self._floor.turn(text))
+
+    def talk_key(self, down: bool) -> None:
+        self._finder.talk_key(down, time.monotonic())
+        self._ear.tick(time.monotonic())
+
+    def set_patience(self, patience: float) -> None:
+        self._finder.patience = patience
+
+    def set_lang(self, lang: str) -> None:
+        self._finder.lang = self._voice.lang = lang
+
+    # Between the parts
+
+    def _heard(self, report: Report) -> None:
+        floor, lang = self._floor, self._finder.lang
+        match report:
+            case SoundStarted():
+                self._do(floor.sound_started)
+                self._tell(Hearing(""))
+            case WordsSoFar(text):
+                self._do(lambda: floor.words_so_far(intent_of(text, lang)))
+                self._tell(Hearing(text))
+            case SoundEnded(text, continues, quiet_until, timing):
+                self._timing = timing
+                self._do(lambda: floor.sound_ended(text, intent_of(text, lang), continues, quiet_until))
+                if text and self._timing:
+                    # It was a command or a backchannel, which nothing continues.
+                    self._finder.answered()
+                self._tell(Hearing(None))
+            case NotUnderstood():
+                self._tell(report)
+
+    def _do(self, change: Callable[[], None]) -> None:
+        self._floor.tick(time.monotonic())
+        change()
+        self._act()
+
+    def _act(self) -> None:
+        for outcome in self._floor.take_outcomes():
+            match outcome:
+                case Rewind(seq, point):
+                    self._rewind(seq, point)
+                case SpeedChanged(speed):
+                    self._voice.speed = speed
+                    for say in self._floor.queue:
+                        self._voice.remake(say, from_start=False)
+                case TurnTaken(text, continues):
+                    timing, self._timing, self._answered_s = self._timing, None, 0.0
+                    self._tell(TurnHeard(text, continues, timing))
+                case _:
+                    self._tell(outcome)
+        self._voice.prepare(self._floor.upcoming)
+        self._finder.guessing = self.watched or len(self._floor.queue) > 0
+
+    def _rewind(self, seq: int, point: Point) -> None:
+        for say in self._floor.queue:
+            if say.seq == seq and (tape := self._voice.tape(say)):
+                match point:
+                    case Point.WORD:
+                        tape.back_to_word()
+                    case Point.PHRASE:
+                        tape.back_to_phrase()
+                    case Point.START:
+                        self._voice.remake(say, from_start=True)
+
+    def _tick(self, now: float) -> None:
+        self._ear.tick(now)
+        self._floor.tick(now)
+
+    async def _keep_time(self) -> None:
+        while True:
+            await asyncio.sleep(IDLE_TICK_S)
+            self._tick(time.monotonic())
+            self._act()

@@ -1,0 +1,122 @@
+"""Piper, streaming: the vocoder runs in chunks, so a phrase starts to play while the rest is made."""
+
+import json
+import re
+import threading
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from functools import cache
+from itertools import accumulate
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+import soxr
+from numpy.typing import NDArray
+from piper.config import PhonemeType, PiperConfig
+from piper.phoneme_ids import phonemes_to_ids
+from piper.phonemize_espeak import EspeakPhonemizer
+
+from .onnx_session import OnnxSession
+from .ports import SPOKEN_RATE_HZ, Chunk, ModelError, Pcm
+
+# A frame is about 12 ms. The first chunk is short, to start soon; later ones waste less on overlap.
+FIRST_CHUNK_FRAMES = 32
+CHUNK_FRAMES = 96
+# How far the vocoder looks to each side. With this overlap, chunks join as if made in one piece.
+OVERLAP_FRAMES = 12
+# Piper's own peak normalisation needs the whole sentence, so each voice gets one gain for this level.
+LEVEL_RMS = 0.1
+SILENT_BELOW = 0.01
+# Kept in front of the first audible sample, for a soft consonant's sake.
+LEAD_S = 0.01
+CALIBRATION = "One, two, three, four. Alfa, bravo, delta, echo, hotel, india."
+
+# eSpeak takes control characters as commands, and [[...]] as phonemes.
+_NOT_TEXT = re.compile(r"[\x00-\x1f\x7f\[\]]")
+# It also keeps its voice in a global.
+_espeak_lock = threading.Lock()
+_espeak = cache(EspeakPhonemizer)
+
+
+class Piper:
+    def __init__(self, folder: Path) -> None:
+        self._config = PiperConfig.from_dict(json.loads((folder / "voice.json").read_bytes()))
+        if self._config.phoneme_type != PhonemeType.ESPEAK:
+            raise ModelError(f"The voice in {folder} does not use eSpeak phonemes. Choose one that does.")
+        self._front = OnnxSession(folder / "front.onnx")
+        self._vocoder = OnnxSession(folder / "vocoder.onnx")
+        self._speaker = np.array([self._config.default_speaker_id], np.int64)
+        self._gain = 1.0
+        sample = np.concatenate([chunk.pcm for chunk in self.synthesise(CALIBRATION.split(), 1.0)])
+        self._gain = LEVEL_RMS / float(np.sqrt(np.mean(sample**2)))
+
+    def synthesise(self, words: Sequence[str], speed: float) -> Iterator[Chunk]:
+        config = self._config
+        phonemes = self._phonemes(" ".join(words))
+        if not phonemes:
+            return
+        ids = phonemes_to_ids(phonemes, config.phoneme_id_map)
+        scales = [config.noise_scale, config.length_scale / speed, config.noise_w_scale]
+        latent, durations = self._front.run(
+            {
+                "input": np.array([ids], np.int64),
+                "input_lengths": np.array([len(ids)], np.int64),
+                "scales": np.array(scales, np.float32),
+                "sid": self._speaker,
+            }
+        )
+        # Each phoneme's ids are followed by one for padding, and two ids open the phrase.
+        id_counts = list(accumulate((len(config.phoneme_id_map[p]) + 1 for p in phonemes), initial=2))
+        frame_ends = np.cumsum(durations.ravel())
+        samples_per_frame = config.hop_length * SPOKEN_RATE_HZ / config.sample_rate
+        counts = phonemes_through_each([self._phonemes(word) for word in words], phonemes)
+        ends = [round(frame_ends[id_counts[count] - 1] * samples_per_frame) for count in counts]
+
+        skipped, started = 0, False
+        for pcm in self._vocode(latent):
+            if not started:
+                audible = np.flatnonzero(np.abs(pcm) > SILENT_BELOW)
+                started = len(audible) > 0
+                start = max(0, int(audible[0]) - round(LEAD_S * SPOKEN_RATE_HZ)) if started else len(pcm)
+                skipped += start
+                pcm = pcm[start:]
+            if started:
+                yield Chunk(pcm, [max(0, end - skipped) for end in ends])
+
+    def _phonemes(self, text: str) -> list[str]:
+        config = self._config
+        with _espeak_lock:
+            sentences = _espeak().phonemize(config.espeak_voice, _NOT_TEXT.sub(" ", text), config.vowel_clusters)
+        joined = [phoneme for sentence in sentences if sentence for phoneme in (" ", *sentence)][1:]
+        return [phoneme for phoneme in joined if phoneme in config.phoneme_id_map]
+
+    def _vocode(self, latent: NDArray[np.float32]) -> Iterator[Pcm]:
+        hop, total = self._config.hop_length, latent.shape[2]
+        resampler = cast(Any, soxr).ResampleStream(self._config.sample_rate, SPOKEN_RATE_HZ, 1)
+        start = 0
+        while start < total:
+            end = min(total, start + (CHUNK_FRAMES if start else FIRST_CHUNK_FRAMES))
+            left = max(0, start - OVERLAP_FRAMES)
+            (audio,) = self._vocoder.run({"latent": latent[:, :, left : end + OVERLAP_FRAMES], "sid": self._speaker})
+            own = audio.ravel()[(start - left) * hop : (end - left) * hop]
+            yield np.clip(resampler.resample_chunk(own * self._gain, last=end == total), -1.0, 1.0)
+            start = end
+
+
+def phonemes_through_each(words: Sequence[Sequence[str]], phrase: Sequence[str]) -> list[int]:
+    """For each word, how many of the phrase's phonemes have passed when it ends.
+
+    Spaces cannot tell: eSpeak joins "in the" into one word and reads "42" as two. So the words' own
+    phonemes are matched against those of the phrase.
+    """
+    silent = set(" ,.;:!?ˈˌ")
+    sounds = [(index, phoneme) for index, phoneme in enumerate(phrase) if phoneme not in silent]
+    alone = [[phoneme for phoneme in word if phoneme not in silent] for word in words]
+    matcher = SequenceMatcher(None, [p for word in alone for p in word], [p for _, p in sounds], autojunk=False)
+    passed = [0]
+    for _, from_start, from_end, to_start, to_end in matcher.get_opcodes():
+        length = from_end - from_start
+        passed += [to_start + round((to_end - to_start) * step / length) for step in range(1, length + 1)]
+    passed[-1] = len(sounds)
+    return [sounds[passed[end] - 1][0] + 1 if passed[end] else 0 for end in accumulate(map(len, alone))]

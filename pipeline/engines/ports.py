@@ -1,0 +1,60 @@
+"""What the pipeline asks of a model.
+
+Models work in steps: a running step cannot be stopped, but the scheduler can drop or delay the next.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Pcm = NDArray[np.float32]
+
+HEARD_RATE_HZ = 16_000
+SPOKEN_RATE_HZ = 24_000
+WINDOW_SAMPLES = 512
+WINDOW_S = WINDOW_SAMPLES / HEARD_RATE_HZ
+
+
+class ModelError(Exception):
+    """A model cannot be had or used. The text names it, the cause and the cure."""
+
+
+class Detector(Protocol):
+    """Follows one microphone. It runs on the event loop, so it must take well under a millisecond."""
+
+    def speech_probability(self, window: Pcm) -> float: ...
+
+
+@dataclass(frozen=True)
+class Hints:
+    lang: str
+    vocabulary: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Transcript:
+    text: str
+    doubtful: bool = False
+    """The model thinks that this may not have been speech."""
+
+
+class Recogniser(Protocol):
+    def recognise(self, pcm: Pcm, hints: Hints) -> Iterator[Transcript | None]:
+        """Yields None after each step but the last. Takes up to 28 s of audio at HEARD_RATE_HZ."""
+        ...
+
+
+@dataclass(frozen=True)
+class Chunk:
+    pcm: Pcm
+    word_ends: Sequence[int]
+    """For each word of the phrase, the sample at which it ends, counted from the start of the phrase."""
+
+
+class Synthesiser(Protocol):
+    def synthesise(self, words: Sequence[str], speed: float) -> Iterator[Chunk]:
+        """Yields one phrase at SPOKEN_RATE_HZ, with no silence in front."""
+        ...

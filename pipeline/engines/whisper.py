@@ -1,0 +1,128 @@
+"""Whisper on a short window.
+
+Stock Whisper encodes 30 s however short the clip, and that is most of its time. A shorter window works
+as well, except that it sometimes fails to stop. A guard catches that and falls back to the full one.
+"""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, cast
+
+import ctranslate2
+import faster_whisper.feature_extractor
+import faster_whisper.tokenizer
+import numpy as np
+import tokenizers
+
+from .ports import HEARD_RATE_HZ, Hints, Pcm, Transcript
+
+FRAMES_PER_S = 100
+FULL_WINDOW_S = 30.0
+TIMESTAMP_STEP_S = 0.02
+# The clip's last moments are the pause after the speech, so a timestamp this near its end closes it.
+END_MARGIN_S = 0.4
+MAX_VOCABULARY_TOKENS = 150
+# Mean log probability less the probability of no speech: noise scores below this, and even lone words above.
+DOUBTFUL_BELOW = -1.75
+
+# What Whisper writes for coughs and clatter, and the sign-offs that it learned from subtitles.
+_NOT_SPEECH = re.compile(
+    r"\W*+(?:(?>a?h?-?choo+|a+h+|o+h+|u+g?h+|u+m+|hah?|you|the)\W*+)*+"
+    r"|.*(?:thanks? (?:you )?for watching|untertitel(?:ung)? (?:im auftrag|de[rs]|von)|amara\.org).*",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Effort:
+    min_window_s: float
+    margin_s: float
+    """Silence after the clip. With less, the decoder does not see that the speech has ended."""
+    beam_size: int
+    silence_padding: bool
+    """Pad with the features of silence. Otherwise with zeros, as faster-whisper does."""
+
+
+QUICK = Effort(min_window_s=8.0, margin_s=2.0, beam_size=1, silence_padding=True)
+# The small models know other languages less well, and lose several points on the quick setting.
+CAREFUL = Effort(min_window_s=15.0, margin_s=5.0, beam_size=5, silence_padding=False)
+FULL = Effort(min_window_s=FULL_WINDOW_S, margin_s=0.0, beam_size=5, silence_padding=False)
+
+
+class Whisper:
+    def __init__(self, folder: Path, workers: int) -> None:
+        self._model = cast(Any, ctranslate2).models.Whisper(
+            str(folder), compute_type="int8", inter_threads=workers, intra_threads=1
+        )
+        self._vocabulary = cast(Any, tokenizers).Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._extractor = cast(Any, faster_whisper.feature_extractor).FeatureExtractor(self._model.n_mels)
+
+    def knows(self, lang: str) -> bool:
+        return lang == "en" or bool(self._model.is_multilingual and self._vocabulary.token_to_id(f"<|{lang}|>"))
+
+    def recognise(self, pcm: Pcm, hints: Hints) -> Iterator[Transcript | None]:
+        tokenizer = cast(Any, faster_whisper.tokenizer).Tokenizer(
+            self._vocabulary, self._model.is_multilingual, "transcribe", hints.lang
+        )
+        prompt: list[int] = tokenizer.sot_sequence
+        if hints.vocabulary:
+            names = tokenizer.encode(f" {', '.join(hints.vocabulary)}.")
+            prompt = [tokenizer.sot_prev, *names[:MAX_VOCABULARY_TOKENS], *prompt]
+        clip_s = len(pcm) / HEARD_RATE_HZ
+        # More than anyone says in that time, so reaching it means a loop.
+        budget = min(round(16 + 9 * clip_s), 220)
+
+        for effort in (QUICK if hints.lang == "en" else CAREFUL, FULL):
+            encoded = self._model.encode(self._features(pcm, effort))
+            yield None
+            (result,) = self._model.generate(
+                encoded,
+                [prompt],
+                beam_size=effort.beam_size,
+                # CTranslate2 generates at most half of this, and at most what the prompt leaves of it.
+                max_length=max(2 * budget, len(prompt) + budget),
+                return_scores=True,
+                return_no_speech_prob=True,
+            )
+            generated: list[int] = result.sequences_ids[0]
+            tokens = up_to_clip_end(generated, tokenizer.timestamp_begin, clip_s)
+            text: str = tokenizer.decode(tokens).strip()
+            looped = len(tokens) >= budget - 1 or repeats(text)
+            doubtful = result.scores[0] - result.no_speech_prob < DOUBTFUL_BELOW or bool(_NOT_SPEECH.fullmatch(text))
+            if effort is FULL or not looped:
+                yield Transcript(text, doubtful or len(tokens) >= budget - 1)
+                return
+            yield None
+
+    def _features(self, pcm: Pcm, effort: Effort) -> Any:
+        window_s = min(FULL_WINDOW_S, max(effort.min_window_s, len(pcm) / HEARD_RATE_HZ + effort.margin_s))
+        frames = 2 * math.ceil(window_s * FRAMES_PER_S / 2)
+        clip = self._extractor(pcm)[:, :frames]
+        # The extractor puts silence 80 dB under the clip's peak, which is 2 on its scale.
+        padding = max(clip.max() - 2.0, -1.5) if effort.silence_padding else 0.0
+        features = np.full((1, len(clip), frames), padding, np.float32)
+        features[0, :, : clip.shape[1]] = clip
+        return cast(Any, ctranslate2).StorageView.from_array(features)
+
+
+def up_to_clip_end(tokens: Sequence[int], first_timestamp: int, clip_s: float) -> Sequence[int]:
+    """Whatever follows a timestamp at the end of the clip was not said."""
+    for index, token in enumerate(tokens):
+        if index and token >= first_timestamp and (token - first_timestamp) * TIMESTAMP_STEP_S >= clip_s - END_MARGIN_S:
+            return tokens[:index]
+    return tokens
+
+
+def repeats(text: str) -> bool:
+    """Whether it looks like a loop: a word five times, a few words three times, or a sentence twice."""
+    words: list[str] = re.findall(r"\w+", text.lower())
+    for length in range(1, len(words) // 2 + 1):
+        needed, run = length * (4 if length == 1 else 2 if length < 4 else 1), 0
+        for word, earlier in zip(words[length:], words, strict=False):
+            run = run + 1 if word == earlier else 0
+            if run >= needed:
+                return True
+    return False

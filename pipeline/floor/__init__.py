@@ -1,0 +1,1 @@
+"""The one owner of who may speak. No I/O: events and times go in, outcomes come out."""

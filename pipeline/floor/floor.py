@@ -1,0 +1,240 @@
+"""The rules of talk: when a say may sound, and what becomes of it when the person speaks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from .intents import Intent
+from .outcomes import (
+    Backchannel,
+    Cause,
+    Outcome,
+    Point,
+    RepeatAsked,
+    Rewind,
+    SayChanged,
+    SpeedChanged,
+    Stopped,
+    TurnTaken,
+)
+from .say_queue import Mode, Say, SayQueue, State
+
+# After so many, a say pauses only for recognised speech, so that a noisy room cannot stall it.
+MAX_FALSE_PAUSES = 2
+# The breath between two says is not silence: "stop" there still means the voice.
+BETWEEN_SAYS_S = 1.0
+SPEED_STEP = 1.15
+SPEED_RANGE = (0.65, 1.75)
+
+
+@dataclass(frozen=True)
+class Rules:
+    expiry_s: float = 60.0
+    hold_s: float = 10.0
+
+
+@dataclass
+class _Sound:
+    """The person is making a sound, and what it means is not known yet."""
+
+    over_voice: bool
+    over_question: bool
+    paused: Say | None = None
+
+
+class Floor:
+    def __init__(self, rules: Rules, now: float) -> None:
+        self.queue = SayQueue()
+        self.speed = 1.0
+        self._rules = rules
+        self._now = now
+        self._outcomes: list[Outcome] = []
+        self._present = False
+        self._sound: _Sound | None = None
+        self._told_to_wait = False
+        self._quiet_until = now
+        self._waited_s = 0.0
+        self._speaking: Say | None = None
+        self._last_heard: Say | None = None
+        self._heard_at = float("-inf")
+        self._asking = False
+
+    def take_outcomes(self) -> list[Outcome]:
+        outcomes, self._outcomes = self._outcomes, []
+        return outcomes
+
+    # The voice
+
+    @property
+    def audible(self) -> Say | None:
+        """The one say that may sound now."""
+        if self._speaking:
+            return self._speaking
+        return None if self._person_has_floor or self._now < self._quiet_until else self.queue.first()
+
+    @property
+    def upcoming(self) -> list[Say]:
+        """The says in the order in which they will sound. Held ones most likely never will."""
+        return sorted(self.queue, key=lambda say: (say is not self._speaking, say.held_until is not None))
+
+    @property
+    def giving_way(self) -> bool:
+        """The say being spoken should stop at the end of its word, for an urgent one."""
+        return self._speaking is not None and self.queue.first() is not self._speaking
+
+    @property
+    def _person_has_floor(self) -> bool:
+        return not self._present or self._sound is not None or self._told_to_wait
+
+    def played(self, say: Say, spoken_chars: int, last_phrase: bool) -> None:
+        say.spoken_chars = max(say.spoken_chars, spoken_chars)
+        self._last_heard, self._heard_at = say, self._now
+        self._asking = last_phrase and "?" in say.text.rstrip()[-4:]
+        if say.state is not State.SPEAKING:
+            self._move(say, State.SPEAKING)
+
+    def finished(self, say: Say) -> None:
+        self.played(say, len(say.text), last_phrase=True)
+        self._move(say, State.SPOKEN)
+
+    def gave_way(self) -> None:
+        self._pause()
+
+    def failed(self, say: Say) -> None:
+        if say in self.queue:
+            self._move(say, State.FAILED)
+
+    # The agents
+
+    def submit(self, say: Say, unread_turn: bool = False) -> None:
+        say.waited_before_s = self._waited_s
+        if unread_turn and not say.outlasts_turns:
+            say.held_until = self._now + self._rules.hold_s
+        for old in self.queue.add(say):
+            self._move(old, State.REPLACED, Cause.REVISED if say.mode is Mode.REVISE else Cause.OVERWRITTEN)
+
+    def turn_read(self, agent: str) -> None:
+        """The agent is about to learn of the turn that its held says did not know."""
+        self._withdraw(lambda say: say.agent == agent and say.held_until is not None, Cause.TURN)
+
+    def agent_left(self, agent: str) -> None:
+        self._withdraw(lambda say: say.agent == agent, Cause.LEFT)
+
+    # The person
+
+    def person_came(self) -> None:
+        self._present = True
+
+    def person_went(self) -> None:
+        self._present = False
+        if say := self._pause():
+            self._outcomes.append(Rewind(say.seq, Point.PHRASE))
+
+    def sound_started(self) -> None:
+        if self._sound:
+            return
+        between_says = len(self.queue) > 0 and self._now - self._heard_at < BETWEEN_SAYS_S
+        over_voice = self._told_to_wait or between_says or any(say.started for say in self.queue)
+        self._sound = _Sound(over_voice, over_question=self._asking)
+        if self._speaking and self._speaking.false_pauses < MAX_FALSE_PAUSES:
+            self._sound.paused = self._pause()
+
+    def words_so_far(self, intent: Intent) -> None:
+        if self._sound and self._speaking and intent not in (Intent.NOTHING, Intent.BACKCHANNEL):
+            self._sound.paused = self._pause()
+
+    def sound_ended(self, text: str, intent: Intent, continues: bool = False, quiet_until: float = 0.0) -> None:
+        """`quiet_until` keeps the voice silent after a turn for as long as the person may well go on."""
+        self.sound_started()
+        self.words_so_far(intent)
+        assert self._sound
+        sound, self._sound = self._sound, None
+        match intent:
+            case Intent.NOTHING:
+                self._resume_after_false_pause(sound.paused)
+                return
+            case Intent.BACKCHANNEL if sound.over_voice and not sound.over_question:
+                self._outcomes.append(Backchannel(text))
+                self._resume_after_false_pause(sound.paused)
+                return
+            case Intent.REPEAT if self._last_heard:
+                self._repeat(self._last_heard)
+                return
+            case _ if not (sound.over_voice and self._obey(intent)):
+                self.turn(text, continues)
+                self._quiet_until = quiet_until
+            case _:
+                pass
+        if sound.paused and sound.paused.state is State.PAUSED:
+            self._outcomes.append(Rewind(sound.paused.seq, Point.PHRASE))
+
+    def turn(self, text: str, continues: bool = False) -> None:
+        self._told_to_wait = self._asking = False
+        self._outcomes.append(TurnTaken(text, continues))
+        self._withdraw(lambda say: not say.outlasts_turns, Cause.TURN)
+
+    def _obey(self, intent: Intent) -> bool:
+        """Whether this was a command to the voice."""
+        match intent:
+            case Intent.STOP:
+                self._outcomes.append(Stopped())
+                self._withdraw(lambda _: True, Cause.USER_STOP)
+            case Intent.SKIP:
+                skipped = next((say for say in self.queue if say.started), self.queue.first())
+                self._withdraw(lambda say: say is skipped, Cause.SKIPPED)
+            case Intent.SLOWER | Intent.FASTER:
+                speed = self.speed * SPEED_STEP ** (1 if intent is Intent.FASTER else -1)
+                self.speed = min(max(speed, SPEED_RANGE[0]), SPEED_RANGE[1])
+                self._outcomes.append(SpeedChanged(self.speed))
+                return True
+            case Intent.WAIT | Intent.GO_ON:
+                pass
+            case _:
+                return False
+        self._told_to_wait = intent is Intent.WAIT and len(self.queue) > 0
+        return True
+
+    def _repeat(self, say: Say) -> None:
+        self._told_to_wait = False
+        again = Rewind(say.seq, Point.START) if say.state is State.PAUSED else RepeatAsked(say.agent, say.text)
+        self._outcomes.append(again)
+
+    def _resume_after_false_pause(self, say: Say | None) -> None:
+        if say and say.state is State.PAUSED:
+            say.false_pauses += 1
+            self._outcomes.append(Rewind(say.seq, Point.PHRASE if say.false_pauses < MAX_FALSE_PAUSES else Point.WORD))
+
+    # Time
+
+    def tick(self, now: float) -> None:
+        """Call it before each other method, which all act at this time."""
+        if self._person_has_floor and not self._speaking:
+            self._waited_s += max(0.0, now - self._now)
+        self._now = max(now, self._now)
+        for say in self.queue:
+            if say.held_until is not None and say.held_until <= now:
+                say.held_until = None
+        self._withdraw(lambda say: self._waited_s - say.waited_before_s >= self._rules.expiry_s, Cause.EXPIRED)
+
+    def _pause(self) -> Say | None:
+        if say := self._speaking:
+            self._move(say, State.PAUSED if say.unspoken else State.SPOKEN)
+        return say
+
+    def _withdraw(self, chosen: Callable[[Say], bool], cause: Cause) -> None:
+        for say in [say for say in self.queue if chosen(say)]:
+            if not say.started:
+                self._move(say, State.DROPPED, cause)
+            elif say.unspoken:
+                self._move(say, State.INTERRUPTED, cause)
+            else:
+                self._move(say, State.SPOKEN)
+
+    def _move(self, say: Say, state: State, cause: Cause | None = None) -> None:
+        self.queue.move(say, state)
+        if state is State.SPEAKING:
+            self._speaking = say
+        elif self._speaking is say:
+            self._speaking = None
+        if not self.queue:
+            self._told_to_wait = False
+        self._outcomes.append(SayChanged(say.seq, state, say.spoken_chars, cause))

@@ -1,0 +1,99 @@
+"""Runs the turn finder: keeps the audio, feeds it probabilities, and does the recognition that it asks for."""
+
+import asyncio
+import logging
+import time
+from collections import deque
+from collections.abc import Callable
+from itertools import islice
+
+import numpy as np
+
+from ..engines.models import Engines
+from ..engines.ports import WINDOW_SAMPLES, Hints, Pcm, Transcript
+from ..engines.scheduler import Urgency
+from .echo import EchoGate
+from .turns import Abandon, Recognise, SoundEnded, SoundStarted, TurnFinder, WordsSoFar
+
+log = logging.getLogger(__name__)
+
+# The person's first sounds may drown in the echo, so the newest windows of it are kept for recognition.
+ECHO_KEPT_WINDOWS = 3
+GUESS_DEADLINE_S = 1.0
+
+
+class NotUnderstood:
+    """The recogniser failed, and the person must be told."""
+
+
+Report = SoundStarted | WordsSoFar | SoundEnded | NotUnderstood
+
+
+class Ear:
+    def __init__(
+        self,
+        engines: Engines,
+        finder: TurnFinder,
+        vocabulary: tuple[str, ...],
+        tasks: asyncio.TaskGroup,
+        report: Callable[[Report], None],
+    ) -> None:
+        self.finder = finder
+        self.echo = EchoGate()
+        self._engines = engines
+        self._vocabulary = vocabulary
+        self._tasks = tasks
+        self._report = report
+        self._detector = engines.detector()
+        self._unread = np.zeros(0, np.float32)
+        self._windows: deque[Pcm] = deque()
+        self._first = 0
+        self._echo_run = 0
+        self._recognising: dict[Recognise, asyncio.Task[None]] = {}
+
+    def hear(self, pcm: Pcm, at: float) -> None:
+        self._unread = np.concatenate([self._unread, pcm])
+        while len(self._unread) >= WINDOW_SAMPLES:
+            window, self._unread = self._unread[:WINDOW_SAMPLES], self._unread[WINDOW_SAMPLES:]
+            probability = self._detector.speech_probability(window)
+            self._windows.append(window)
+            self._echo_run = self._echo_run + 1 if self.echo.is_echo(window) else 0
+            if ECHO_KEPT_WINDOWS < min(self._echo_run, len(self._windows)):
+                self._windows[-1 - ECHO_KEPT_WINDOWS] = np.zeros_like(window)
+            self.finder.window(0.0 if self._echo_run else probability, at)
+            self._act()
+
+    def tick(self, now: float) -> None:
+        self.finder.tick(now)
+        self._act()
+
+    def _act(self) -> None:
+        for outcome in self.finder.take_outcomes():
+            match outcome:
+                case Recognise(start, end):
+                    pcm = np.concatenate(list(islice(self._windows, start - self._first, end - self._first)))
+                    task = self._recognising[outcome] = self._tasks.create_task(self._recognise(outcome, pcm))
+                    task.add_done_callback(lambda _, request=outcome: self._recognising.pop(request))
+                case Abandon(request):
+                    self._recognising[request].cancel()
+                case _:
+                    self._report(outcome)
+        while self._first < self.finder.keep_from:
+            self._windows.popleft()
+            self._first += 1
+
+    async def _recognise(self, request: Recognise, pcm: Pcm) -> None:
+        urgency = Urgency(request.asked_at + GUESS_DEADLINE_S * request.guess, spare_time=request.guess)
+        result = Transcript("")
+        try:
+            steps = self._engines.recogniser.recognise(pcm, Hints(self.finder.lang, self._vocabulary))
+            async for step in self._engines.scheduler.steps(steps, urgency):
+                if step:
+                    result = step
+                    break
+        except Exception:
+            log.exception("Recognition failed")
+            if not request.guess:
+                self._report(NotUnderstood())
+        self.finder.recognised(request, result, time.monotonic())
+        self._act()

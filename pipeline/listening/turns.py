@@ -1,0 +1,302 @@
+"""Finds turns in a stream of speech probabilities. No I/O: it asks for recognition, and is told the result.
+
+Positions count windows. A turn is recognised whole, again after each pause, because pieces recognised
+on their own have nearly twice the errors. Only a long turn is settled piece by piece.
+"""
+
+import re
+from dataclasses import dataclass, field
+
+from ..engines.ports import WINDOW_S, Transcript
+from .cues import Wait, wait_after
+
+
+def _windows(seconds: float) -> int:
+    return round(seconds / WINDOW_S)
+
+
+STARTS_ABOVE = 0.5
+LASTS_ABOVE = 0.35
+# Knocks and barks stay under this, or are over within a few windows. Even a mumbled word gets past it.
+SURE_ABOVE = 0.7
+SHORTEST_WORD, UNSURE_BUT_LONG = _windows(0.1), _windows(0.3)
+# So much sure speech is never thrown away, whatever the recogniser thinks of it.
+BEYOND_DOUBT = _windows(0.7)
+# The detector fires after a soft onset has begun.
+PRE_ROLL = _windows(0.32)
+# Recognition starts this far into each pause, and is dropped if the person goes on.
+PAUSE = _windows(0.1)
+# Packets this late are the network's doing. After that, no audio counts as silence.
+LATE_AUDIO_S = 0.2
+CONTINUES_WITHIN_S = 2.0
+FIRST_GUESS, GUESS_EVERY = _windows(0.7), _windows(1.2)
+# A piece is settled at a clear pause once it is this long. Later pieces are shorter, to keep the last quick.
+FIRST_PIECE, PIECE, CLEAR_PAUSE = _windows(8.0), _windows(4.0), _windows(0.25)
+# Then any pause will do, and at last the faintest moment.
+LONG_PIECE, MAX_PIECE = _windows(12.0), _windows(20.0)
+# A sound that has had no words in it for so long is a noise that may never end.
+GIVE_UP_AFTER = _windows(1.8)
+# The key's release overtakes the last audio.
+RELEASE_S = 0.15
+
+
+@dataclass(frozen=True)
+class SoundStarted:
+    pass
+
+
+@dataclass(eq=False)
+class Recognise:
+    start: int
+    end: int
+    guess: bool
+    """The person is still speaking, and the result is only for show."""
+    asked_at: float
+    result: Transcript | None = None
+    answered_at: float = 0.0
+
+
+@dataclass(frozen=True)
+class Abandon:
+    request: Recognise
+
+
+@dataclass(frozen=True)
+class WordsSoFar:
+    text: str
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Of a turn's end, from the last sound."""
+
+    pause_s: float
+    recognition_s: float
+    patience_s: float
+
+
+@dataclass(frozen=True)
+class SoundEnded:
+    text: str
+    """Empty for a noise."""
+    continues: bool = False
+    quiet_until: float = 0.0
+    timing: Timing | None = None
+
+
+Heard = SoundStarted | Recognise | Abandon | WordsSoFar | SoundEnded
+
+
+@dataclass
+class _Sound:
+    start: int
+    voiced: int = 0
+    sure: int = 0
+    guessed_to: int = 0
+
+    @property
+    def may_be_speech(self) -> bool:
+        return self.voiced >= (SHORTEST_WORD if self.sure else UNSURE_BUT_LONG)
+
+
+@dataclass
+class _Turn:
+    start: int
+    """Of the audio that is not settled."""
+    pieces: list[Recognise] = field(default_factory=list[Recognise])
+    delivered: Recognise | None = None
+    """The last piece as it stood when the turn was delivered."""
+    delivered_sound_at: float = 0.0
+
+
+class TurnFinder:
+    def __init__(self, lang: str, patience: float = 1.0) -> None:
+        self.lang = lang
+        self.patience = patience
+        self.guessing = False
+        """Whether anyone has a use for words while they are being spoken."""
+        self._outcomes: list[Heard] = []
+        self._position = 0
+        self._window_at = 0.0
+        self._voiced_to = 0
+        self._voiced_at = 0.0
+        self._faintest = (1.0, 0)
+        self._used_to = 0
+        self._sound: _Sound | None = None
+        self._turn: _Turn | None = None
+        self._request: Recognise | None = None
+        self._key_down = False
+        self._released_at: float | None = None
+
+    def take_outcomes(self) -> list[Heard]:
+        outcomes, self._outcomes = self._outcomes, []
+        return outcomes
+
+    @property
+    def keep_from(self) -> int:
+        """No later request needs audio from before this."""
+        return self._turn.start if self._turn else max(0, self._position - PRE_ROLL)
+
+    def window(self, probability: float, at: float) -> None:
+        if probability >= (LASTS_ABOVE if self._sound else STARTS_ABOVE):
+            self._voiced(probability, at)
+        self._position += 1
+        self._window_at = at
+        if self._turn and self._position - self._turn.start > LONG_PIECE:
+            self._faintest = min(self._faintest, (probability, self._position))
+        self.tick(at)
+
+    def recognised(self, request: Recognise, result: Transcript, now: float) -> None:
+        request.result, request.answered_at = result, now
+        if request is self._request and self._sound and self._turn:
+            if not self._is_noise(result, self._sound):
+                self._outcomes.append(WordsSoFar(self._text(self._turn, request)))
+            elif request.guess and request.end - self._sound.start >= GIVE_UP_AFTER and self._is_bare(self._turn):
+                self._end_as_noise(request.end)
+        self.tick(now)
+
+    def talk_key(self, down: bool, now: float) -> None:
+        """While it is down the person has the floor, and no pause ends the turn."""
+        if down:
+            self._begin(now)
+        self._released_at = now if self._key_down and not down and self._sound else None
+        self._key_down = down
+
+    def answered(self) -> None:
+        """Whatever comes next does not continue the last turn."""
+        if self._sound is None and self._turn:
+            self._turn, self._used_to = None, self._voiced_to
+
+    def tick(self, now: float) -> None:
+        sound, turn = self._sound, self._turn
+        if sound is None or turn is None:
+            if turn and now - turn.delivered_sound_at > CONTINUES_WITHIN_S:
+                self.answered()
+            return
+        quiet_s = (self._position - self._voiced_to) * WINDOW_S + max(0.0, now - self._window_at - LATE_AUDIO_S)
+        if self._position - turn.start >= MAX_PIECE:
+            self._cut(turn, now)
+        if quiet_s < PAUSE * WINDOW_S:
+            self._guess(sound, turn, now)
+        elif not sound.may_be_speech:
+            if not self._key_down and quiet_s >= 2 * PAUSE * WINDOW_S:
+                self._end_as_noise(self._voiced_to)
+        elif self._request is None or self._request.guess:
+            self._ask(turn.start, guess=False, now=now)
+        elif not self._key_down and all(piece.result for piece in (*turn.pieces, self._request)):
+            self._in_pause(sound, turn, self._request, quiet_s, now)
+
+    def _begin(self, at: float) -> tuple[_Sound, _Turn]:
+        start = max(self._used_to, self._position - PRE_ROLL, 0)
+        if self._turn is None:
+            self._turn, self._faintest = _Turn(start), (1.0, 0)
+        if self._sound is None:
+            self._sound = _Sound(start, guessed_to=self._position + FIRST_GUESS - GUESS_EVERY)
+            self._voiced_to, self._voiced_at = self._position, at
+            self._outcomes.append(SoundStarted())
+            if (last := self._turn.delivered) and self._is_long_enough(self._turn, last, CLEAR_PAUSE):
+                self._settle(self._turn, last)
+        return self._sound, self._turn
+
+    def _voiced(self, probability: float, at: float) -> None:
+        sound, turn = self._begin(at)
+        if self._request and not self._request.guess:
+            if self._is_long_enough(turn, self._request, self._position - self._voiced_to):
+                self._settle(turn, self._request)
+            else:
+                self._abandon()
+        sound.voiced += 1
+        sound.sure += probability >= SURE_ABOVE
+        self._voiced_to, self._voiced_at = self._position + 1, at
+
+    def _cut(self, turn: _Turn, now: float) -> None:
+        if self._voiced_to <= turn.start:
+            # Only silence, under a talk key that stays down.
+            turn.start = self._position - PRE_ROLL
+        elif self._request and not self._request.guess:
+            self._settle(turn, self._request)
+        else:
+            cut = self._faintest[1] if self._faintest[1] > turn.start else self._position
+            self._settle(turn, self._ask(turn.start, guess=False, now=now, end=cut))
+
+    def _guess(self, sound: _Sound, turn: _Turn, now: float) -> None:
+        busy = self._request is not None and self._request.result is None
+        if self.guessing and not busy and self._position - sound.guessed_to >= GUESS_EVERY:
+            sound.guessed_to = self._position
+            self._ask(turn.start, guess=True, now=now)
+
+    def _in_pause(self, sound: _Sound, turn: _Turn, last: Recognise, quiet_s: float, now: float) -> None:
+        assert last.result
+        before = turn.delivered
+        if before and before.start == last.start and _word_count(last) <= _word_count(before):
+            # The new sound added nothing. It was a noise, or Whisper skipped it, which only it alone can tell.
+            self._settle(turn, before)
+            self._ask(max(turn.start, sound.start), guess=False, now=now)
+            return
+        if self._is_noise(last.result, sound) and self._is_bare(turn):
+            self._end_as_noise(self._voiced_to)
+            return
+        text = self._text(turn, last)
+        if self._released_at is not None:
+            wait = Wait(0.0, 0.0)
+            if now - self._released_at < RELEASE_S:
+                return
+        else:
+            wait = wait_after(text, self.lang)
+        if quiet_s >= wait.deliver_s * self.patience:
+            timing = Timing(last.asked_at - self._voiced_at, last.answered_at - last.asked_at, now - last.answered_at)
+            quiet_until = self._voiced_at + wait.answer_s * self.patience
+            self._outcomes.append(SoundEnded(text, before is not None, quiet_until, timing))
+            turn.delivered, turn.delivered_sound_at = last, self._voiced_at
+            self._sound = self._request = self._released_at = None
+
+    def _end_as_noise(self, used_to: int) -> None:
+        self._abandon()
+        self._outcomes.append(SoundEnded(""))
+        self._sound = self._released_at = None
+        if self._turn and not self._turn.delivered:
+            self._turn, self._used_to = None, min(used_to, self._position - PRE_ROLL)
+
+    @staticmethod
+    def _is_noise(result: Transcript, sound: _Sound) -> bool:
+        return not result.text or (result.doubtful and sound.sure < BEYOND_DOUBT)
+
+    @staticmethod
+    def _is_bare(turn: _Turn) -> bool:
+        """No settled piece has, or may yet have, words that were not delivered."""
+        fresh = [piece for piece in turn.pieces if not turn.delivered or piece.start > turn.delivered.start]
+        return all(piece.result and not piece.result.text for piece in fresh)
+
+    @staticmethod
+    def _is_long_enough(turn: _Turn, piece: Recognise, pause: int) -> bool:
+        length = piece.end - turn.start
+        return length >= LONG_PIECE or (pause >= CLEAR_PAUSE and length >= (PIECE if turn.pieces else FIRST_PIECE))
+
+    @staticmethod
+    def _text(turn: _Turn, last: Recognise) -> str:
+        return " ".join(piece.result.text for piece in (*turn.pieces, last) if piece.result and piece.result.text)
+
+    def _settle(self, turn: _Turn, piece: Recognise) -> None:
+        turn.pieces.append(piece)
+        turn.start, self._faintest = piece.end, (1.0, 0)
+        if self._request is piece:
+            self._request = None
+
+    def _ask(self, start: int, guess: bool, now: float, end: int | None = None) -> Recognise:
+        self._abandon()
+        self._request = Recognise(start, end or self._position, guess, now)
+        if self._voiced_to > start:
+            self._outcomes.append(self._request)
+        else:
+            # Whisper invents words for silence.
+            self._request.result, self._request.answered_at = Transcript(""), now
+        return self._request
+
+    def _abandon(self) -> None:
+        if self._request and self._request.result is None:
+            self._outcomes.append(Abandon(self._request))
+        self._request = None
+
+
+def _word_count(piece: Recognise) -> int:
+    return len(re.findall(r"[^\W\d]+|\d", piece.result.text if piece.result else ""))

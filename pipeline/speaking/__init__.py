@@ -1,0 +1,1 @@
+"""Says to sound."""

@@ -1,0 +1,110 @@
+"""Keeps audio ready for the says at the front of the queue, and no others."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from ..engines.models import Engines
+from ..engines.scheduler import Urgency
+from ..floor.say_queue import Say
+from .phrases import phrases
+from .speakable import speakable
+from .tape import Tape
+
+log = logging.getLogger(__name__)
+
+# The say in front and the next two: enough for no gaps, and little to throw away after an overwrite.
+PREPARED_SAYS = 3
+MAX_AHEAD_S = 8.0
+# With less than this left to play, someone is about to wait for the next chunk.
+PRESSING_S = 1.5
+
+
+@dataclass
+class _Rendition:
+    lang: str
+    urgency: Urgency
+    tape: Tape | None = None
+    task: "asyncio.Task[None] | None" = None
+    room: asyncio.Event = field(default_factory=asyncio.Event)
+    asked_at: float = field(default_factory=time.monotonic)
+    ready_at: float | None = None
+
+
+class Voice:
+    def __init__(self, engines: Engines, lang: str, tasks: asyncio.TaskGroup, failed: Callable[[Say], None]) -> None:
+        self.lang = lang
+        """For says not yet prepared. One that is keeps the language that it was written in."""
+        self.speed = 1.0
+        self._engines = engines
+        self._tasks = tasks
+        self._failed = failed
+        self._renditions: dict[Say, _Rendition] = {}
+        self._front: Say | None = None
+
+    def tape(self, say: Say) -> Tape | None:
+        return rendition.tape if (rendition := self._renditions.get(say)) else None
+
+    def synthesis_s(self, say: Say) -> float:
+        """How long its first chunk took."""
+        rendition = self._renditions.get(say)
+        return rendition.ready_at - rendition.asked_at if rendition and rendition.ready_at else 0.0
+
+    def prepare(self, upcoming: Sequence[Say]) -> None:
+        """Takes the queue in the order of speaking, after every change and every frame."""
+        wanted = [say for index, say in enumerate(upcoming) if index < PREPARED_SAYS or say.started]
+        self._front = wanted[0] if wanted else None
+        for say in [say for say in self._renditions if say not in wanted]:
+            self._discard(say)
+        for say in wanted:
+            rendition = self._renditions.get(say) or self._start(say, self.lang, 0)
+            self._pace(say, rendition)
+
+    def remake(self, say: Say, from_start: bool) -> None:
+        """Synthesise it again at the current speed, from its start or from the phrase being played."""
+        if old := self._renditions.get(say):
+            self._discard(say)
+            self._start(say, old.lang, old.tape.phrase if old.tape and not from_start else 0)
+
+    def _discard(self, say: Say) -> None:
+        if task := self._renditions.pop(say).task:
+            task.cancel()
+
+    def _start(self, say: Say, lang: str, first_phrase: int) -> _Rendition:
+        rendition = self._renditions[say] = _Rendition(lang, Urgency(time.monotonic(), spare_time=True))
+        rendition.task = self._tasks.create_task(self._render(say, rendition, first_phrase))
+        return rendition
+
+    def _pace(self, say: Say, rendition: _Rendition) -> None:
+        ahead_s = rendition.tape.ahead_s if rendition.tape else 0.0
+        in_front = say is self._front
+        if ahead_s < (MAX_AHEAD_S if in_front else PRESSING_S):
+            rendition.room.set()
+        else:
+            rendition.room.clear()
+        if in_front and ahead_s < PRESSING_S:
+            if rendition.urgency.spare_time:
+                self._engines.scheduler.hurry(rendition.urgency, time.monotonic() + ahead_s)
+        else:
+            rendition.urgency.deadline, rendition.urgency.spare_time = time.monotonic() + ahead_s, True
+
+    async def _render(self, say: Say, rendition: _Rendition, first_phrase: int) -> None:
+        scheduler, urgency = self._engines.scheduler, rendition.urgency
+        try:
+            synthesiser = await self._engines.voice(rendition.lang)
+            script = await scheduler.run(lambda: phrases(speakable(say.text, rendition.lang)), urgency)
+            tape = rendition.tape = Tape(script, first_phrase)
+            for index in range(first_phrase, len(script)):
+                chunks = synthesiser.synthesise([word.spoken for word in script[index].words], self.speed)
+                async for chunk in scheduler.steps(chunks, urgency):
+                    tape.record(index, chunk)
+                    rendition.ready_at = rendition.ready_at or time.monotonic()
+                    urgency.deadline = time.monotonic() + tape.ahead_s
+                    self._pace(say, rendition)
+                    await rendition.room.wait()
+                tape.complete(index)
+        except Exception:
+            log.exception("Synthesis failed")
+            self._failed(say)
