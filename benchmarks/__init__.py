@@ -1,0 +1,1 @@
+"""A scripted caller and the measurements. They use only the public routes. Private."""

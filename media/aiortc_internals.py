@@ -51,6 +51,5 @@ def signs_of_life(receiver: RTCRtpReceiver) -> int:
     """A count of all that the peer has sent. Connectivity checks raise it even while the peer is muted."""
     connection: aioice.Connection = cast(Any, receiver.transport.transport)._connection
     return sum(
-        pair.packets_received + pair.requests_received + pair.responses_received
-        for pair in connection.get_statistics()
+        pair.packets_received + pair.requests_received + pair.responses_received for pair in connection.get_statistics()
     )

@@ -21,7 +21,10 @@ def clean_offer(sdp: str) -> str:
     lines = [line for line in map(str.strip, sdp.splitlines()) if line and not _UNWANTED.match(line)]
     if not lines or lines[0] != "v=0":
         raise BadOffer("it is not SDP, which starts with the line v=0")
-    for prefix, what, limit in (("m=", "media sections", MAX_SECTIONS), ("a=candidate:", "candidates", MAX_CANDIDATES)):
+    for prefix, what, limit in (
+        ("m=", "media sections", MAX_SECTIONS),
+        ("a=candidate:", "candidates", MAX_CANDIDATES),
+    ):
         if sum(line.startswith(prefix) for line in lines) > limit:
             raise BadOffer(f"it has more than {limit} {what}")
     cleaned = "\r\n".join([*lines, ""])

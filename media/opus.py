@@ -75,7 +75,12 @@ class Encoder:
         self._codec.sample_rate = SPOKEN_RATE_HZ
         self._codec.bit_rate = 32_000
         # libopus only spends bits on error correction when told to expect loss.
-        self._codec.options = {"application": "voip", "fec": "1", "packet_loss": "5", "compression_level": "5"}
+        self._codec.options = {
+            "application": "voip",
+            "fec": "1",
+            "packet_loss": "5",
+            "compression_level": "5",
+        }
         self._encoded = 0
 
     def encode(self, pcm: Pcm, slot: int) -> av.Packet:

@@ -73,7 +73,7 @@ class _Inbound:
 
 
 class WebRtcTransport:
-    """Call `answer`, then `run`."""
+    """Call `answer`, then either `run` or `close`."""
 
     def __init__(self, addresses: Sequence[str] = ()) -> None:
         self._addresses = addresses
@@ -90,14 +90,14 @@ class WebRtcTransport:
         self._peer.on("connectionstatechange", self._state_changed.set)
 
     async def answer(self, offer: str) -> str:
-        try:
-            await self._accept(clean_offer(offer))
-            with gathering_on(self._addresses):
-                await self._peer.setLocalDescription(await self._peer.createAnswer())
-        except BaseException:
-            await asyncio.shield(self._peer.close())
-            raise
+        await self._accept(clean_offer(offer))
+        with gathering_on(self._addresses):
+            await self._peer.setLocalDescription(await self._peer.createAnswer())
         return self._peer.localDescription.sdp
+
+    async def close(self) -> None:
+        self._inbound.audio = self._outbound.audio = None
+        await asyncio.shield(self._peer.close())
 
     async def _accept(self, offer: str) -> None:
         try:
@@ -117,8 +117,7 @@ class WebRtcTransport:
                 self._outbound.started.set()
                 await self._watch()
         finally:
-            self._inbound.audio = self._outbound.audio = None
-            await asyncio.shield(self._peer.close())
+            await self.close()
 
     async def _connect(self) -> bool:
         deadline = time.monotonic() + CONNECT_S

@@ -11,9 +11,10 @@ from .engines.models import Engines
 from .engines.ports import SPOKEN_RATE_HZ, Pcm
 from .floor.floor import Floor, Rules
 from .floor.intents import intent_of
-from .floor.outcomes import Backchannel, Point, RepeatAsked, Rewind, SayChanged, SpeedChanged, Stopped, TurnTaken
-from .floor.say_queue import Say, State
+from .floor.outcomes import Backchannel, RepeatAsked, Rewind, SayChanged, SpeedChanged, TurnTaken, Withdrew
+from .floor.say_queue import Say
 from .listening.ear import Ear, NotUnderstood, Report
+from .listening.echo import EchoGate
 from .listening.turns import SoundEnded, SoundStarted, Timing, TurnFinder, WordsSoFar
 from .speaking.voice import Voice
 
@@ -36,19 +37,13 @@ class TurnHeard:
 
 
 @dataclass(frozen=True)
-class SayBegan:
-    seq: int
-    synthesis_s: float
-
-
-@dataclass(frozen=True)
 class Hearing:
     """The person is making a sound, with these words so far; None when they have stopped."""
 
     words: str | None
 
 
-News = TurnHeard | SayBegan | SayChanged | Backchannel | Stopped | RepeatAsked | Hearing | NotUnderstood
+News = TurnHeard | SayChanged | Withdrew | Backchannel | RepeatAsked | Hearing | NotUnderstood
 
 
 class Conversation:
@@ -103,8 +98,6 @@ class Conversation:
         last_phrase = tape.phrase >= len(tape.phrases) - 1
         sound = tape.play(FRAME_SAMPLES, to_word_end=floor.giving_way)
         if len(sound):
-            if not say.started:
-                self._tell(SayBegan(say.seq, self._voice.synthesis_s(say)))
             floor.played(say, tape.spoken_chars, last_phrase)
             self._answered_s += FRAME_S
             if self._answered_s >= REACTION_S:
@@ -117,9 +110,11 @@ class Conversation:
 
     # For the call
 
-    @property
-    def speaking(self) -> Say | None:
-        return next((say for say in self._floor.queue if say.state is State.SPEAKING), None)
+    def is_held(self, seq: int) -> bool:
+        return any(say.seq == seq and say.held_until is not None for say in self._floor.queue)
+
+    def synthesis_s(self, say: Say) -> float:
+        return self._voice.synthesis_s(say)
 
     def submit(self, say: Say, unread_turn: bool) -> None:
         self._do(lambda: self._floor.submit(say, unread_turn))
@@ -131,6 +126,9 @@ class Conversation:
         self._do(lambda: self._floor.agent_left(agent))
 
     def set_present(self, present: bool) -> None:
+        # Another device has another echo.
+        self._ear.echo = EchoGate()
+        self.talk_key(down=False)
         self._do(self._floor.person_came if present else self._floor.person_went)
 
     def typed(self, text: str) -> None:
@@ -177,12 +175,12 @@ class Conversation:
     def _act(self) -> None:
         for outcome in self._floor.take_outcomes():
             match outcome:
-                case Rewind(seq, point):
-                    self._rewind(seq, point)
+                case Rewind(say, point):
+                    self._voice.rewind(say, point)
                 case SpeedChanged(speed):
                     self._voice.speed = speed
                     for say in self._floor.queue:
-                        self._voice.remake(say, from_start=False)
+                        self._voice.remake(say)
                 case TurnTaken(text, continues):
                     timing, self._timing, self._answered_s = self._timing, None, 0.0
                     self._tell(TurnHeard(text, continues, timing))
@@ -190,17 +188,6 @@ class Conversation:
                     self._tell(outcome)
         self._voice.prepare(self._floor.upcoming)
         self._finder.guessing = self.watched or len(self._floor.queue) > 0
-
-    def _rewind(self, seq: int, point: Point) -> None:
-        for say in self._floor.queue:
-            if say.seq == seq and (tape := self._voice.tape(say)):
-                match point:
-                    case Point.WORD:
-                        tape.back_to_word()
-                    case Point.PHRASE:
-                        tape.back_to_phrase()
-                    case Point.START:
-                        self._voice.remake(say, from_start=True)
 
     def _tick(self, now: float) -> None:
         self._ear.tick(now)

@@ -1,0 +1,1 @@
+"""The call page: plain ES modules, with no build step. Private."""

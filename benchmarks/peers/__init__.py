@@ -1,0 +1,1 @@
+"""Other products, run under the same caller."""

@@ -19,9 +19,7 @@ def _linear(spec: Any, weights: Weights, *names: str) -> None:
     """Several names make one fused layer. Whisper's key projections have no bias."""
     matrices = [weights[f"{name}.weight"] for name in names]
     spec.weight = np.concatenate(matrices)
-    spec.bias = np.concatenate(
-        [weights.get(f"{name}.bias", np.zeros(len(matrices[0]), np.float32)) for name in names]
-    )
+    spec.bias = np.concatenate([weights.get(f"{name}.bias", np.zeros(len(matrices[0]), np.float32)) for name in names])
 
 
 def _norm(spec: Any, weights: Weights, name: str) -> None:

@@ -13,8 +13,8 @@ from .outcomes import (
     Rewind,
     SayChanged,
     SpeedChanged,
-    Stopped,
     TurnTaken,
+    Withdrew,
 )
 from .say_queue import Mode, Say, SayQueue, State
 
@@ -107,10 +107,13 @@ class Floor:
 
     def submit(self, say: Say, unread_turn: bool = False) -> None:
         say.waited_before_s = self._waited_s
-        if unread_turn and not say.outlasts_turns:
+        if unread_turn and say.asked_for and not say.outlasts_turns:
             say.held_until = self._now + self._rules.hold_s
-        for old in self.queue.add(say):
-            self._move(old, State.REPLACED, Cause.REVISED if say.mode is Mode.REVISE else Cause.OVERWRITTEN)
+        replaced = self.queue.add(say)
+        for old in replaced:
+            self._move(old, State.REPLACED)
+        if replaced and say.mode is Mode.REVISE:
+            self._outcomes.append(Withdrew(tuple(replaced), Cause.REVISED, replacement=say))
 
     def turn_read(self, agent: str) -> None:
         """The agent is about to learn of the turn that its held says did not know."""
@@ -127,7 +130,7 @@ class Floor:
     def person_went(self) -> None:
         self._present = False
         if say := self._pause():
-            self._outcomes.append(Rewind(say.seq, Point.PHRASE))
+            self._outcomes.append(Rewind(say, Point.PHRASE))
 
     def sound_started(self) -> None:
         if self._sound:
@@ -165,7 +168,7 @@ class Floor:
             case _:
                 pass
         if sound.paused and sound.paused.state is State.PAUSED:
-            self._outcomes.append(Rewind(sound.paused.seq, Point.PHRASE))
+            self._outcomes.append(Rewind(sound.paused, Point.PHRASE))
 
     def turn(self, text: str, continues: bool = False) -> None:
         self._told_to_wait = self._asking = False
@@ -176,7 +179,6 @@ class Floor:
         """Whether this was a command to the voice."""
         match intent:
             case Intent.STOP:
-                self._outcomes.append(Stopped())
                 self._withdraw(lambda _: True, Cause.USER_STOP)
             case Intent.SKIP:
                 skipped = next((say for say in self.queue if say.started), self.queue.first())
@@ -195,13 +197,13 @@ class Floor:
 
     def _repeat(self, say: Say) -> None:
         self._told_to_wait = False
-        again = Rewind(say.seq, Point.START) if say.state is State.PAUSED else RepeatAsked(say.agent, say.text)
+        again = Rewind(say, Point.START) if say.state is State.PAUSED else RepeatAsked(say.agent, say.text)
         self._outcomes.append(again)
 
     def _resume_after_false_pause(self, say: Say | None) -> None:
         if say and say.state is State.PAUSED:
             say.false_pauses += 1
-            self._outcomes.append(Rewind(say.seq, Point.PHRASE if say.false_pauses < MAX_FALSE_PAUSES else Point.WORD))
+            self._outcomes.append(Rewind(say, Point.PHRASE if say.false_pauses < MAX_FALSE_PAUSES else Point.WORD))
 
     # Time
 
@@ -221,15 +223,15 @@ class Floor:
         return say
 
     def _withdraw(self, chosen: Callable[[Say], bool], cause: Cause) -> None:
-        for say in [say for say in self.queue if chosen(say)]:
-            if not say.started:
-                self._move(say, State.DROPPED, cause)
-            elif say.unspoken:
-                self._move(say, State.INTERRUPTED, cause)
-            else:
-                self._move(say, State.SPOKEN)
+        says = [say for say in self.queue if chosen(say)]
+        for say in says:
+            cut = State.INTERRUPTED if say.unspoken else State.SPOKEN
+            self._move(say, cut if say.started else State.DROPPED)
+        unfinished = tuple(say for say in says if say.state is not State.SPOKEN)
+        if unfinished or cause is Cause.USER_STOP:
+            self._outcomes.append(Withdrew(unfinished, cause))
 
-    def _move(self, say: Say, state: State, cause: Cause | None = None) -> None:
+    def _move(self, say: Say, state: State) -> None:
         self.queue.move(say, state)
         if state is State.SPEAKING:
             self._speaking = say
@@ -237,4 +239,4 @@ class Floor:
             self._speaking = None
         if not self.queue:
             self._told_to_wait = False
-        self._outcomes.append(SayChanged(say.seq, state, say.spoken_chars, cause))
+        self._outcomes.append(SayChanged(say, state, say.spoken_chars))

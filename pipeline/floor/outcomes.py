@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 
-from .say_queue import State
+from .say_queue import Say, State
 
 
 class Cause(StrEnum):
     """Why a say ended before its last word."""
 
     TURN = "turn"
-    OVERWRITTEN = "overwritten"
     REVISED = "revised"
     USER_STOP = "user_stop"
     EXPIRED = "expired"
@@ -20,10 +19,18 @@ class Cause(StrEnum):
 
 @dataclass(frozen=True)
 class SayChanged:
-    seq: int
+    say: Say
     state: State
     spoken_chars: int
-    cause: Cause | None = None
+
+
+@dataclass(frozen=True)
+class Withdrew:
+    """These says have just ended, with words of theirs unspoken. After a stop word there may be none."""
+
+    says: tuple[Say, ...]
+    cause: Cause
+    replacement: Say | None = None
 
 
 class Point(Enum):
@@ -34,7 +41,7 @@ class Point(Enum):
 
 @dataclass(frozen=True)
 class Rewind:
-    seq: int
+    say: Say
     to: Point
 
 
@@ -52,11 +59,6 @@ class Backchannel:
 
 
 @dataclass(frozen=True)
-class Stopped:
-    """It comes before the changes of the says that it drops."""
-
-
-@dataclass(frozen=True)
 class SpeedChanged:
     speed: float
 
@@ -67,4 +69,4 @@ class RepeatAsked:
     text: str
 
 
-Outcome = SayChanged | Rewind | TurnTaken | Backchannel | Stopped | SpeedChanged | RepeatAsked
+Outcome = SayChanged | Rewind | TurnTaken | Withdrew | Backchannel | SpeedChanged | RepeatAsked

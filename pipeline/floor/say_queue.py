@@ -38,6 +38,8 @@ class Say:
     text: str
     mode: Mode = Mode.APPEND
     goodbye: bool = False
+    asked_for: bool = True
+    """False for a greeting or a repeat: its agent did not write it, and gets no receipt."""
     state: State = State.QUEUED
     spoken_chars: int = 0
     held_until: float | None = None

@@ -13,7 +13,7 @@ from ..engines.models import Engines
 from ..engines.ports import WINDOW_SAMPLES, Hints, Pcm, Transcript
 from ..engines.scheduler import Urgency
 from .echo import EchoGate
-from .turns import Abandon, Recognise, SoundEnded, SoundStarted, TurnFinder, WordsSoFar
+from .turns import LASTS_ABOVE, Abandon, Recognise, SoundEnded, SoundStarted, TurnFinder, WordsSoFar
 
 log = logging.getLogger(__name__)
 
@@ -57,8 +57,9 @@ class Ear:
             window, self._unread = self._unread[:WINDOW_SAMPLES], self._unread[WINDOW_SAMPLES:]
             probability = self._detector.speech_probability(window)
             self._windows.append(window)
-            self._echo_run = self._echo_run + 1 if self.echo.is_echo(window) else 0
-            if ECHO_KEPT_WINDOWS < min(self._echo_run, len(self._windows)):
+            is_echo = self.echo.is_echo(window, voiced=probability >= LASTS_ABOVE)
+            self._echo_run = self._echo_run + 1 if is_echo else 0
+            if min(self._echo_run, len(self._windows)) > ECHO_KEPT_WINDOWS:
                 self._windows[-1 - ECHO_KEPT_WINDOWS] = np.zeros_like(window)
             self.finder.window(0.0 if self._echo_run else probability, at)
             self._act()

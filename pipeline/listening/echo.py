@@ -30,12 +30,14 @@ SILENT_POWER = 1e-9
 
 # Likeness is a cosine, averaged over the last few windows (recent) and the last second (lasting).
 RECENT_DECAY, LASTING_DECAY = 0.6, 0.97
-ECHO_ABOVE = 0.5
+ECHO_ABOVE = 0.45
 LOCKED_ABOVE = 0.3
 # A room goes on sounding after the voice: this much of the power is left a window later.
 REVERB_DECAY = 0.5
 # How much louder than the expected echo a window must be, to be the person's.
 MARGIN = 3.0
+# Until the first say has shown whether there is an echo, one window is too little to judge by.
+PROOF_WINDOWS = 3
 
 
 def _power(samples: Pcm) -> Floats:
@@ -67,6 +69,8 @@ class EchoGate:
         self._bands = np.zeros((RING, BANDS), np.float32)
         self._played_hops = RING
         self._sounded_at = -RING
+        self._sounded_hops = 0
+        self._unlike_run = 0
         # The hop that was being played when the current window arrived, free of the network's jitter.
         self._anchor = 0
         self._recent = _Likeness(RECENT_DECAY)
@@ -81,17 +85,19 @@ class EchoGate:
                 power = _power(samples)
                 self._fine[slot], self._bands[slot] = _fine_structure(power), _bands(power)
                 self._sounded_at = self._played_hops
+                self._sounded_hops += 1
             else:
                 self._fine[slot] = self._bands[slot] = 0.0
             self._played_hops += 1
             self._unread = self._unread[PLAYED_HOP:]
 
-    def is_echo(self, window: Pcm) -> bool:
+    def is_echo(self, window: Pcm, voiced: bool) -> bool:
         self._anchor += HOPS_PER_WINDOW
         if abs(self._anchor - self._played_hops) > JITTER_HOPS:
             self._anchor = self._played_hops
         if self._played_hops - self._sounded_at > DELAYS:
             self._recent = _Likeness(RECENT_DECAY)
+            self._unlike_run = PROOF_WINDOWS * voiced
             return False
 
         hops = self._anchor + JITTER_HOPS - np.arange(DELAYS)
@@ -117,7 +123,8 @@ class EchoGate:
         if recent[delay] > LOCKED_ABOVE:
             self._heard_sum = self._heard_sum * LASTING_DECAY + heard
             self._played_sum = self._played_sum * LASTING_DECAY + played_bands[delay]
-        return echo
+        self._unlike_run = self._unlike_run + 1 if voiced and not echo else 0
+        return echo or (self._sounded_hops < DELAYS and 0 < self._unlike_run < PROOF_WINDOWS)
 
 
 class _Likeness:

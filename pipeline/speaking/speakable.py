@@ -58,10 +58,19 @@ def _markup(lexicon: Lexicon | None) -> list[Rule]:
         (re.compile(r"(?s)(```|~~~)[^\n`]*\n.*?(?:\1|\Z)"), code_block),
         (re.compile(r"(?<=\])\([^\s()]*(?:\([^\s()]*\)[^\s()]*)?(?: \"[^\"]*\")?\)"), ""),
         # Of an address, only the host means anything to a listener.
-        (re.compile(r"(?i)<?\bhttps?://(?:[^\s/@]*@)?(?:www\.)?([\w.-]*\w)(?:\S*[^\s.,;:!?)])?"), lambda m: m[1]),
-        (re.compile(r"(?i)</?(?:a|b|i|u|p|br|em|strong|code|pre|div|span|ul|ol|li|h[1-6])(?: [^<>]*)?/?>"), " "),
+        (
+            re.compile(r"(?i)<?\bhttps?://(?:[^\s/@]*@)?(?:www\.)?([\w.-]*\w)(?:\S*[^\s.,;:!?)])?"),
+            lambda m: m[1],
+        ),
+        (
+            re.compile(r"(?i)</?(?:a|b|i|u|p|br|em|strong|code|pre|div|span|ul|ol|li|h[1-6])(?: [^<>]*)?/?>"),
+            " ",
+        ),
         (re.compile(r"(?m)^[ \t]*(?:#{1,6} |(?:> ?)+|[-*+•] (?:\[[ xX]\] )?|[-*_=|: ]{3,}\r?$)"), ""),
-        (re.compile(r"(?m)^[ \t]*(\d{1,2})[.)] (?!(?:Jan|Feb|Mär|Apr|Mai|Ju[nl]|Aug|Sep|Okt|Nov|Dez))"), _list_number),
+        (
+            re.compile(r"(?m)^[ \t]*(\d{1,2})[.)] (?!(?:Jan|Feb|Mär|Apr|Mai|Ju[nl]|Aug|Sep|Okt|Nov|Dez))"),
+            _list_number,
+        ),
         (re.compile(r"(?m)^[ \t]*\||\|[ \t\r]*$"), ""),
         (re.compile(r" ?\|+ ?| ?— ?| [-–]{1,2} "), ", "),
         (re.compile(r"\*\*+|~~|`+|!?\[|\]|(?<!\S)\*(?=\S)|(?<=[^\s\d])\*|\*(?![ \d])"), _apart),
@@ -84,7 +93,9 @@ def _abbreviations(lexicon: Lexicon) -> list[Rule]:
     def expand(match: re.Match[str], may_end_sentence: bool) -> str:
         rest = match.string[match.end() :]
         ends = may_end_sentence and match[0].endswith(".") and (not rest.strip() or rest.lstrip()[0].isupper())
-        return " " * match.string[: match.start()][-1:].isdigit() + spoken[match[0].replace(" ", "").lower()] + "." * ends
+        return (
+            " " * match.string[: match.start()][-1:].isdigit() + spoken[match[0].replace(" ", "").lower()] + "." * ends
+        )
 
     titles = [*lexicon.titles, *(title[0].upper() + title[1:] for title in lexicon.titles)]
     return [

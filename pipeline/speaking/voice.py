@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from ..engines.models import Engines
 from ..engines.scheduler import Urgency
+from ..floor.outcomes import Point
 from ..floor.say_queue import Say
 from .phrases import phrases
 from .speakable import speakable
@@ -62,7 +63,13 @@ class Voice:
             rendition = self._renditions.get(say) or self._start(say, self.lang, 0)
             self._pace(say, rendition)
 
-    def remake(self, say: Say, from_start: bool) -> None:
+    def rewind(self, say: Say, to: Point) -> None:
+        if to is Point.START:
+            self.remake(say, from_start=True)
+        elif tape := self.tape(say):
+            tape.back_to_word() if to is Point.WORD else tape.back_to_phrase()
+
+    def remake(self, say: Say, from_start: bool = False) -> None:
         """Synthesise it again at the current speed, from its start or from the phrase being played."""
         if old := self._renditions.get(say):
             self._discard(say)

@@ -1,0 +1,87 @@
+"""One clip played into a call, and what came of it."""
+
+import asyncio
+import time
+from dataclasses import dataclass
+
+from ..media.transport import FRAME_S
+from .caller import until
+from .corpus import Clip
+from .systems import Line
+
+ANSWER_TIMEOUT_S = 10.0
+# Longer than any silence inside an answer.
+ANSWER_OVER_S = 0.7
+TALK_OVER_S = 0.3
+STAGES = (
+    "noticing the pause",
+    "recognition",
+    "judging the turn",
+    "agent",
+    "synthesis",
+    "holding back, delivery",
+)
+
+
+@dataclass(frozen=True)
+class Exchange:
+    clip: str
+    set: str
+    said: str
+    heard: str
+    voice_to_voice_s: float | None
+    """None if no answer came."""
+    overlap_s: float
+    """How much of an answer was heard inside the person's turn."""
+    stages_s: dict[str, float] | None
+
+    @property
+    def early_start(self) -> bool:
+        return self.overlap_s > 0
+
+    @property
+    def talk_over(self) -> bool:
+        return self.overlap_s > TALK_OVER_S
+
+
+async def exchange(line: Line, clip: Clip) -> Exchange:
+    caller = line.caller
+    start = caller.speak(clip.pcm)
+    first_word, last_word = start + clip.first_word_s, start + clip.last_word_s
+    await asyncio.sleep(last_word - time.monotonic())
+
+    # The answer that counts is the one to the whole turn, not the tail of one that began too soon.
+    def answer_began() -> float | None:
+        replied = next((reply.at for reply in line.replies if reply.at > last_word), None)
+        return next(iter(caller.sounds(replied)), None) if replied else None
+
+    await until(answer_began, ANSWER_TIMEOUT_S)
+    await caller.quiet_for(ANSWER_OVER_S)
+    await until(lambda: not line.replies or line.replies[-1].synthesis_s is not None, 1.5)
+
+    began = answer_began()
+    stages = None
+    if began:
+        turn = next(turn for turn in reversed(line.turns) if turn.at < began)
+        reply = next(reply for reply in reversed(line.replies) if reply.at < began)
+        marks = (
+            turn.recognition_began,
+            turn.recognition_ended,
+            turn.at,
+            reply.at,
+            reply.at + (reply.synthesis_s or 0),
+        )
+        stages = {
+            stage: round(end - begin, 4)
+            for stage, begin, end in zip(STAGES, (last_word, *marks), (*marks, began), strict=True)
+        }
+    inside = caller.sounds(first_word, last_word)
+    return Exchange(
+        clip.name,
+        clip.set,
+        clip.text,
+        line.heard_since(start),
+        voice_to_voice_s=began and round(began - last_word, 4),
+        overlap_s=round(len(inside) * FRAME_S, 2),
+        stages_s=stages,
+    )

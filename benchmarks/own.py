@@ -1,0 +1,110 @@
+"""sayline under test: a server in a process of its own, and an agent on the official MCP client."""
+
+import asyncio
+import os
+import re
+import secrets
+import sys
+import tempfile
+import time
+from collections.abc import AsyncGenerator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from ..cli.settings import Settings, UsageError
+from ..client import Tools, connect
+from .caller import Caller, dial, whip_url
+from .systems import Line, Reply, Turn, sentences, started
+
+
+class _AgentLine(Line):
+    def __init__(self, caller: Caller, tools: Tools, session: str) -> None:
+        super().__init__(caller)
+        self._tools = tools
+        self._session = session
+        self._by_seq: dict[int, Reply] = {}
+
+    async def say(self, text: str, mode: str = "append") -> Reply:
+        reply = Reply(time.monotonic())
+        self.replies.append(reply)
+        self._by_seq[(await self._tools.call("say", session=self._session, text=text, mode=mode))["seq"]] = reply
+        return reply
+
+    async def serve(self) -> None:
+        """Like a real agent, it does not listen while it thinks."""
+        answers, cursor = sentences(), ""
+        while True:
+            # Receipts wake no `next`, so a short wait keeps them fresh.
+            event = await self._tools.call("next", session=self._session, after=cursor, timeout=1)
+            at, cursor = time.monotonic(), event["cursor"]
+            for receipt in event.get("say_status", ()):
+                if reply := self._by_seq.get(receipt["seq"]):
+                    reply.state = receipt["state"]
+                    reply.synthesis_s = (
+                        receipt["synthesis_ms"] / 1000 if "synthesis_ms" in receipt else reply.synthesis_s
+                    )
+            if event["type"] != "user":
+                continue
+            for turn in (*event.get("missed", ()), event):
+                recognised = at - turn["timing_ms"]["patience"] / 1000
+                began = recognised - turn["timing_ms"]["recognition"] / 1000
+                self.turns.append(Turn(turn["text"], at, began, recognised, turn["continues"]))
+            if self.answer_after_s is not None:
+                await asyncio.sleep(self.answer_after_s)
+                await self.say(next(answers))
+
+
+@dataclass
+class Sayline:
+    pid: int
+    mcp_url: str
+    key: str
+    name: str = "sayline"
+
+    @asynccontextmanager
+    async def call(self, lang: str = "en") -> AsyncGenerator[Line]:
+        async with connect(self.mcp_url, self.key) as tools:
+            created = await tools.call("create_call", lang=lang)
+            async with dial(whip_url(created["human_url"])) as caller, asyncio.TaskGroup() as tasks:
+                joined = await tools.call("join", invite_url=created["operator_invite_url"], greet=False)
+                line = _AgentLine(caller, tools, joined["session"])
+                serving = tasks.create_task(line.serve())
+                yield line
+                serving.cancel()
+
+
+@asynccontextmanager
+async def start(settings: Settings) -> AsyncGenerator[Sayline]:
+    key = secrets.token_hex(16)
+    # A voice is only needed for a German call to be accepted: its agent never speaks.
+    voices = {"de": settings.voices["en"]} | settings.voice
+    with tempfile.TemporaryDirectory() as data_dir:
+        flags = {
+            "host": "127.0.0.1",
+            "port": 0,
+            "public-url": "",
+            "media-address": "127.0.0.1",
+            "data-dir": data_dir,
+            "cache-dir": settings.cache_dir,
+            "lang": "en",
+            "whisper": settings.whisper,
+            "voice": ",".join(f"{lang}={name}" for lang, name in voices.items()),
+            "workers": settings.workers,
+            "patience": settings.patience,
+            "max-calls": 1000,
+        }
+        command = [
+            sys.executable,
+            "-P",
+            "-m",
+            "sayline.cli",
+            "serve",
+            *(f"--{k}={v}" for k, v in flags.items()),
+        ]
+        async with started(command, os.environ | {"SAYLINE_KEY": key}) as process:
+            assert process.stdout
+            async for line in process.stdout:
+                if url := re.search(r"http://\S+/mcp", line.decode()):
+                    yield Sayline(process.pid, url[0], key)
+                    return
+            raise UsageError("The server under test did not start. Its message is above.")

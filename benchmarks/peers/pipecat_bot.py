@@ -1,0 +1,133 @@
+"""Stock Pipecat as a voice agent. It runs in an environment of its own, as: WHISPER_FOLDER VOICE_FILE.
+
+Commands come as JSON lines on stdin, and reports go out on stdout. Only the models are chosen: every
+other setting is Pipecat's default.
+"""
+
+import asyncio
+import json
+import sys
+import time
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from aiohttp import web
+
+# Pipecat is not among sayline's dependencies, so its names are looked up here and go unchecked.
+frames: Any = import_module("pipecat.frames.frames")
+processors: Any = import_module("pipecat.processors.frame_processor")
+aggregators: Any = import_module("pipecat.processors.aggregators.llm_response_universal")
+
+
+def stock(module: str, name: str) -> Any:
+    return getattr(import_module(f"pipecat.{module}"), name)
+
+
+def report(**fields: object) -> None:
+    print(json.dumps({"at": time.monotonic(), **fields}), flush=True)
+
+
+class Reporter(processors.FrameProcessor):
+    """Reports frames of some kinds as they pass."""
+
+    def __init__(self, kinds: dict[type, str]) -> None:
+        processors.FrameProcessor.__init__(self)
+        self._kinds = kinds
+
+    async def process_frame(self, frame: Any, direction: Any) -> None:
+        await processors.FrameProcessor.process_frame(self, frame, direction)
+        if kind := self._kinds.get(frame.__class__):
+            text = frame.context.get_messages()[-1]["content"] if kind == "turn" else ""
+            report(kind=kind, text=text)
+        await self.push_frame(frame, direction)
+
+
+class Bot:
+    def __init__(self, whisper: str, voice: Path) -> None:
+        self._whisper, self._voice = whisper, voice
+        self._agent: Any = None
+        self._calls: set[asyncio.Task[None]] = set()
+
+    async def whip(self, request: web.Request) -> web.Response:
+        whisper = stock("services.whisper.stt", "WhisperSTTService")
+        piper = stock("services.piper.tts", "PiperTTSService")
+        language = stock("transcriptions.language", "Language")(request.query["lang"])
+        stt = whisper(
+            device="cpu",
+            compute_type="int8",
+            settings=whisper.Settings(model=self._whisper, language=language),
+        )
+        tts = piper(download_dir=self._voice.parent, settings=piper.Settings(voice=self._voice.stem))
+
+        connection = stock("transports.smallwebrtc.connection", "SmallWebRTCConnection")(ice_servers=[])
+        await connection.initialize(await request.text(), "offer")
+        params = stock("transports.base_transport", "TransportParams")(audio_in_enabled=True, audio_out_enabled=True)
+        transport = stock("transports.smallwebrtc.transport", "SmallWebRTCTransport")(connection, params)
+        user, assistant = aggregators.LLMContextAggregatorPair(
+            stock("processors.aggregators.llm_context", "LLMContext")(),
+            user_params=aggregators.LLMUserAggregatorParams(
+                vad_analyzer=stock("audio.vad.silero", "SileroVADAnalyzer")()
+            ),
+        )
+        self._agent = Reporter({frames.LLMContextFrame: "turn"})
+        stages = [
+            transport.input(),
+            stt,
+            Reporter({frames.VADUserStoppedSpeakingFrame: "pause", frames.TranscriptionFrame: "recognised"}),
+            user,
+            self._agent,
+            tts,
+            Reporter({frames.TTSAudioRawFrame: "audio"}),
+            transport.output(),
+            assistant,
+        ]
+        worker = stock("pipeline.worker", "PipelineWorker")(
+            stock("pipeline.pipeline", "Pipeline")(stages), idle_timeout_secs=None
+        )
+
+        async def disconnected(*_: object) -> None:
+            await worker.cancel()
+
+        transport.add_event_handler("on_client_disconnected", disconnected)
+        runner = stock("workers.runner", "WorkerRunner")(handle_sigint=False)
+        await runner.add_workers(worker)
+        self._calls.add(asyncio.create_task(runner.run()))
+        return web.Response(status=201, text=connection.get_answer()["sdp"], content_type="application/sdp")
+
+    async def say(self, text: str) -> None:
+        for frame in (
+            frames.LLMFullResponseStartFrame(),
+            frames.LLMTextFrame(text),
+            frames.LLMFullResponseEndFrame(),
+        ):
+            await self._agent.push_frame(frame)
+
+
+async def main() -> None:
+    logger: Any = import_module("loguru").logger
+    logger.remove()
+    logger.add(sys.stderr, level="ERROR")
+    ice: Any = import_module("aioice.ice")
+
+    def loopback(use_ipv4: bool, use_ipv6: bool) -> list[str]:
+        return ["127.0.0.1"]
+
+    ice.get_host_addresses = loopback
+
+    bot = Bot(sys.argv[1], Path(sys.argv[2]))
+    app = web.Application()
+    app.router.add_post("/whip", bot.whip)
+    runner = web.AppRunner(app)
+    await runner.setup()
+    await web.TCPSite(runner, "127.0.0.1", 0).start()
+    report(kind="ready", port=runner.addresses[0][1])
+
+    commands = asyncio.StreamReader()
+    await asyncio.get_running_loop().connect_read_pipe(lambda: asyncio.StreamReaderProtocol(commands), sys.stdin)
+    async for line in commands:
+        await bot.say(json.loads(line)["say"])
+
+
+if __name__ == "__main__":
+    asyncio.run(main())

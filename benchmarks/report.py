@@ -1,0 +1,65 @@
+"""A benchmark's results as a table, JSON and a plot."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, cast
+
+import matplotlib.figure
+
+
+@dataclass(frozen=True)
+class Result:
+    figures: dict[str, float | None]
+    stages_ms: dict[str, int] = field(default_factory=dict[str, int])
+    """Medians, so they need not add up to the median of the whole."""
+    details: list[dict[str, Any]] = field(default_factory=list[dict[str, Any]])
+
+
+def table(results: Mapping[str, Result]) -> str:
+    """Markdown. With a peer, each time also has the ratio of ours to theirs."""
+    columns = [
+        result.figures | {f"stage: {stage} (ms)": ms for stage, ms in result.stages_ms.items()}
+        for result in results.values()
+    ]
+    rows = [["", *results, *["ratio"] * (len(columns) > 1)]]
+    for name in columns[0]:
+        values = [column.get(name) for column in columns]
+        row = [name, *("-" if value is None else f"{value:g}" for value in values)]
+        if len(values) > 1:
+            ours, theirs = values[:2]
+            row.append(
+                f"{ours / theirs:.2f}" if ours and theirs and "median (ms)" in name.replace("p95", "median") else ""
+            )
+        rows.append(row)
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    rows.insert(1, ["-" * width for width in widths])
+    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
+
+
+def save(name: str, results: Mapping[str, Result], setup: Mapping[str, object], folder: Path) -> list[Path]:
+    files = [folder / f"{name}.json"]
+    document = {"setup": setup, "systems": {system: asdict(result) for system, result in results.items()}}
+    files[0].write_text(json.dumps(document, indent=2, ensure_ascii=False), "utf-8")
+    if any(result.stages_ms for result in results.values()):
+        files.append(folder / f"{name}.png")
+        _plot(results, files[1])
+    return files
+
+
+def _plot(results: Mapping[str, Result], file: Path) -> None:
+    figure = cast(Any, matplotlib.figure.Figure(figsize=(9, 1.9 + 0.6 * len(results)), layout="constrained"))
+    axes = figure.subplots()
+    longest = max(sum(result.stages_ms.values()) for result in results.values())
+    left = [0] * len(results)
+    for stage in next(iter(results.values())).stages_ms:
+        widths = [max(0, result.stages_ms[stage]) for result in results.values()]
+        bars = axes.barh(list(results), widths, left=left, height=0.6, label=stage)
+        axes.bar_label(bars, [ms if ms > longest / 30 else "" for ms in widths], label_type="center", color="white")
+        left = [start + width for start, width in zip(left, widths, strict=True)]
+    axes.invert_yaxis()
+    axes.set_xlabel("ms after the person's last word (each stage's median)")
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(loc="outside upper center", ncols=3, frameon=False)
+    figure.savefig(file, dpi=110)

@@ -1,0 +1,114 @@
+"""`sayline serve`: puts the parts together, and runs them until a signal comes."""
+
+import asyncio
+import dataclasses
+import errno
+import gc
+import shlex
+import signal
+import socket
+import sys
+from contextlib import AsyncExitStack, closing, suppress
+
+from aiohttp import web
+from filelock import FileLock, Timeout
+
+from ..pipeline.engines.models import LocalEngines
+from ..pipeline.engines.store import ModelStore
+from ..signaling.calls.access import Access
+from ..signaling.calls.limits import Limits
+from ..signaling.calls.store import Store
+from ..signaling.http.app import make_runner
+from ..signaling.switchboard import Switchboard
+from . import data_dir
+from .settings import Settings, UsageError
+
+# Python's default of 5 ms lets a busy model thread hold a due frame back for a quarter of its time.
+GIL_SWITCH_S = 0.001
+
+
+async def serve(settings: Settings) -> None:
+    task = asyncio.current_task()
+    assert task
+    # Ctrl-C cancels this task by itself, which is all there is on Windows.
+    with suppress(NotImplementedError):
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+    sys.setswitchinterval(GIL_SWITCH_S)
+    with suppress(asyncio.CancelledError):
+        await _run(settings)
+
+
+async def _run(settings: Settings) -> None:
+    async with AsyncExitStack() as stack:
+        # The port comes first: a busy one should not be found out after a download.
+        listener = stack.enter_context(_listen(settings.host, settings.port))
+        port = listener.getsockname()[1]
+        stack.enter_context(_lock(settings))
+        access = data_dir.claim(settings, settings.public_url or _url(settings.host, port, "localhost"))
+        store = stack.enter_context(closing(Store(settings.data_dir / "calls.db")))
+        limits = Limits(**{field.name: getattr(settings, field.name) for field in dataclasses.fields(Limits)})
+        switchboard = Switchboard(store, access, limits, settings.lang, [*settings.voices], settings.patience)
+
+        runner = make_runner(switchboard, [str(address) for address in settings.media_address])
+        await runner.setup()
+        stack.push_async_callback(runner.cleanup)
+        await web.SockSite(runner, listener).start()
+
+        models = ModelStore(settings.cache_dir)
+        engines = await LocalEngines.load(models, settings.whisper, settings.voices, settings.workers)
+        stack.callback(engines.scheduler.close)
+        await engines.voice(settings.lang)
+        await stack.enter_async_context(switchboard.running(engines))
+        # A full collection would otherwise walk every object of every library, for longer than a frame lasts.
+        gc.freeze()
+        _announce(access, _url(settings.host, port, "127.0.0.1"))
+        await asyncio.Future[None]()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise UsageError(
+                f"Port {port} on {host} is already in use. If sayline is running there, use `sayline open`; "
+                "otherwise choose another with --port."
+            ) from None
+        raise UsageError(f"Cannot listen on {host} port {port}: {error.strerror}. Check --host and --port.") from None
+
+
+def _lock(settings: Settings) -> FileLock:
+    settings.data_dir.mkdir(0o700, parents=True, exist_ok=True)
+    lock = FileLock(settings.data_dir / "lock")
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise UsageError(f"Another sayline server uses {settings.data_dir}. Stop it, or set --data-dir.") from None
+    return lock
+
+
+def _url(host: str, port: int, loopback_name: str) -> str:
+    if host in ("127.0.0.1", "0.0.0.0", "localhost"):
+        host = loopback_name
+    elif ":" in host:
+        host = "[::1]" if host == "::" else f"[{host}]"
+    return f"http://{host.lower()}:{port}"
+
+
+def _announce(access: Access, url: str) -> None:
+    print(
+        f"""
+sayline is ready.
+
+1. Add it to your MCP client. For Claude Code:
+
+   claude mcp add --transport http sayline {url}/mcp --header {shlex.quote(f"Authorization: Bearer {access.key}")}
+
+2. Open this link, and press Start:
+
+   {access.link(access.home_room, "person")}
+
+3. Tell your agent: "Join my sayline call."
+""",
+        flush=True,
+    )

@@ -1,0 +1,141 @@
+"""Settings. Each is a flag, a SAYLINE_* variable and a key of a TOML file, and they win in that order."""
+
+import argparse
+import difflib
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, cast
+
+import platformdirs
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    IPvAnyAddress,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+)
+
+DEFAULT_VOICES = {"en": "en_US-ljspeech-medium", "de": "de_DE-thorsten-medium"}
+
+
+class UsageError(Exception):
+    """The user can mend it, and the text says how."""
+
+
+def _items(value: object) -> object:
+    return [item.strip() for item in value.split(",") if item.strip()] if isinstance(value, str) else value
+
+
+def _pairs(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    pairs = [item.partition("=") for item in cast(list[str], _items(value))]
+    if not all(name for _, _, name in pairs):
+        raise ValueError("write it as LANG=VOICE, such as en=en_US-john-medium")
+    return {lang: name for lang, _, name in pairs}
+
+
+def _origin(url: str) -> str:
+    if url and not re.fullmatch(r"https?://[^/?#@\s]+/?", url.lower()):
+        raise ValueError("write it as https://HOST or https://HOST:PORT, with no path")
+    return url.lower().rstrip("/")
+
+
+Lang = Annotated[str, AfterValidator(lambda lang: re.split("[-_]", lang.lower())[0])]
+Folder = Annotated[Path, AfterValidator(Path.expanduser)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, str_strip_whitespace=True, allow_inf_nan=False)
+
+    host: str = Field(default="127.0.0.1", min_length=1, description="address to listen on")
+    port: int = Field(default=7295, ge=0, le=65535, description="port to listen on; 0 picks a free one")
+    public_url: Annotated[str, AfterValidator(_origin)] = Field(
+        default="", description="the server's address behind an HTTPS proxy, used in links"
+    )
+    media_address: Annotated[list[IPvAnyAddress], BeforeValidator(_items)] = Field(
+        default=[], description="local address for the audio, instead of all of them"
+    )
+    data_dir: Folder = Field(default=platformdirs.user_data_path("sayline"), description="for the key and the calls")
+    cache_dir: Folder = Field(default=platformdirs.user_cache_path("sayline"), description="for the models")
+    key: str = Field(default="", pattern=r"^[!-~]*$", description="owner key; else one is made in the data dir")
+    node: Annotated[str, AfterValidator(str.lower)] = Field(
+        default="n1",
+        pattern=r"^[A-Za-z0-9]{1,16}$",
+        description="this server's id, the start of rooms and sessions",
+    )
+    lang: Lang = Field(default="en", description="language of the home call, and the default of others")
+    whisper: str = Field(default="openai/whisper-base", description="recogniser: a Hugging Face name or a folder")
+    voice: Annotated[dict[Lang, str], BeforeValidator(_pairs)] = Field(
+        default={}, description="LANG=VOICE: a Piper voice's name or .onnx file for a language"
+    )
+    workers: int = Field(default=2, ge=1, le=64, description="threads that run the models")
+    patience: float = Field(default=1.0, ge=0.25, le=5, description="scales the wait for a person who pauses")
+    max_calls: PositiveInt = Field(default=16, description="open calls, besides the home call")
+    max_agents: PositiveInt = Field(default=4, description="agents in a call")
+    max_says: PositiveInt = Field(default=100, description="waiting says in a call")
+    unopened_s: PositiveFloat = Field(default=1800, description="seconds until an unopened link expires")
+    grace_s: PositiveFloat = Field(default=900, description="seconds that a call stays open after the person left")
+    idle_s: PositiveFloat = Field(default=600, description="seconds until a session with no tool call or person ends")
+    say_expiry_s: PositiveFloat = Field(default=60, description="seconds that a say waits on the person")
+    say_hold_s: PositiveFloat = Field(default=10, description="seconds that a say is held for an unread turn")
+
+    @property
+    def voices(self) -> dict[str, str]:
+        return DEFAULT_VOICES | self.voice
+
+
+_REPEATABLE = ("voice", "media_address")
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--config", metavar="FILE", help=f"TOML file (default: {_default_file()}, if it exists)")
+    for name, field in Settings.model_fields.items():
+        default = f" (default: {field.default})" if field.default else ""
+        action = "append" if name in _REPEATABLE else "store"
+        parser.add_argument(flag(name), action=action, metavar=name[0].upper(), help=f"{field.description}{default}")
+
+
+def load(flags: argparse.Namespace, environment: Mapping[str, str] = os.environ) -> Settings:
+    named = flags.config or environment.get("SAYLINE_CONFIG")
+    file = Path(named).expanduser() if named else _default_file()
+    given = {name: (value, f"{name} in {file}") for name, value in _read(file, required=bool(named)).items()}
+    for name in Settings.model_fields:
+        if value := environment.get(variable := f"SAYLINE_{name.upper()}"):
+            given[name] = (value, variable)
+        if (value := getattr(flags, name)) is not None:
+            given[name] = (",".join(value) if name in _REPEATABLE else value, flag(name))
+    try:
+        return Settings.model_validate({name: value for name, (value, _) in given.items()})
+    except ValidationError as error:
+        faults = (f"{given[str(f['loc'][0])][1]}: {f['msg'].removeprefix('Value error, ')}" for f in error.errors())
+        raise UsageError("; ".join(faults)) from None
+
+
+def _default_file() -> Path:
+    return platformdirs.user_config_path("sayline") / "sayline.toml"
+
+
+def _read(file: Path, required: bool) -> dict[str, Any]:
+    if not required and not file.exists():
+        return {}
+    try:
+        table = tomllib.loads(file.read_text("utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise UsageError(f"The settings file {file} cannot be read as UTF-8 TOML: {error}") from None
+    values = {key.lower().replace("-", "_"): value for key, value in table.items()}
+    for name in values.keys() - Settings.model_fields.keys():
+        nearest = difflib.get_close_matches(name, Settings.model_fields, n=1, cutoff=0.0)[0]
+        raise UsageError(f"{file} has the unknown key {name!r}. The nearest setting is {nearest!r}.")
+    return values

@@ -1,0 +1,84 @@
+"""Offers the tools over MCP, and turns their results and refusals into its messages."""
+
+import inspect
+import json
+from collections.abc import Awaitable, Callable
+from importlib.metadata import version
+from typing import Any
+
+from mcp import types
+from mcp.server import ServerRequestContext
+from mcp.server.lowlevel import Server
+from pydantic import ValidationError
+
+from ..calls.inbox import Json
+from ..calls.refusal import Refusal
+from . import arguments, briefing
+from .tools import Caller, Tools
+
+# The key of the ASGI scope under which a request's Caller travels.
+CALLER = "sayline.caller"
+MAX_FAULTS_NAMED = 5
+
+
+def mcp_server(tools: Tools) -> Server[Any]:
+    table: dict[str, tuple[type[arguments.Arguments], Callable[[Any, Caller], Awaitable[Json]]]] = {
+        "create_call": (arguments.CreateCall, tools.create_call),
+        "join": (arguments.Join, tools.join),
+        "next": (arguments.Next, tools.next),
+        "say": (arguments.Say, tools.say),
+        "leave": (arguments.Leave, tools.leave),
+    }
+    listing = {name: _describe(name, model) for name, (model, _) in table.items()}
+
+    async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=list(listing.values()))
+
+    async def call_tool(
+        context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        assert context.request
+        try:
+            if params.name not in table:
+                raise Refusal(422, f"There is no tool {params.name[:40]!r}. The tools are {', '.join(table)}.")
+            model, run = table[params.name]
+            result = await run(_validate(model, params.arguments or {}), context.request.scope[CALLER])
+        except Refusal as refusal:
+            return types.CallToolResult(content=[types.TextContent(text=str(refusal))], is_error=True)
+        text = json.dumps(result, ensure_ascii=False)
+        return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=result)
+
+    return Server(
+        "sayline",
+        version=version("sayline"),
+        instructions=briefing.INSTRUCTIONS,
+        get_tool_input_schema=lambda name: listing[name].input_schema if name in listing else None,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+
+
+def _describe(name: str, model: type[arguments.Arguments]) -> types.Tool:
+    schema = model.model_json_schema()
+    del schema["title"], schema["description"]
+    # Clients that check arguments must let aliases through.
+    del schema["additionalProperties"]
+    for field in schema["properties"].values():
+        del field["title"]
+    return types.Tool(name=name, description=inspect.getdoc(model), input_schema=schema)
+
+
+def _validate(model: type[arguments.Arguments], given: Json) -> arguments.Arguments:
+    try:
+        return model.model_validate(given)
+    except ValidationError as error:
+        faults = [
+            f"{str(fault['loc'][0])[:40]}: "
+            + (
+                f"no such argument, only {', '.join(model.model_fields)}"
+                if fault["type"] == "extra_forbidden"
+                else fault["msg"].removeprefix("Value error, ")
+            )
+            for fault in error.errors()[:MAX_FAULTS_NAMED]
+        ]
+        raise Refusal(422, f"{'; '.join(faults)}. Nothing was done: mend it and call again.") from None

@@ -1,0 +1,43 @@
+"""One call's log: the only way to change a call, and the way to wait for a change."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from .call import Call
+from .events import Entry, Event
+from .store import Store
+
+
+class CallLog:
+    def __init__(self, room: str, store: Store) -> None:
+        self.call = Call(room)
+        self._store = store
+        self._changed = asyncio.Event()
+
+    def append(self, event: Event) -> int:
+        """It takes effect at once. Await `written` before telling anyone that it has."""
+        entry = Entry(self.call.seq + 1, time.time(), event)
+        self.call.apply(entry)
+        self._store.write(self.call.room, entry)
+        self.wake()
+        return entry.seq
+
+    async def written(self) -> None:
+        await self._store.written()
+
+    async def read(self, after: int) -> list[Entry]:
+        return await self._store.read(self.call.room, after)
+
+    def wake(self) -> None:
+        """Makes waiters look again, also for a change that is not stored."""
+        changed, self._changed = self._changed, asyncio.Event()
+        changed.set()
+
+    async def until(self, condition: Callable[[], object], timeout_s: float | None = None) -> bool:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(timeout_s):
+                while not condition():
+                    await self._changed.wait()
+        return bool(condition())

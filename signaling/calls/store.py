@@ -1,0 +1,130 @@
+"""Every call's log, in SQLite.
+
+One thread does all the work, in order, so a read sees every earlier write and the event loop never
+waits for the disk.
+"""
+
+import asyncio
+import logging
+import sqlite3
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+from pydantic import TypeAdapter
+
+from .events import Entry, Event
+from .refusal import Refusal
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+# The database's `user_version` is the number of these that have run. Only ever add to the end.
+MIGRATIONS = (
+    """
+    CREATE TABLE events (
+        room TEXT NOT NULL,
+        seq INTEGER NOT NULL,
+        at REAL NOT NULL,
+        kind TEXT NOT NULL,
+        data TEXT NOT NULL,
+        PRIMARY KEY (room, seq)
+    ) WITHOUT ROWID;
+    CREATE INDEX lifetimes ON events (kind, room) WHERE kind IN ('Created', 'Ended');
+    """,
+)
+
+_ADAPTERS: dict[str, TypeAdapter[Any]] = {kind.__name__: TypeAdapter(kind) for kind in get_args(Event)}
+
+
+class StoreError(Exception):
+    """The database cannot be opened."""
+
+
+class Store:
+    def __init__(self, path: Path) -> None:
+        try:
+            self._db = _open(path)
+        except (sqlite3.Error, OSError) as error:
+            raise StoreError(f"The database {path} cannot be opened ({error}). Restore it, or move it away.") from error
+        self._thread = ThreadPoolExecutor(1, "store")
+        self._batch: list[tuple[str, Entry]] = []
+        # The thread's own. Rows stay here until they are written, so a full disk leaves no hole in a log.
+        self._unwritten: list[tuple[str, int, float, str, str]] = []
+
+    def write(self, room: str, entry: Entry) -> None:
+        """Entries of one turn of the event loop are written together or not at all."""
+        if not self._batch:
+            asyncio.get_running_loop().call_soon(self._hand_over)
+        self._batch.append((room, entry))
+
+    async def written(self) -> None:
+        await self._after_writes(lambda: None)
+
+    async def read(self, room: str, after: int) -> list[Entry]:
+        def select() -> list[Entry]:
+            rows = self._db.execute(
+                "SELECT seq, at, kind, data FROM events WHERE room = ? AND seq > ? ORDER BY seq",
+                (room, after),
+            )
+            return [Entry(seq, at, _ADAPTERS[kind].validate_json(data)) for seq, at, kind, data in rows]
+
+        return await self._after_writes(select)
+
+    async def rooms_never_ended(self) -> list[str]:
+        query = "SELECT room FROM events WHERE kind IN ('Created', 'Ended') GROUP BY room HAVING count(*) = 1"
+        return await self._after_writes(lambda: [room for (room,) in self._db.execute(query)])
+
+    def close(self) -> None:
+        self._hand_over()
+        self._thread.shutdown()
+        self._db.close()
+
+    def _hand_over(self) -> None:
+        batch, self._batch = self._batch, []
+        if batch:
+            self._thread.submit(self._take, batch)
+
+    async def _after_writes(self, work: Callable[[], T]) -> T:
+        def run() -> T:
+            try:
+                self._commit()
+                return work()
+            except sqlite3.Error as error:
+                raise Refusal(503, f"The server's database fails ({error}). Check its disk, then retry.") from error
+
+        self._hand_over()
+        return await asyncio.get_running_loop().run_in_executor(self._thread, run)
+
+    def _take(self, batch: list[tuple[str, Entry]]) -> None:
+        for room, entry in batch:
+            kind = type(entry.event).__name__
+            self._unwritten.append((room, entry.seq, entry.at, kind, _ADAPTERS[kind].dump_json(entry.event).decode()))
+        try:
+            self._commit()
+        except sqlite3.Error as error:
+            log.error("%d events wait to be stored: %s", len(self._unwritten), error)
+
+    def _commit(self) -> None:
+        if self._unwritten:
+            with self._db:
+                self._db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?)", self._unwritten)
+            self._unwritten.clear()
+
+
+def _open(path: Path) -> sqlite3.Connection:
+    # It holds what was said, so it is private. SQLite gives its side files the same mode.
+    path.touch(0o600)
+    db = sqlite3.connect(path, check_same_thread=False)
+    (version,) = db.execute("PRAGMA user_version").fetchone()
+    if version > len(MIGRATIONS):
+        db.close()
+        raise StoreError(f"The database {path} is from a newer sayline (format {version}). Upgrade sayline.")
+    db.execute("PRAGMA journal_mode = WAL")
+    # Safe against a crash of the server. Only a power cut can lose the last moments.
+    db.execute("PRAGMA synchronous = NORMAL")
+    for number, script in enumerate(MIGRATIONS[version:], version + 1):
+        db.executescript(f"BEGIN; {script} PRAGMA user_version = {number}; COMMIT;")
+    return db

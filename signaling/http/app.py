@@ -1,0 +1,46 @@
+"""The table of routes."""
+
+from collections.abc import Sequence
+
+from aiohttp import web
+
+from ..agents.briefing import SKILL
+from ..agents.tools import Tools
+from ..switchboard import Switchboard
+from .guard import add_headers, guard
+from .mcp_route import McpRoute
+from .pages import Pages
+from .socket import Sockets
+from .whip import Whip
+
+MAX_BODY_BYTES = 2 * 1024 * 1024
+
+
+def make_runner(switchboard: Switchboard, media_addresses: Sequence[str]) -> web.AppRunner:
+    async def health(request: web.Request) -> web.Response:
+        ready = switchboard.ready
+        return web.json_response({"status": "ok" if ready else "starting"}, status=200 if ready else 503)
+
+    async def skill(request: web.Request) -> web.Response:
+        return web.Response(text=SKILL, content_type="text/markdown")
+
+    mcp, pages, whip = McpRoute(Tools(switchboard)), Pages(switchboard), Whip(switchboard, media_addresses)
+    app = web.Application(middlewares=[guard(switchboard.access)], client_max_size=MAX_BODY_BYTES)
+    app.on_response_prepare.append(add_headers)
+    app.cleanup_ctx.append(mcp.lifetime)
+    app.add_routes(
+        [
+            web.get("/", pages.home),
+            web.get("/healthz", health),
+            web.get("/skill.md", skill),
+            web.get("/static/{name}", pages.asset),
+            web.post("/mcp", mcp.post),
+            web.post("/mcp/", mcp.post),
+            web.get("/r/{room}", pages.room),
+            web.get("/r/{room}/socket", Sockets(switchboard).get),
+            web.post("/r/{room}/whip", whip.post),
+            web.delete("/r/{room}/whip/{connection}", whip.delete),
+        ]
+    )
+    # No access log: it would record every invite. Cancellation is how a waiting `next` learns that its client went.
+    return web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=2.0)

@@ -1,0 +1,188 @@
+"""Wires one call's log to its conversation and to the person's transport."""
+
+import asyncio
+import secrets
+from collections.abc import Sequence
+from typing import Literal
+
+from ..media.transport import Transport
+from ..pipeline.conversation import Conversation, Hearing, News, TurnHeard
+from ..pipeline.engines.models import Engines
+from ..pipeline.floor.floor import Rules
+from ..pipeline.floor.outcomes import Backchannel, Cause, RepeatAsked, SayChanged, Withdrew
+from ..pipeline.floor.say_queue import Mode, Say, State
+from ..pipeline.listening.ear import NotUnderstood
+from .calls import events as ev
+from .calls.log import CallLog
+from .calls.wording import greeting
+
+# A page that retries may have a few offers under way. Older ones are dropped.
+MAX_CONNECTIONS = 3
+# Someone who says a last word and hangs up at once is still heard.
+LAST_WORDS_S = 4.0
+
+_REASONS: dict[Cause, Literal["turn", "revised", "user_stop", "expired"]] = {
+    Cause.TURN: "turn",
+    Cause.REVISED: "revised",
+    Cause.USER_STOP: "user_stop",
+    Cause.EXPIRED: "expired",
+}
+
+
+class Line:
+    """Its work runs in `tasks`."""
+
+    def __init__(self, log: CallLog, engines: Engines, rules: Rules, tasks: asyncio.TaskGroup) -> None:
+        self.log = log
+        self.call = call = log.call
+        self.conversation = Conversation(engines, call.lang, call.vocabulary, rules, tasks, self._record)
+        self.connection: str | None = None
+        """The one that carries the person's audio."""
+        self.hearing: str | None = None
+        self.failed_hearings = 0
+        self._tasks = tasks
+        self._connections: dict[str, asyncio.Task[None]] = {}
+        self._clear_leftovers()
+
+    def _clear_leftovers(self) -> None:
+        """What a stopped server left under way."""
+        if self.call.present:
+            self.log.append(ev.PersonWent())
+        for seq, say in list(self.call.says.items()):
+            agent = say.queued.agent if say.queued.asked_for else None
+            state = "dropped" if say.state == "queued" else "interrupted"
+            self.log.append(ev.SayMoved(seq, state, say.spoken_chars, agent))
+            if agent in self.call.agents:
+                self.log.append(ev.Withdrawn(agent, (say.queued.text[say.spoken_chars :].strip(),), "expired"))
+
+    # The person
+
+    def connect(self, transport: Transport) -> str:
+        """The connection takes the call over once its audio flows, so a failed one harms nothing."""
+        name = secrets.token_hex(16)
+        waiting = [other for other in self._connections if other != self.connection]
+        for other in waiting[: 1 - MAX_CONNECTIONS]:
+            self.disconnect(other)
+        self._connections[name] = self._tasks.create_task(self._carry(name, transport))
+        return name
+
+    def disconnect(self, name: str) -> bool:
+        task = self._connections.pop(name, None)
+        if task:
+            # Through the loop, so that a task that has not begun still gets to close its transport.
+            asyncio.get_running_loop().call_soon(task.cancel)
+        if name == self.connection:
+            self._fall_silent()
+            self.log.append(ev.PersonWent())
+        return task is not None
+
+    async def _carry(self, name: str, transport: Transport) -> None:
+        try:
+            await transport.run(self.conversation, lambda: self._connected(name))
+        finally:
+            self.disconnect(name)
+
+    def _connected(self, name: str) -> None:
+        if name not in self._connections:
+            return
+        previous, self.connection = self.connection, name
+        self.conversation.set_present(True)
+        if previous:
+            self.disconnect(previous)
+            self.log.wake()
+            return
+        agents = self.call.agents.values()
+        greeters = tuple(agent.id for agent in agents if agent.greets_on_return)
+        self.log.append(ev.PersonCame(greeters, {agent.id: agent.expired_while_away for agent in agents}))
+        for agent in greeters:
+            self.greet(agent)
+
+    def _fall_silent(self) -> None:
+        self.connection = None
+        self.conversation.set_present(False)
+
+    async def hang_up(self) -> None:
+        self._drop_connections()
+        try:
+            await self.log.until(lambda: self.hearing is None, LAST_WORDS_S)
+        finally:
+            self.end("hung_up")
+
+    def end(self, detail: ev.EndDetail) -> None:
+        if self.call.ended:
+            return
+        self._drop_connections()
+        for agent in {say.queued.agent for say in self.call.says.values()}:
+            self.conversation.agent_left(agent)
+        self.log.append(ev.Ended(detail))
+
+    def _drop_connections(self) -> None:
+        self._fall_silent()
+        for name in list(self._connections):
+            self.disconnect(name)
+
+    def set_lang(self, lang: str) -> None:
+        if lang != self.call.lang:
+            self.conversation.set_lang(lang)
+            self.log.append(ev.LanguageChanged(lang))
+
+    # The agents
+
+    def say(self, queued: ev.SayQueued) -> int:
+        seq = self.log.append(queued)
+        say = Say(seq, queued.agent, queued.text, Mode(queued.mode), queued.kind == "goodbye", queued.asked_for)
+        agent = self.call.agents.get(queued.agent)
+        self.conversation.submit(say, unread_turn=agent is not None and agent.has_unread_turn)
+        return seq
+
+    def greet(self, agent: str) -> None:
+        self.say(ev.SayQueued(agent, greeting(self.call.lang, self.call.agents[agent].label), kind="greeting"))
+
+    def remove(self, agent: str) -> None:
+        self.conversation.agent_left(agent)
+        self.log.append(ev.AgentLeft(agent))
+
+    # The conversation
+
+    def _record(self, news: News) -> None:
+        match news:
+            case TurnHeard(text, continues, timing):
+                timing_ms = timing and {
+                    "pause": round(timing.pause_s * 1000),
+                    "recognition": round(timing.recognition_s * 1000),
+                    "patience": round(timing.patience_s * 1000),
+                }
+                self.log.append(ev.Turn(text, self.call.in_focus, continues, "voice" if timing else "typed", timing_ms))
+            case SayChanged(say, state, spoken_chars):
+                begins = state is State.SPEAKING and self.call.says[say.seq].state == "queued"
+                synthesis_ms = round(self.conversation.synthesis_s(say) * 1000) if begins else None
+                agent = say.agent if say.asked_for else None
+                self.log.append(ev.SayMoved(say.seq, state.value, spoken_chars, agent, synthesis_ms))
+            case Withdrew(says, cause, replacement) if cause in _REASONS:
+                self._hand_back([say for say in says if say.asked_for], cause, replacement)
+            case Withdrew():
+                pass
+            case Backchannel(text):
+                self.log.append(ev.Backchannelled(text))
+            case RepeatAsked(agent, text):
+                self.say(ev.SayQueued(agent, text, kind="repeat"))
+            case Hearing(words):
+                self.hearing = words
+                self.log.wake()
+            case NotUnderstood():
+                self.failed_hearings += 1
+                self.log.wake()
+
+    def _hand_back(self, says: Sequence[Say], cause: Cause, replacement: Say | None) -> None:
+        for agent in self.call.agents.values():
+            unspoken = tuple(say.unspoken for say in says if say.agent == agent.id)
+            if not unspoken and cause is not Cause.USER_STOP:
+                continue
+            if cause is not Cause.TURN:
+                event = ev.Withdrawn(agent.id, unspoken, _REASONS[cause], new=replacement.text if replacement else None)
+            elif self.call.turn_seq > agent.cursor:
+                event = ev.Withdrawn(agent.id, unspoken, "turn", self.call.turn_seq)
+            else:
+                # The say crossed the turn on its way out, so there is no `user` event left to carry it.
+                event = ev.Withdrawn(agent.id, unspoken, "expired")
+            self.log.append(event)

@@ -1,0 +1,170 @@
+"""Holds a line for every open call, finds calls by room, and ends what has expired."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncGenerator
+from contextlib import asynccontextmanager
+from weakref import WeakValueDictionary
+
+from ..pipeline.engines.models import Engines
+from ..pipeline.engines.ports import ModelError
+from ..pipeline.floor.floor import Rules
+from .calls import events as ev
+from .calls.access import Access
+from .calls.inbox import END_MESSAGES
+from .calls.limits import Limits
+from .calls.log import CallLog
+from .calls.refusal import Refusal
+from .calls.store import Store
+from .line import Line
+
+log = logging.getLogger(__name__)
+
+SWEEP_EVERY_S = 1.0
+# A tool must answer before its client gives up. The download goes on.
+VOICE_WAIT_S = 45.0
+
+
+class Switchboard:
+    def __init__(self, store: Store, access: Access, limits: Limits, lang: str, langs: list[str], patience: float):
+        self.access = access
+        self.limits = limits
+        self.lang = lang
+        self.langs = langs
+        self.patience = patience
+        self._store = store
+        self._engines: Engines | None = None
+        self._tasks = asyncio.TaskGroup()
+        self._lines: dict[str, Line] = {}
+        # One log a room, for as long as anything uses it.
+        self._logs: WeakValueDictionary[str, CallLog] = WeakValueDictionary()
+        self._keepers: set[asyncio.Task[None]] = set()
+
+    @property
+    def ready(self) -> bool:
+        return self._engines is not None
+
+    def require_ready(self) -> Engines:
+        if self._engines is None:
+            raise Refusal(503, "The server is starting or stopping. Send the same request again in 2 s.")
+        return self._engines
+
+    @asynccontextmanager
+    async def running(self, engines: Engines) -> AsyncGenerator[None]:
+        async with self._tasks:
+            try:
+                home = await self._load(self.access.home_room) or self._new_log(self.access.home_room, self.lang, True)
+                if not home.call.opened and home.call.lang != self.lang:
+                    home.append(ev.LanguageChanged(self.lang))
+                others = [await self._load(room) for room in await self._store.rooms_never_ended()]
+                for call_log in {home, *filter(None, others)}:
+                    await self._start_line(call_log, engines)
+                self._own(self._tasks.create_task(self._sweep()))
+                self._engines = engines
+                yield
+            finally:
+                self._engines = None
+                for line in self._lines.values():
+                    line.log.wake()
+                for task in self._keepers:
+                    task.cancel()
+
+    async def create(self, lang: str, vocabulary: tuple[str, ...]) -> CallLog:
+        await self.require_voice(lang)
+        calls = sum(not (each.call.home or each.call.ended) for each in self._logs.values())
+        if calls >= self.limits.max_calls:
+            raise Refusal(429, f"There are {calls} open calls, the limit. Use one of them, or raise --max-calls.")
+        call_log = self._new_log(self.access.new_room(), lang, False, vocabulary)
+        await self._start_line(call_log, self.require_ready())
+        await call_log.written()
+        return call_log
+
+    async def require_voice(self, lang: str) -> None:
+        try:
+            await asyncio.wait_for(self.require_ready().voice(lang), VOICE_WAIT_S)
+        except ModelError as error:
+            raise Refusal(422, f"lang: no call can be held in {lang!r}. {error}") from error
+        except TimeoutError:
+            raise Refusal(503, f"The voice for {lang!r} is still downloading. Send the same request again.") from None
+
+    async def find(self, room: str) -> CallLog | None:
+        """Open or over."""
+        self.require_ready()
+        return await self._load(room)
+
+    async def line(self, room: str) -> Line:
+        return self.line_of(await self.find(room))
+
+    def line_of(self, call_log: CallLog | None) -> Line:
+        self.require_ready()
+        if call_log is None or call_log.call.ended:
+            why = END_MESSAGES[call_log.call.ended] if call_log and call_log.call.ended else "It is no longer stored."
+            raise Refusal(410, f"This call is over. {why} A new one needs a new link, from `create_call`.")
+        return self._lines[call_log.call.room]
+
+    def _new_log(self, room: str, lang: str, home: bool, vocabulary: tuple[str, ...] = ()) -> CallLog:
+        call_log = self._logs[room] = CallLog(room, self._store)
+        call_log.append(ev.Created(lang, vocabulary, home))
+        return call_log
+
+    async def _load(self, room: str) -> CallLog | None:
+        if call_log := self._logs.get(room):
+            return call_log
+        call_log = CallLog(room, self._store)
+        for entry in await call_log.read(after=0):
+            call_log.call.apply(entry)
+        return self._logs.setdefault(room, call_log) if call_log.call.seq else None
+
+    async def _start_line(self, call_log: CallLog, engines: Engines) -> None:
+        self._own(self._tasks.create_task(self._keep_line(call_log, engines)))
+        await call_log.until(lambda: call_log.call.room in self._lines)
+
+    def _own(self, task: "asyncio.Task[None]") -> None:
+        self._keepers.add(task)
+        task.add_done_callback(self._keepers.discard)
+
+    async def _keep_line(self, call_log: CallLog, engines: Engines) -> None:
+        """A fault in one line starts that line anew, and touches no other."""
+        call = call_log.call
+        rules = Rules(self.limits.say_expiry_s, self.limits.say_hold_s)
+        try:
+            while not call.ended:
+                try:
+                    async with asyncio.TaskGroup() as tasks:
+                        line = self._lines[call.room] = Line(call_log, engines, rules, tasks)
+                        line.conversation.set_patience(self.patience)
+                        call_log.wake()
+                        await call_log.until(lambda: call.ended)
+                        raise _Over
+                except* _Over:
+                    pass
+                except* Exception:
+                    log.exception("The line of call %s failed", call.room)
+                    await asyncio.sleep(SWEEP_EVERY_S)
+        finally:
+            self._lines.pop(call.room, None)
+
+    async def _sweep(self) -> None:
+        while True:
+            await asyncio.sleep(SWEEP_EVERY_S)
+            for line in list(self._lines.values()):
+                self.expire(line, time.time())
+
+    def expire(self, line: Line, now: float) -> None:
+        call, limits = line.call, self.limits
+        if call.present:
+            return
+        if not call.opened:
+            if not call.home and now - call.created_at > limits.unopened_s:
+                line.end("unopened")
+        elif now - call.away_since > limits.grace_s:
+            line.end("abandoned")
+        else:
+            for agent in list(call.agents.values()):
+                if now - max(call.away_since, agent.active_at) > limits.idle_s:
+                    line.remove(agent.id)
+
+
+class _Over(Exception):
+    """Leaves a task group, cancelling its tasks."""

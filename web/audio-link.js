@@ -1,0 +1,123 @@
+// The WebRTC connection. Whenever it breaks, a new one is made.
+
+import { callUrl, finalRefusal } from "./address.js";
+
+/**
+ * @typedef {object} Listener
+ * @property {(phase: "live" | "reconnecting") => void} changed
+ * @property {(stream: MediaStream) => void} voice
+ * @property {(message: string) => void} troubled It goes on trying.
+ * @property {(message: string) => void} gone It has stopped.
+ */
+
+// Long enough for the socket to say that the call ended or moved, which also closes the connection.
+const RETRY_MS = 500;
+const CONNECT_MS = 8000;
+// "Disconnected" often heals by itself within this time.
+const HEAL_MS = 1500;
+
+export class AudioLink {
+  /** @type {RTCPeerConnection | null} */
+  #peer = null;
+  #address = "";
+  /** The server's names for the connections that this page has made. */
+  #names = new Set();
+  #confirmed = false;
+  #timer = 0;
+  #track;
+  #listener;
+
+  /**
+   * @param {MediaStreamTrack} track
+   * @param {Listener} listener
+   */
+  constructor(track, listener) {
+    this.#track = track;
+    this.#listener = listener;
+    this.#connect();
+  }
+
+  /** @param {string | null} connection The one that the server takes the person's audio from. */
+  follow(connection) {
+    if (this.#names.has(connection)) {
+      this.#confirmed = true;
+    } else if (this.#confirmed && connection) {
+      this.#listener.gone("The call has moved to another tab or device.");
+    }
+  }
+
+  /** @param {boolean} tell Whether the server must be told that the person has gone. */
+  close(tell) {
+    clearTimeout(this.#timer);
+    if (tell && this.#address) fetch(this.#address, { method: "DELETE", keepalive: true }).catch(console.debug);
+    this.#peer?.close();
+    this.#peer = null;
+    this.#address = "";
+  }
+
+  async #connect() {
+    const peer = (this.#peer = new RTCPeerConnection());
+    this.#retryIn(CONNECT_MS, "The audio does not connect. A firewall may be blocking UDP. Still trying.");
+    peer.addTrack(this.#track);
+    peer.ontrack = ({ track }) => this.#listener.voice(new MediaStream([track]));
+    peer.onconnectionstatechange = () => this.#stateChanged(peer);
+    try {
+      // No wait for candidates: the server learns our address from our first packet.
+      await peer.setLocalDescription();
+      const response = await fetch(callUrl("/whip"), {
+        method: "POST",
+        headers: { "Content-Type": "application/sdp" },
+        body: peer.localDescription?.sdp,
+      });
+      const text = await response.text();
+      if (peer !== this.#peer) return;
+      const refusal = finalRefusal(response.status);
+      if (refusal) return this.#listener.gone(refusal);
+      if (!response.ok) throw new Error(text.replace(/^\d+ /, ""));
+      this.#address = response.headers.get("Location") ?? "";
+      this.#names.add(this.#address.split("/").pop());
+      await peer.setRemoteDescription({ type: "answer", sdp: text });
+      // The server closing its end shows here at once, and in the connection's state only much later.
+      const transport = peer.getSenders()[0].transport;
+      transport?.addEventListener("statechange", () => {
+        if (transport.state === "closed" && peer === this.#peer) this.#broken(RETRY_MS);
+      });
+    } catch (error) {
+      if (peer !== this.#peer) return;
+      const unreachable = error instanceof TypeError || !(error instanceof Error);
+      this.#listener.troubled(unreachable ? "The server cannot be reached. Still trying." : error.message);
+      this.#retryIn(2 * RETRY_MS);
+    }
+  }
+
+  /** @param {RTCPeerConnection} peer */
+  #stateChanged(peer) {
+    if (peer.connectionState === "connected") {
+      clearTimeout(this.#timer);
+      this.#listener.changed("live");
+    } else if (peer.connectionState === "disconnected") {
+      this.#broken(HEAL_MS);
+    } else if (peer.connectionState === "failed") {
+      this.#broken(RETRY_MS);
+    }
+  }
+
+  /** @param {number} delayMs */
+  #broken(delayMs) {
+    this.#listener.changed("reconnecting");
+    this.#retryIn(delayMs);
+  }
+
+  /**
+   * @param {number} delayMs
+   * @param {string} [trouble]
+   */
+  #retryIn(delayMs, trouble) {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => {
+      if (trouble) this.#listener.troubled(trouble);
+      this.close(false);
+      this.#connect();
+    }, delayMs);
+  }
+}
