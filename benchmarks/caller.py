@@ -10,6 +10,7 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 import aiohttp
@@ -121,7 +122,7 @@ class Caller:
         track = self.peer.getReceivers()[0].track
         resampler = av.AudioResampler("flt", "mono", RATE_HZ, frame_size=FRAME_SAMPLES)
         with suppress(MediaStreamError):
-            while isinstance(received := await track.recv(), av.AudioFrame):
+            while isinstance(received := await cast(Any, track).recv(), av.AudioFrame):
                 at, received.pts = time.monotonic(), None
                 # One side of the stereo that aiortc decodes to: mixing both down would add 3 dB.
                 left = av.AudioFrame.from_ndarray(received.to_ndarray()[:, ::2].copy(), "s16", "mono")

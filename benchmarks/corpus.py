@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
-import av
 import faster_whisper
 import numpy as np
 import soxr
+from av.error import FFmpegError
 
 from ..cli.settings import UsageError
 from ..pipeline.engines.ports import SPOKEN_RATE_HZ, WINDOW_S, WINDOW_SAMPLES, Pcm, Synthesiser
@@ -107,7 +107,7 @@ def _spread(rows: Sequence[dict[str, str]], limit: int | None) -> list[dict[str,
 def _decode(path: Path) -> Pcm:
     try:
         return cast(Any, faster_whisper).decode_audio(str(path), RATE_HZ)
-    except (av.FFmpegError, IndexError) as error:
+    except (FFmpegError, IndexError) as error:
         raise UsageError(f"The clip {path} cannot be read as audio: {error}") from None
 
 

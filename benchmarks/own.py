@@ -19,7 +19,7 @@ from .systems import Line, Reply, Turn, sentences, started
 
 class _AgentLine(Line):
     def __init__(self, caller: Caller, tools: Tools, session: str) -> None:
-        super().__init__(caller)
+        super().__init__(caller, can_overwrite=True)
         self._tools = tools
         self._session = session
         self._by_seq: dict[int, Reply] = {}

@@ -2,40 +2,56 @@
 
 import os
 import platform
+from collections.abc import Sequence
 from contextlib import AsyncExitStack
+from dataclasses import dataclass
 from pathlib import Path
 
-from ..cli.settings import Settings
+from ..cli.settings import Settings, UsageError
 from ..pipeline.engines.piper import Piper
 from ..pipeline.engines.store import ModelStore
-from . import corpus, latency, own, report
+from . import corpus, latency, own, report, turns
 from .peers import pipecat
+from .reference import Reference
 from .systems import System
 
 
-async def run(
-    name: str, settings: Settings, folder: Path | None, peer: str | None, limit: int | None, out: Path
-) -> None:
-    benchmark = {"latency": latency}[name]
-    if folder:
-        clips = corpus.recorded(folder, benchmark.SETS, limit)
+@dataclass(frozen=True)
+class Request:
+    name: str
+    corpus: Path | None
+    peer: str | None
+    limit: int | None
+    out: Path
+    parts: Sequence[str] = ()
+
+
+async def run(request: Request, settings: Settings) -> None:
+    if unknown := [part for part in request.parts if part not in turns.PARTS]:
+        raise UsageError(f"--only: there is no part {unknown[0]!r}, only {', '.join(turns.PARTS)}.")
+    store = ModelStore(settings.cache_dir)
+    sets = latency.SETS if request.name == "latency" else turns.SETS
+    if request.corpus:
+        clips = corpus.recorded(request.corpus, sets, request.limit)
     else:
-        voice = Piper(ModelStore(settings.cache_dir).voice(settings.voices["en"]))
-        clips = corpus.synthesised(voice, benchmark.SETS, limit)
-    out.mkdir(parents=True, exist_ok=True)
+        clips = corpus.synthesised(Piper(store.voice(settings.voices["en"])), sets, request.limit)
+    request.out.mkdir(parents=True, exist_ok=True)
 
     async with AsyncExitStack() as stack:
         systems: list[System] = [await stack.enter_async_context(own.start(settings))]
-        if peer:
+        if request.peer:
             systems.append(await stack.enter_async_context(pipecat.start(settings)))
-        results = await benchmark.measure(systems, clips)
+        if request.name == "latency":
+            results = await latency.measure(systems, clips)
+        else:
+            results = await turns.measure(systems, clips, Reference(store.whisper(settings.whisper)), request.parts)
 
     setup = {
-        "speech": "recorded" if folder else "synthesised",
+        "speech": "recorded" if request.corpus else "synthesised",
         "whisper": settings.whisper,
         "voice": settings.voices["en"],
         "platform": platform.platform(),
         "cores": os.cpu_count(),
     }
     print(report.table(results))
-    print("\nSaved:", *report.save(name, results, setup, out))
+    print("\nSaved:", *report.save(request.name, results, setup, request.out))

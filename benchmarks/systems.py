@@ -42,6 +42,7 @@ class Line(ABC):
     caller: Caller
     answer_after_s: float | None = 0.0
     """How long the agent thinks. None makes it only listen."""
+    can_overwrite: bool = False
     turns: list[Turn] = field(default_factory=list[Turn])
     replies: list[Reply] = field(default_factory=list[Reply])
 

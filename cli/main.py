@@ -52,9 +52,9 @@ def _pull(settings: Settings, flags: argparse.Namespace) -> None:
 
 
 def _bench(settings: Settings, flags: argparse.Namespace) -> None:
-    from ..benchmarks.run import run
+    from ..benchmarks.run import Request, run
 
-    asyncio.run(run(flags.benchmark, settings, flags.corpus, flags.peer, flags.limit, flags.out))
+    asyncio.run(run(Request(flags.benchmark, flags.corpus, flags.peer, flags.limit, flags.out, flags.only), settings))
 
 
 def _count(text: str) -> int:
@@ -85,7 +85,9 @@ def parser() -> argparse.ArgumentParser:
         bench.add_argument("--peer", choices=["pipecat"], help="also measure this, in the same run")
         bench.add_argument("--limit", type=_count, metavar="N", help="use only N clips of each set")
         bench.add_argument("--out", type=Path, default=Path("bench-results"), metavar="DIR", help="for the results")
-        bench.set_defaults(run=_bench)
+        bench.set_defaults(run=_bench, only=[])
+        if name == "turns":
+            bench.add_argument("--only", nargs="+", metavar="PART", help="run only these parts, such as pauses")
     return root
 
 

@@ -1,6 +1,6 @@
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import asynccontextmanager
-from typing import Any
+from typing import Any, cast
 
 import httpx2
 from mcp import Client, types
@@ -35,8 +35,17 @@ class Tools:
 async def connect(url: str = "http://127.0.0.1:7295/mcp", key: str | None = None) -> AsyncGenerator[Tools]:
     """`key` is the owner key. An agent that has an operator invite needs none."""
     headers = {"Authorization": f"Bearer {key}"} if key else None
-    async with (
-        httpx2.AsyncClient(headers=headers, timeout=_TIMEOUT_S) as http,
-        Client(streamable_http_client(url, http_client=http)) as client,
-    ):
-        yield Tools(client)
+    try:
+        async with (
+            httpx2.AsyncClient(headers=headers, timeout=_TIMEOUT_S) as http,
+            Client(streamable_http_client(url, http_client=http)) as client,
+        ):
+            yield Tools(client)
+    except ExceptionGroup as group:
+        # The MCP client's task groups wrap whatever passes through them, which would hide it from `except`.
+        errors: Sequence[Exception] = group.exceptions
+        while len(errors) == 1 and isinstance(errors[0], ExceptionGroup):
+            errors = cast(ExceptionGroup[Exception], errors[0]).exceptions
+        if len(errors) == 1:
+            raise errors[0] from errors[0].__cause__
+        raise

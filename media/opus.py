@@ -2,9 +2,11 @@
 
 import logging
 from fractions import Fraction
+from typing import Any, cast
 
 import av
 import numpy as np
+from av.error import FFmpegError
 
 from .jitter import Packet, wrapped
 from .transport import FRAME_SAMPLES, HEARD_RATE_HZ, SPOKEN_RATE_HZ, Pcm
@@ -36,7 +38,7 @@ class Decoder:
         parts = self._fill_up_to(packet.timestamp)
         try:
             decoded, ticks = self._decode(packet.payload)
-        except av.FFmpegError:
+        except FFmpegError:
             log.debug("An undecodable packet counts as lost")
         else:
             parts += decoded
@@ -59,7 +61,7 @@ class Decoder:
         return [*parts, np.zeros(max(0, gap - filled) * HEARD_RATE_HZ // CLOCK_HZ, np.float32)]
 
     def _decode(self, payload: bytes) -> tuple[list[Pcm], int]:
-        frames = self._codec.decode(av.Packet(payload))
+        frames: list[av.AudioFrame] = cast(Any, self._codec).decode(av.Packet(payload))
         resampled = [out for frame in frames for out in self._resampler.resample(frame)]
         pcm = [np.asarray(frame.to_ndarray()[0], np.float32) for frame in resampled]
         return pcm, sum(frame.samples for frame in frames)
@@ -83,13 +85,13 @@ class Encoder:
         }
         self._encoded = 0
 
-    def encode(self, pcm: Pcm, slot: int) -> av.Packet:
+    def encode(self, pcm: Pcm, slot: int) -> "av.Packet[Any]":
         """`slot` counts frame times since the start, skipped ones included."""
         frame = av.AudioFrame.from_ndarray(pcm[None], format="flt", layout="mono")
         frame.sample_rate = SPOKEN_RATE_HZ
         frame.pts = self._encoded
         self._encoded += FRAME_SAMPLES
-        (packet,) = self._codec.encode(frame)
+        (packet,) = cast(Any, self._codec).encode(frame)
         packet.time_base = Fraction(1, SPOKEN_RATE_HZ)
         packet.pts = slot * FRAME_SAMPLES
         return packet

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import Any
 
 import av
 from aiortc import MediaStreamTrack, RTCConfiguration, RTCPeerConnection, RTCRtpSender, RTCSessionDescription
@@ -37,7 +38,7 @@ class _Outbound(MediaStreamTrack):
         self._encoder = Encoder()
         self._pacer: Pacer | None = None
 
-    async def recv(self) -> av.Packet:
+    async def recv(self) -> "av.Packet[Any]":
         if self._pacer is None:
             await self.started.wait()
             self._pacer = Pacer(time.monotonic())

@@ -32,9 +32,15 @@ class _BotLine(Line):
         self._process.stdin.write(json.dumps({"say": text}).encode() + b"\n")
         return reply
 
-    async def serve(self) -> None:
+    async def _answer(self, text: str, after_s: float) -> None:
+        await asyncio.sleep(after_s)
+        await self.say(text)
+
+    async def serve(self, tasks: asyncio.TaskGroup) -> None:
+        """An interruption cancels an answer in the making, as it would in one of Pipecat's model services."""
         assert self._process.stdout
         answers = sentences()
+        thinking: asyncio.Task[None] | None = None
         latest = {"pause": 0.0, "recognised": 0.0}
         async for line in self._process.stdout:
             report = json.loads(line)
@@ -44,8 +50,9 @@ class _BotLine(Line):
             if report["kind"] == "turn":
                 self.turns.append(Turn(report["text"], report["at"], latest["pause"], latest["recognised"]))
                 if self.answer_after_s is not None:
-                    await asyncio.sleep(self.answer_after_s)
-                    await self.say(next(answers))
+                    thinking = tasks.create_task(self._answer(next(answers), self.answer_after_s))
+            if report["kind"] == "interrupted" and thinking:
+                thinking.cancel()
 
 
 @dataclass
@@ -62,7 +69,7 @@ class Pipecat:
             asyncio.TaskGroup() as tasks,
         ):
             line = _BotLine(caller, self.process)
-            serving = tasks.create_task(line.serve())
+            serving = tasks.create_task(line.serve(tasks))
             # Its pipeline starts after the connection does.
             await asyncio.sleep(2)
             yield line

@@ -70,7 +70,7 @@ class Bot:
                 vad_analyzer=stock("audio.vad.silero", "SileroVADAnalyzer")()
             ),
         )
-        self._agent = Reporter({frames.LLMContextFrame: "turn"})
+        self._agent = Reporter({frames.LLMContextFrame: "turn", frames.InterruptionFrame: "interrupted"})
         stages = [
             transport.input(),
             stt,

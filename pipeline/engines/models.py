@@ -1,9 +1,11 @@
 """The loaded models that all calls share."""
 
 import asyncio
+import os
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from threading import Thread
 from typing import Protocol, TypeVar
@@ -18,6 +20,9 @@ from .store import ModelStore
 from .whisper import Whisper
 
 T = TypeVar("T")
+
+# A second thread makes a lone step a fifth to a third quicker, and costs a tenth when two run at once.
+THREADS_PER_STEP = min(2, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
 
 class Engines(Protocol):
@@ -48,7 +53,7 @@ class LocalEngines:
     @classmethod
     async def load(cls, store: ModelStore, whisper: str, voices: Mapping[str, str], workers: int) -> "LocalEngines":
         def warm_whisper(folder: Path) -> Whisper:
-            model = Whisper(folder, workers)
+            model = Whisper(folder, workers, THREADS_PER_STEP)
             list(model.recognise(np.zeros(HEARD_RATE_HZ, np.float32), Hints("en")))
             return model
 
@@ -69,7 +74,9 @@ class LocalEngines:
             raise ModelError(f"The Whisper model does not know the language {lang!r}. Choose another with --whisper.")
         loading = self._voices.get(name)
         if loading is None or (loading.done() and loading.exception()):
-            loading = self._voices[name] = _load(lambda: self._store.voice(name), Piper)
+            loading = self._voices[name] = _load(
+                lambda: self._store.voice(name), partial(Piper, threads=THREADS_PER_STEP)
+            )
         return await asyncio.shield(loading)
 
 

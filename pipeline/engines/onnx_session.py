@@ -1,4 +1,4 @@
-"""An ONNX model on one thread: the scheduler, not the runtime, decides how the cores are shared."""
+"""An ONNX model that uses no more cores or memory than it is working with."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,9 +11,11 @@ _runtime = cast(Any, onnxruntime)
 
 
 class OnnxSession:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, threads: int = 1) -> None:
         options = _runtime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.intra_op_num_threads = threads
+        # Its threads spin while they wait for each other, which is quickest, but not on after a run.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
         # The arena would keep the memory of the longest phrase for good.
         options.enable_cpu_mem_arena = False
         options.log_severity_level = 3

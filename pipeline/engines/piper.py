@@ -40,12 +40,12 @@ _espeak = cache(EspeakPhonemizer)
 
 
 class Piper:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, threads: int = 1) -> None:
         self._config = PiperConfig.from_dict(json.loads((folder / "voice.json").read_bytes()))
         if self._config.phoneme_type != PhonemeType.ESPEAK:
             raise ModelError(f"The voice in {folder} does not use eSpeak phonemes. Choose one that does.")
-        self._front = OnnxSession(folder / "front.onnx")
-        self._vocoder = OnnxSession(folder / "vocoder.onnx")
+        self._front = OnnxSession(folder / "front.onnx", threads)
+        self._vocoder = OnnxSession(folder / "vocoder.onnx", threads)
         self._speaker = np.array([self._config.default_speaker_id], np.int64)
         self._gain = 1.0
         sample = np.concatenate([chunk.pcm for chunk in self.synthesise(CALIBRATION.split(), 1.0)])

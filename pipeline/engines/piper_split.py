@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any, cast
 
-import onnx.utils
+import onnx
 from piper.config import PiperConfig
 
 _onnx = cast(Any, onnx)

@@ -53,9 +53,9 @@ FULL = Effort(min_window_s=FULL_WINDOW_S, margin_s=0.0, beam_size=5, silence_pad
 
 
 class Whisper:
-    def __init__(self, folder: Path, workers: int) -> None:
+    def __init__(self, folder: Path, workers: int = 1, threads: int = 1) -> None:
         self._model = cast(Any, ctranslate2).models.Whisper(
-            str(folder), compute_type="int8", inter_threads=workers, intra_threads=1
+            str(folder), compute_type="int8", inter_threads=workers, intra_threads=threads
         )
         self._vocabulary = cast(Any, tokenizers).Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._extractor = cast(Any, faster_whisper.feature_extractor).FeatureExtractor(self._model.n_mels)

@@ -137,5 +137,5 @@ class _Likeness:
 
     def add(self, likeness: Floats, weight: float) -> Floats:
         self._weight = self._weight * self._decay + weight
-        self.mean = self.mean + (likeness - self.mean) * np.float32(weight / (self._weight + 1e-9))
+        self.mean += (likeness - self.mean) * weight / (self._weight + 1e-9)
         return self.mean

@@ -1,10 +1,10 @@
 """What an agent is told about the call that it has joined."""
 
-from importlib.resources import files
+from pathlib import Path
 
 from ..calls.inbox import Json
 
-SKILL = files(__package__).joinpath("skill.md").read_text("utf-8")
+SKILL = Path(__file__).with_name("skill.md").read_text("utf-8")
 
 INSTRUCTIONS = (
     "sayline is a voice line to your user. To talk: `join` (their home call, if they have the page open) or "

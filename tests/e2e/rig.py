@@ -1,0 +1,228 @@
+"""A real server in a process of its own, a synthetic person, and ears."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import wave
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from playwright.async_api import async_playwright
+
+from sayline.benchmarks.caller import RATE_HZ, dial, whip_url
+from sayline.benchmarks.corpus import spoken
+from sayline.cli.settings import Settings
+from sayline.client import Tools, connect
+from sayline.pipeline.engines.piper import Piper
+from sayline.pipeline.engines.ports import Hints
+from sayline.pipeline.engines.store import ModelStore
+from sayline.pipeline.engines.whisper import Whisper
+
+SAYLINE = [sys.executable, "-P", "-m", "sayline.cli"]
+STORE = ModelStore(Settings().cache_dir)
+AGENT_VOICE = Settings().voices["en"]
+PERSON_VOICE = "en_US-john-medium"
+
+
+@cache
+def voice(name):
+    piper = Piper(STORE.voice(name))
+    # Without its random variation a voice says a text the same way in every run.
+    piper._config.noise_scale = piper._config.noise_w_scale = 0.0
+    return piper
+
+
+@cache
+def whisper():
+    return Whisper(STORE.whisper(Settings().whisper))
+
+
+@cache
+def speech(text, name=PERSON_VOICE):
+    return spoken(voice(name), text)
+
+
+def silence(seconds):
+    return np.zeros(round(seconds * RATE_HZ), np.float32)
+
+
+def plain(text):
+    return " ".join(re.findall(r"[\w']+", text.lower()))
+
+
+def transcribe(pcm):
+    loud = np.flatnonzero(np.abs(pcm) > 0.01)
+    if not len(loud):
+        return ""
+    return plain(list(whisper().recognise(pcm[max(0, loud[0] - 3200) : loud[-1] + 3200], Hints("en")))[-1].text)
+
+
+def clean_environment(**extra):
+    """Free of the developer's own settings."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("SAYLINE_")}
+    return kept | {"SAYLINE_CONFIG": os.devnull} | extra
+
+
+@dataclass
+class Server:
+    process: subprocess.Popen
+    url: str
+    key: str
+    home_link: str
+    data_dir: Path
+
+    @property
+    def port(self):
+        return self.url.rpartition(":")[2]
+
+    @property
+    def log(self):
+        return (self.data_dir.parent / "server.log").read_text()
+
+    def tools(self):
+        return connect(f"{self.url}/mcp", self.key)
+
+
+@contextmanager
+def serving(folder, *flags, command=SAYLINE, media_address="127.0.0.1"):
+    """Knows only what the server prints, as a newcomer does."""
+    data_dir = folder / "data"
+    flags = ["--port=0", f"--media-address={media_address}", f"--data-dir={data_dir}", *flags]
+    with (folder / "server.log").open("a") as log:
+        process = subprocess.Popen(
+            [*command, "serve", *flags], stdout=subprocess.PIPE, stderr=log, text=True, cwd=folder, env=clean_environment()
+        )
+    try:
+        printed = ""
+        while "invite=" not in printed:
+            line = process.stdout.readline()
+            assert line, (folder / "server.log").read_text()
+            printed += line
+        url, key = re.search(r"(http://\S+)/mcp --header 'Authorization: Bearer (\w+)'", printed).groups()
+        yield Server(process, url, key, re.search(r"http://localhost\S+", printed)[0], data_dir)
+    finally:
+        process.send_signal(signal.SIGTERM)
+        process.wait(20)
+        process.stdout.close()
+
+
+@dataclass
+class Agent:
+    tools: Tools
+    session: str
+    cursor: str = ""
+
+    def __post_init__(self):
+        self.receipts, self.events, self.backchannels = {}, [], []
+
+    async def next(self, timeout=30):
+        event = await self.tools.call("next", session=self.session, after=self.cursor, timeout=timeout)
+        self.cursor = event["cursor"]
+        self.receipts |= {receipt["seq"]: receipt for receipt in event.get("say_status", ())}
+        self.backchannels += event.get("backchannels", ())
+        if event["type"] != "timeout":
+            self.events.append(event)
+        return event
+
+    async def say(self, text, **more):
+        return (await self.tools.call("say", session=self.session, text=text, **more))["seq"]
+
+    async def hears(self, words):
+        """The turn that has these words. A slow machine may deliver a part of it first."""
+        while words not in plain((event := await self.next()).get("text", "")):
+            assert event["type"] == "user", self.events
+        return event
+
+    async def receipt(self, seq, states=("spoken", "interrupted", "replaced", "dropped", "failed")):
+        for _ in range(300):
+            if self.receipts.get(seq, {}).get("state") in states:
+                return self.receipts[seq]
+            await self.next(timeout=0.2)
+        raise AssertionError(f"Say {seq} is still {self.receipts.get(seq)}")
+
+
+async def join(tools, **arguments):
+    joined = await tools.call("join", **{"label": "Ada", "greet": False} | arguments)
+    return Agent(tools, joined["session"])
+
+
+@asynccontextmanager
+async def call(server, **arguments):
+    async with server.tools() as tools:
+        created = await tools.call("create_call", **arguments)
+        async with dial(whip_url(created["human_url"])) as caller:
+            yield caller, await join(tools, invite_url=created["operator_invite_url"])
+
+
+@asynccontextmanager
+async def browser(folder, microphone):
+    """Chromium, with these samples as its microphone, played once from when it is opened."""
+    with wave.open(str(folder / "microphone.wav"), "wb") as file:
+        file.setparams((1, 2, RATE_HZ, 0, "NONE", ""))
+        file.writeframes((microphone * 32767).astype(np.int16).tobytes())
+    flags = [
+        "--use-fake-ui-for-media-stream",
+        "--use-fake-device-for-media-stream",
+        f"--use-file-for-fake-audio-capture={folder / 'microphone.wav'}%noloop",
+    ]
+    async with async_playwright() as playwright:
+        path = shutil.which("chromium") or shutil.which("chromium-browser")
+        chromium = await playwright.chromium.launch(executable_path=path, args=flags)
+        try:
+            yield await chromium.new_context(viewport={"width": 390, "height": 760})
+        finally:
+            await chromium.close()
+
+
+# Records what the page's audio element is given to play.
+RECORD = """() => {
+    const context = new AudioContext({sampleRate: 16000});
+    const tap = context.createScriptProcessor(4096, 1, 1);
+    window.recorded = [];
+    tap.onaudioprocess = (event) => window.recorded.push(...event.inputBuffer.getChannelData(0));
+    context.createMediaStreamSource(document.querySelector("audio").srcObject).connect(tap);
+    tap.connect(context.destination);
+    window.tap = tap;
+}"""
+
+
+async def talk_in_a_browser(server, folder):
+    """The whole product: speech comes out of `next`, and a say arrives as audio in the page."""
+    microphone = np.concatenate([silence(2), speech("Please run the tests again."), silence(1)])
+    async with browser(folder, microphone) as context, server.tools() as tools:
+        page = await context.new_page()
+        problems = []
+        page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+        page.on("pageerror", problems.append)
+        await page.goto(server.home_link)
+        await page.get_by_role("button", name="Start").click()
+        agent = await join(tools)
+
+        await agent.hears("run the tests again")
+        await page.locator("li.person", has_text="tests again").wait_for()
+
+        await page.evaluate(RECORD)
+        seq = await agent.say("The build is finished, and everything looks good.")
+        await page.get_by_text("Ada is speaking").wait_for()
+        assert (await agent.receipt(seq))["state"] == "spoken"
+        await page.wait_for_timeout(800)
+        assert not await page.evaluate("document.querySelector('audio').paused")
+        assert "everything looks good" in transcribe(np.array(await page.evaluate("recorded"), np.float32))
+
+        await page.get_by_role("button", name="Hang up").click()
+        assert (await agent.next())["detail"] == "hung_up"
+        assert problems == []
+
+
+if __name__ == "__main__":
+    # For the test that runs it where there is no network.
+    import asyncio
+
+    with serving(Path(sys.argv[1]), media_address="") as isolated:
+        asyncio.run(talk_in_a_browser(isolated, Path(sys.argv[1])))

@@ -1,0 +1,143 @@
+import signal
+
+import numpy as np
+from playwright.async_api import expect
+
+from tests.e2e.rig import browser, join, plain, serving, silence, speech, talk_in_a_browser
+
+expect.set_options(timeout=30_000)
+
+
+async def start(context, link):
+    page = await context.new_page()
+    await page.goto(link)
+    await page.get_by_role("button", name="Start").click()
+    await expect(page.locator("body")).to_have_attribute("data-phase", "live")
+    return page
+
+
+async def test_speech_comes_out_of_next_and_a_say_arrives_as_audio(server, tmp_path):
+    await talk_in_a_browser(server, tmp_path)
+
+
+async def test_the_home_link_leaves_a_cookie_for_the_bare_address(server, tmp_path):
+    bare = server.home_link.partition("?")[0]
+    async with browser(tmp_path, silence(1)) as context:
+        page = await context.new_page()
+        await page.goto(bare)
+        await expect(page.get_by_text("sayline open")).to_be_visible()
+        await page.goto(server.home_link)
+        assert page.url == bare
+
+        page = await start(context, bare)
+
+        await page.get_by_role("button", name="Hang up").click()
+        await expect(page.get_by_role("status")).to_have_text("Call ended")
+        await page.get_by_role("button", name="Start").click()
+        await expect(page.get_by_role("status")).to_have_text("Listening")
+        await page.get_by_role("button", name="Hang up").click()
+        await expect(page.get_by_role("status")).to_have_text("Call ended")
+
+
+async def test_the_page_shows_level_and_words_so_far_and_mute_ends_the_turn(server, tmp_path):
+    words = "First I want you to look at the logs and then tell me what you think about all of them " * 3
+    async with browser(tmp_path, np.concatenate([silence(1), speech(words)])) as context, server.tools() as tools:
+        created = await tools.call("create_call")
+        page = await start(context, created["human_url"])
+        agent = await join(tools, invite_url=created["operator_invite_url"])
+
+        await expect(page.get_by_role("status")).to_have_text("You are speaking")
+        await page.wait_for_function("() => document.querySelector('meter').value > 0.3")
+        await expect(page.locator("#partial")).to_contain_text("look at")
+        await page.get_by_role("button", name="Mute").click()
+
+        assert plain((await agent.next())["text"]).count("first") < 3
+        await expect(page.get_by_role("status")).to_have_text("Muted")
+        await page.wait_for_function("() => document.querySelector('meter').value === 0")
+
+
+async def test_a_typed_turn_cuts_the_voice_and_markup_stays_text(server, tmp_path):
+    async with browser(tmp_path, silence(1)) as context, server.tools() as tools:
+        created = await tools.call("create_call")
+        page = await start(context, created["human_url"])
+        agent = await join(tools, invite_url=created["operator_invite_url"], label="<i>Ada</i>")
+        text = "🎉 <img src=x> " + "This goes on for a long time. " * 12
+        await agent.receipt(await agent.say(text), ["speaking"])
+        await page.wait_for_timeout(1500)
+
+        await page.get_by_label("Type a message").fill("<b>enough</b> of that")
+        await page.keyboard.press("Enter")
+
+        turn = await agent.next()
+        assert (turn["text"], turn["by"]) == ("<b>enough</b> of that", "typed")
+        await page.reload()
+        await expect(page.locator("li.person")).to_have_text("<b>enough</b> of that")
+        await expect(page.locator("li.agent")).to_have_text("<i>Ada</i>" + text)
+        assert [(await page.locator("li.agent s").text_content()).strip()] == turn["unspoken"]
+
+
+async def test_push_to_talk_keeps_the_turn_open_until_the_key_is_let_go(server, tmp_path):
+    microphone = np.concatenate([silence(3), speech("Is the build done?"), silence(2.5), speech("Then deploy it.")])
+    async with browser(tmp_path, microphone) as context, server.tools() as tools:
+        created = await tools.call("create_call")
+        page = await context.new_page()
+        await page.goto(created["human_url"])
+        await page.get_by_text("Settings").click()
+        await page.get_by_label("Push to talk").check()
+        await page.get_by_role("button", name="Start").click()
+        agent = await join(tools, invite_url=created["operator_invite_url"])
+
+        await page.get_by_role("button", name="Hold to talk").focus()
+        await page.keyboard.down("Space")
+        await expect(page.locator("#partial")).to_contain_text("deploy it")
+        assert (await agent.next(timeout=1))["type"] == "timeout"
+        await page.keyboard.up("Space")
+
+        assert plain((await agent.next())["text"]) == "is the build done then deploy it"
+
+
+async def test_the_language_changes_mid_call_and_a_broken_voice_is_refused(server, tmp_path):
+    async with browser(tmp_path, silence(1)) as context, server.tools() as tools:
+        created = await tools.call("create_call")
+        page = await start(context, created["human_url"])
+        agent = await join(tools, invite_url=created["operator_invite_url"])
+        await page.get_by_text("Settings").click()
+
+        await page.get_by_label("Language").select_option("fr")
+        await expect(page.get_by_role("alert")).to_contain_text("broken.onnx")
+        await expect(page.get_by_label("Language")).to_have_value("en")
+        await page.get_by_label("Language").select_option("de")
+
+        assert (await agent.next())["context"]["lang"] == "de"
+        assert (await agent.receipt(await agent.say("Das kostet 3,50 €.")))["state"] == "spoken"
+
+
+async def test_a_second_tab_takes_the_call_and_a_closed_tab_is_noticed(server, tmp_path):
+    async with browser(tmp_path, silence(1)) as context, server.tools() as tools:
+        created = await tools.call("create_call")
+        first = await start(context, created["human_url"])
+        agent = await join(tools, invite_url=created["operator_invite_url"])
+
+        second = await start(context, created["human_url"])
+
+        await expect(first.get_by_role("alert")).to_contain_text("another tab")
+        assert (await agent.next(timeout=2))["type"] == "timeout"
+        await second.close()
+        assert (await agent.next())["type"] == "human_left"
+
+
+async def test_the_page_reconnects_by_itself_after_the_server_was_killed(tmp_path):
+    async with browser(tmp_path, silence(1)) as context:
+        with serving(tmp_path) as first:
+            page = await start(context, first.home_link)
+            async with first.tools() as tools:
+                agent = await join(tools)
+            first.process.send_signal(signal.SIGKILL)
+        await expect(page.get_by_role("status")).to_have_text("Reconnecting…")
+
+        with serving(tmp_path, f"--port={first.port}") as second:
+            async with second.tools() as agent.tools:
+                assert [(await agent.next())["type"] for _ in range(2)] == ["human_left", "human_rejoined"]
+                assert (await agent.receipt(await agent.say("I am back.")))["state"] == "spoken"
+            await expect(page.locator("li.agent")).to_contain_text("I am back.")
+        assert "Traceback" not in second.log
