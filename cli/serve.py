@@ -3,11 +3,9 @@
 import asyncio
 import dataclasses
 import errno
-import gc
 import shlex
 import signal
 import socket
-import sys
 from contextlib import AsyncExitStack, closing, suppress
 
 from aiohttp import web
@@ -20,11 +18,8 @@ from ..signaling.calls.limits import Limits
 from ..signaling.calls.store import Store
 from ..signaling.http.app import make_runner
 from ..signaling.switchboard import Switchboard
-from . import data_dir
+from . import data_dir, process
 from .settings import Settings, UsageError
-
-# Python's default of 5 ms lets a busy model thread hold a due frame back for a quarter of its time.
-GIL_SWITCH_S = 0.001
 
 
 async def serve(settings: Settings) -> None:
@@ -33,7 +28,7 @@ async def serve(settings: Settings) -> None:
     # Ctrl-C cancels this task by itself, which is all there is on Windows.
     with suppress(NotImplementedError):
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
-    sys.setswitchinterval(GIL_SWITCH_S)
+    process.before_loading()
     with suppress(asyncio.CancelledError):
         await _run(settings)
 
@@ -59,8 +54,7 @@ async def _run(settings: Settings) -> None:
         stack.callback(engines.scheduler.close)
         await engines.voice(settings.lang)
         await stack.enter_async_context(switchboard.running(engines))
-        # A full collection would otherwise walk every object of every library, for longer than a frame lasts.
-        gc.freeze()
+        process.after_loading()
         _announce(access, _url(settings.host, port, "127.0.0.1"))
         await asyncio.Future[None]()
 

@@ -20,7 +20,8 @@ export class Microphone {
       throw new Error("Browsers allow the microphone only on HTTPS or localhost. Open the link that way.");
     }
     try {
-      const audio = { channelCount: 1, echoCancellation: true, noiseSuppression: true, autoGainControl: true };
+      // Noise suppression is made for human ears, and costs the recogniser words.
+      const audio = { channelCount: 1, echoCancellation: true, noiseSuppression: false, autoGainControl: true };
       return new Microphone(await navigator.mediaDevices.getUserMedia({ audio }));
     } catch (error) {
       throw new Error((error instanceof Error && ADVICE[error.name]) || `The microphone failed: ${error}`);

@@ -96,7 +96,12 @@ def serving(folder, *flags, command=SAYLINE, media_address="127.0.0.1"):
     flags = ["--port=0", f"--media-address={media_address}", f"--data-dir={data_dir}", *flags]
     with (folder / "server.log").open("a") as log:
         process = subprocess.Popen(
-            [*command, "serve", *flags], stdout=subprocess.PIPE, stderr=log, text=True, cwd=folder, env=clean_environment()
+            [*command, "serve", *flags],
+            stdout=subprocess.PIPE,
+            stderr=log,
+            text=True,
+            cwd=folder,
+            env=clean_environment(),
         )
     try:
         printed = ""
