@@ -61,11 +61,13 @@ class Conversation:
         self.watched = False
         """Whether a page shows the person's words as they come."""
         self._tell = tell
+        self._rules = rules
         self._floor = Floor(rules, time.monotonic())
         self._finder = TurnFinder(lang)
         self._ear = Ear(engines, self._finder, vocabulary, tasks, self._heard)
         self._voice = Voice(engines, lang, tasks, lambda say: self._do(lambda: self._floor.failed(say)))
         self._timing: Timing | None = None
+        self._last_turn_was_spoken = False
         self._answered_s = 0.0
         self._last_sample = 0.0
         self._last_played: Say | None = None
@@ -95,10 +97,10 @@ class Conversation:
         floor, tape = self._floor, self._voice.tape(say)
         if tape is None:
             return np.zeros(0, np.float32)
-        last_phrase = tape.phrase >= len(tape.phrases) - 1
+        asking = tape.asking
         sound = tape.play(FRAME_SAMPLES, to_word_end=floor.giving_way)
         if len(sound):
-            floor.played(say, tape.spoken_chars, last_phrase)
+            floor.played(say, tape.spoken_chars, asking)
             self._answered_s += FRAME_S
             if self._answered_s >= REACTION_S:
                 self._finder.answered()
@@ -124,6 +126,14 @@ class Conversation:
 
     def agent_left(self, agent: str) -> None:
         self._do(lambda: self._floor.agent_left(agent))
+
+    def start_afresh(self) -> None:
+        """Drop every say, and leave nothing for the next call on this line to repeat or continue."""
+        for agent in {say.agent for say in self._floor.queue}:
+            self.agent_left(agent)
+        self._floor = Floor(self._rules, time.monotonic())
+        self._voice.speed, self._last_turn_was_spoken = self._floor.speed, False
+        self._finder.answered()
 
     def set_present(self, present: bool) -> None:
         # Another device has another echo.
@@ -183,7 +193,9 @@ class Conversation:
                         self._voice.remake(say)
                 case TurnTaken(text, continues):
                     timing, self._timing, self._answered_s = self._timing, None, 0.0
-                    self._tell(TurnHeard(text, continues, timing))
+                    # What continues a spoken turn must not replace one that was typed in between.
+                    self._tell(TurnHeard(text, continues and self._last_turn_was_spoken, timing))
+                    self._last_turn_was_spoken = timing is not None
                 case _:
                     self._tell(outcome)
         self._voice.prepare(self._floor.upcoming)

@@ -112,8 +112,7 @@ class Line:
         if self.call.ended:
             return
         self._drop_connections()
-        for agent in {say.queued.agent for say in self.call.says.values()}:
-            self.conversation.agent_left(agent)
+        self.conversation.start_afresh()
         self.log.append(ev.Ended(detail))
 
     def _drop_connections(self) -> None:
@@ -136,7 +135,10 @@ class Line:
         return seq
 
     def greet(self, agent: str) -> None:
-        self.say(ev.SayQueued(agent, greeting(self.call.lang, self.call.agents[agent].label), kind="greeting"))
+        hello = ev.SayQueued(agent, greeting(self.call.lang, self.call.agents[agent].label), kind="greeting")
+        # An agent that joins twice is heard once.
+        if all(say.queued != hello for say in self.call.says.values()):
+            self.say(hello)
 
     def remove(self, agent: str) -> None:
         self.conversation.agent_left(agent)

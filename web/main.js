@@ -41,6 +41,7 @@ const socket = new CallSocket({
   opened() {
     transcript.clear();
     sendPatience();
+    if (link && pushToTalk.checked) socket.send({ type: "talk_key", down: talking });
     if (hangingUp) socket.send({ type: "hang_up" });
   },
   updated(next, events) {

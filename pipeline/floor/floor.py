@@ -22,6 +22,8 @@ from .say_queue import Mode, Say, SayQueue, State
 MAX_FALSE_PAUSES = 2
 # The breath between two says is not silence: "stop" there still means the voice.
 BETWEEN_SAYS_S = 1.0
+# An answer takes a moment to come, and the next say may have begun by then.
+QUESTION_OPEN_S = 1.5
 SPEED_STEP = 1.15
 SPEED_RANGE = (0.65, 1.75)
 
@@ -37,7 +39,7 @@ class _Sound:
     """The person is making a sound, and what it means is not known yet."""
 
     over_voice: bool
-    over_question: bool
+    okay_is_answer: bool
     paused: Say | None = None
 
 
@@ -56,7 +58,7 @@ class Floor:
         self._speaking: Say | None = None
         self._last_heard: Say | None = None
         self._heard_at = float("-inf")
-        self._asking = False
+        self._asked_at = float("-inf")
 
     def take_outcomes(self) -> list[Outcome]:
         outcomes, self._outcomes = self._outcomes, []
@@ -85,15 +87,17 @@ class Floor:
     def _person_has_floor(self) -> bool:
         return not self._present or self._sound is not None or self._told_to_wait
 
-    def played(self, say: Say, spoken_chars: int, last_phrase: bool) -> None:
+    def played(self, say: Say, spoken_chars: int, asking: bool = False) -> None:
+        """`asking` is true in the last phrase of a question."""
         say.spoken_chars = max(say.spoken_chars, spoken_chars)
         self._last_heard, self._heard_at = say, self._now
-        self._asking = last_phrase and "?" in say.text.rstrip()[-4:]
+        if asking:
+            self._asked_at = self._now
         if say.state is not State.SPEAKING:
             self._move(say, State.SPEAKING)
 
     def finished(self, say: Say) -> None:
-        self.played(say, len(say.text), last_phrase=True)
+        self.played(say, len(say.text))
         self._move(say, State.SPOKEN)
 
     def gave_way(self) -> None:
@@ -137,7 +141,9 @@ class Floor:
             return
         between_says = len(self.queue) > 0 and self._now - self._heard_at < BETWEEN_SAYS_S
         over_voice = self._told_to_wait or between_says or any(say.started for say in self.queue)
-        self._sound = _Sound(over_voice, over_question=self._asking)
+        self._sound = _Sound(
+            over_voice, okay_is_answer=self._told_to_wait or self._now - self._asked_at < QUESTION_OPEN_S
+        )
         if self._speaking and self._speaking.false_pauses < MAX_FALSE_PAUSES:
             self._sound.paused = self._pause()
 
@@ -155,12 +161,12 @@ class Floor:
             case Intent.NOTHING:
                 self._resume_after_false_pause(sound.paused)
                 return
-            case Intent.BACKCHANNEL if sound.over_voice and not sound.over_question:
+            case Intent.BACKCHANNEL if sound.over_voice and not sound.okay_is_answer:
                 self._outcomes.append(Backchannel(text))
                 self._resume_after_false_pause(sound.paused)
                 return
-            case Intent.REPEAT if self._last_heard:
-                self._repeat(self._last_heard)
+            case Intent.REPEAT if (last := self._last_heard) and (last.spoken_chars or last.state is State.PAUSED):
+                self._repeat(last)
                 return
             case _ if not (sound.over_voice and self._obey(intent)):
                 self.turn(text, continues)
@@ -171,7 +177,7 @@ class Floor:
             self._outcomes.append(Rewind(sound.paused, Point.PHRASE))
 
     def turn(self, text: str, continues: bool = False) -> None:
-        self._told_to_wait = self._asking = False
+        self._told_to_wait, self._asked_at = False, float("-inf")
         self._outcomes.append(TurnTaken(text, continues))
         self._withdraw(lambda say: not say.outlasts_turns, Cause.TURN)
 
@@ -197,8 +203,9 @@ class Floor:
 
     def _repeat(self, say: Say) -> None:
         self._told_to_wait = False
-        again = Rewind(say, Point.START) if say.state is State.PAUSED else RepeatAsked(say.agent, say.text)
-        self._outcomes.append(again)
+        # Of a say that was cut, only what was heard: the rest is stale.
+        heard = RepeatAsked(say.agent, say.text[: say.spoken_chars])
+        self._outcomes.append(Rewind(say, Point.START) if say.state is State.PAUSED else heard)
 
     def _resume_after_false_pause(self, say: Say | None) -> None:
         if say and say.state is State.PAUSED:

@@ -93,6 +93,7 @@ class _Sound:
     voiced: int = 0
     sure: int = 0
     guessed_to: int = 0
+    announced: bool = False
 
     @property
     def may_be_speech(self) -> bool:
@@ -148,17 +149,22 @@ class TurnFinder:
 
     def recognised(self, request: Recognise, result: Transcript, now: float) -> None:
         request.result, request.answered_at = result, now
-        if request is self._request and self._sound and self._turn:
-            if not self._is_noise(result, self._sound):
-                self._outcomes.append(WordsSoFar(self._text(self._turn, request)))
-            elif request.guess and request.end - self._sound.start >= GIVE_UP_AFTER and self._is_bare(self._turn):
-                self._end_as_noise(request.end)
+        sound, turn = self._sound, self._turn
+        if request is self._request and sound and turn:
+            if not (self._is_noise(sound, turn, request) or self._adds_nothing(turn, request)):
+                self._announce(sound)
+                self._outcomes.append(WordsSoFar(self._text(turn, request)))
+            elif request.guess and request.end - sound.start >= GIVE_UP_AFTER and not self._key_down:
+                # The floor is given back, but we go on listening: words may have begun since.
+                self._dismiss(sound)
+                sound.start, sound.sure = request.end - PRE_ROLL, min(sound.sure, self._position - request.end)
+                self._turn, self._request, self._faintest = _Turn(sound.start), None, (1.0, 0)
         self.tick(now)
 
     def talk_key(self, down: bool, now: float) -> None:
         """While it is down the person has the floor, and no pause ends the turn."""
         if down:
-            self._begin(now)
+            self._announce(self._begin(now)[0])
         self._released_at = now if self._key_down and not down and self._sound else None
         self._key_down = down
 
@@ -180,7 +186,7 @@ class TurnFinder:
             self._guess(sound, turn, now)
         elif not sound.may_be_speech:
             if not self._key_down and quiet_s >= 2 * PAUSE * WINDOW_S:
-                self._end_as_noise(self._voiced_to)
+                self._end_as_noise(sound, turn)
         elif self._request is None or self._request.guess:
             self._ask(turn.start, guess=False, now=now)
         elif not self._key_down and all(piece.result for piece in (*turn.pieces, self._request)):
@@ -193,7 +199,7 @@ class TurnFinder:
         if self._sound is None:
             self._sound = _Sound(start, guessed_to=self._position + FIRST_GUESS - GUESS_EVERY)
             self._voiced_to, self._voiced_at = self._position, at
-            self._outcomes.append(SoundStarted())
+            self._announce(self._sound)
             if (last := self._turn.delivered) and self._is_long_enough(self._turn, last, CLEAR_PAUSE):
                 self._settle(self._turn, last)
         return self._sound, self._turn
@@ -226,15 +232,14 @@ class TurnFinder:
             self._ask(turn.start, guess=True, now=now)
 
     def _in_pause(self, sound: _Sound, turn: _Turn, last: Recognise, quiet_s: float, now: float) -> None:
-        assert last.result
         before = turn.delivered
-        if before and before.start == last.start and _word_count(last) <= _word_count(before):
+        if before and self._adds_nothing(turn, last):
             # The new sound added nothing. It was a noise, or Whisper skipped it, which only it alone can tell.
             self._settle(turn, before)
             self._ask(max(turn.start, sound.start), guess=False, now=now)
             return
-        if self._is_noise(last.result, sound) and self._is_bare(turn):
-            self._end_as_noise(self._voiced_to)
+        if self._is_noise(sound, turn, last):
+            self._end_as_noise(sound, turn)
             return
         text = self._text(turn, last)
         if self._released_at is not None:
@@ -246,26 +251,41 @@ class TurnFinder:
         if quiet_s >= wait.deliver_s * self.patience:
             timing = Timing(last.asked_at - self._voiced_at, last.answered_at - last.asked_at, now - last.answered_at)
             quiet_until = self._voiced_at + wait.answer_s * self.patience
+            self._announce(sound)
             self._outcomes.append(SoundEnded(text, before is not None, quiet_until, timing))
             turn.delivered, turn.delivered_sound_at = last, self._voiced_at
             self._sound = self._request = self._released_at = None
 
-    def _end_as_noise(self, used_to: int) -> None:
+    def _announce(self, sound: _Sound) -> None:
+        if not sound.announced:
+            self._outcomes.append(SoundStarted())
+        sound.announced = True
+
+    def _dismiss(self, sound: _Sound) -> None:
+        if sound.announced:
+            self._outcomes.append(SoundEnded(""))
+        sound.announced = False
+
+    def _end_as_noise(self, sound: _Sound, turn: _Turn) -> None:
         self._abandon()
-        self._outcomes.append(SoundEnded(""))
+        self._dismiss(sound)
         self._sound = self._released_at = None
-        if self._turn and not self._turn.delivered:
-            self._turn, self._used_to = None, min(used_to, self._position - PRE_ROLL)
+        if not turn.delivered:
+            self._turn, self._used_to = None, turn.start
 
     @staticmethod
-    def _is_noise(result: Transcript, sound: _Sound) -> bool:
-        return not result.text or (result.doubtful and sound.sure < BEYOND_DOUBT)
+    def _is_noise(sound: _Sound, turn: _Turn, last: Recognise) -> bool:
+        """No piece has, or may yet have, words that were not delivered."""
+        fresh = [piece for piece in (*turn.pieces, last) if not turn.delivered or piece.end > turn.delivered.end]
+        return all(
+            piece.result and (not piece.result.text or (piece.result.doubtful and sound.sure < BEYOND_DOUBT))
+            for piece in fresh
+        )
 
     @staticmethod
-    def _is_bare(turn: _Turn) -> bool:
-        """No settled piece has, or may yet have, words that were not delivered."""
-        fresh = [piece for piece in turn.pieces if not turn.delivered or piece.start > turn.delivered.start]
-        return all(piece.result and not piece.result.text for piece in fresh)
+    def _adds_nothing(turn: _Turn, last: Recognise) -> bool:
+        before = turn.delivered
+        return before is not None and before.start == last.start and _word_count(last) <= _word_count(before)
 
     @staticmethod
     def _is_long_enough(turn: _Turn, piece: Recognise, pause: int) -> bool:

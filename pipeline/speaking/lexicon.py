@@ -17,6 +17,8 @@ class Lexicon:
     version_dot: str
     dot: str
     to: str
+    out_of: str
+    fractions: Mapping[str, str]
     minus: str
     number: str
     code_block: str
@@ -54,6 +56,8 @@ ENGLISH = Lexicon(
     version_dot="point",
     dot="dot",
     to="to",
+    out_of="out of",
+    fractions={"1/2": "one half", "1/3": "one third", "1/4": "one quarter", "24/7": "twenty-four seven"},
     minus="minus",
     number="number",
     code_block="Code block.",
@@ -118,11 +122,12 @@ ENGLISH = Lexicon(
         ">=": "at least",
         "%": "percent",
         "<": "less than",
-        ">": "more than",
+        ">": "greater than",
+        "||": "or",
         "~": "about",
         "≈": "about",
         "×": "times",
-        "*": "times",
+        "*": "star",
     },
     titles={
         "Dr.": "Doctor",
@@ -161,6 +166,8 @@ GERMAN = Lexicon(
     version_dot="Punkt",
     dot="Punkt",
     to="bis",
+    out_of="von",
+    fractions={"1/2": "ein halb", "1/3": "ein Drittel", "1/4": "ein Viertel", "24/7": "rund um die Uhr"},
     minus="minus",
     number="Nummer",
     code_block="Codeblock.",
@@ -234,10 +241,11 @@ GERMAN = Lexicon(
         "%": "Prozent",
         "<": "kleiner als",
         ">": "größer als",
+        "||": "oder",
         "~": "etwa",
         "≈": "etwa",
         "×": "mal",
-        "*": "mal",
+        "*": "Stern",
     },
     titles={
         "Dr.": "Doktor",

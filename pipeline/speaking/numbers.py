@@ -72,6 +72,9 @@ class Numbers:
                 r"\b((?i:der|die|das|den|dem|des|am|im|zum|zur|beim|vom) )(\d{1,2})\.(?= \w)",
                 self._german_ordinal,
             ),
+            (r"(?<![\w/.])(\d{1,6})/(\d{1,6})(?![\w/])", self._fraction),
+            (r"(?<=\d) ?\* ?(?=\d)", lambda _: " × "),
+            (rf"{start}1 (?=([A-ZÄÖÜ][a-zäöüß]+))", self._german_one),
             (r"#(?=\d)", lambda _: f" {lexicon.number} "),
             (r"(?<![\w.])\.(?=\d)", lambda _: "0" + lexicon.decimal_mark),
             (amount, lambda m: _spaced(m, self._amount(m[0]))),
@@ -133,6 +136,16 @@ class Numbers:
             return match[0]
         ending = "" if match[1].lower() in ("der ", "die ", "das ") else "n"
         return f"{match[1]}{self._spell(match[2], 'ordinal')}{ending}"
+
+    def _german_one(self, match: re.Match[str]) -> str:
+        """Before a noun it is an article, and the noun's ending mostly tells which."""
+        if not self._german:
+            return match[0]
+        return "eine " if match[1].endswith(("e", "ei", "ung", "ion", "heit", "keit", "schaft", "tät")) else "ein "
+
+    def _fraction(self, match: re.Match[str]) -> str:
+        share = f"{match[1]} {self._lexicon.out_of} {match[2]}" if int(match[1]) <= int(match[2]) else match[0]
+        return self._lexicon.fractions.get(match[0], share)
 
     def _in_year(self, match: re.Match[str]) -> str:
         counts_units = re.match(rf" ?(?:{any_of(self._lexicon.units)})(?!\w)", match.string[match.end() :])

@@ -41,7 +41,8 @@ def speakable(text: str, lang: str) -> list[Word]:
 
 
 def has_words(text: str) -> bool:
-    return any(character.isalnum() for character in text)
+    # The "information" emoji counts as a letter.
+    return any(character.isalnum() and character != "\u2139" for character in text)
 
 
 @cache
@@ -72,8 +73,8 @@ def _markup(lexicon: Lexicon | None) -> list[Rule]:
             _list_number,
         ),
         (re.compile(r"(?m)^[ \t]*\||\|[ \t\r]*$"), ""),
-        (re.compile(r" ?\|+ ?| ?— ?| [-–]{1,2} "), ", "),
-        (re.compile(r"\*\*+|~~|`+|!?\[|\]|(?<!\S)\*(?=\S)|(?<=[^\s\d])\*|\*(?![ \d])"), _apart),
+        (re.compile(r" ?(?<!\|)\|(?!\|) ?| ?— ?| [-–]{1,2} "), ", "),
+        (re.compile(r"\*\*+|~~|`+|!?\[|\]|(?<!\S)\*(?=\S)|(?<=[^\s\d])\*|(?<=\S)\*(?![ \d])"), _apart),
     ]
 
 
@@ -112,7 +113,8 @@ def _symbols(lexicon: Lexicon) -> list[Rule]:
         return f" {lexicon.symbols[match[0]]} "
 
     return [
-        (re.compile(r"(?<=\w)\.(?=[^\W\d])|(?<!\S)\.(?=[a-z])"), f" {lexicon.dot} "),
+        (re.compile(r"(?<=\w)\.(?=[^\W\d])|(?<!\S)\.(?=[A-Za-z])"), f" {lexicon.dot} "),
+        (re.compile(r"(?<=\b[CF])#"), " sharp"),
         # Around a word these are brackets, and in front of a path a tilde is no estimate.
         (re.compile(r"<(?=[^\s<>]+>)|(?<=[^\s=-])>(?!=)|~(?=/)"), " "),
         (re.compile(any_of(lexicon.symbols)), name),
@@ -126,7 +128,8 @@ def _unless_letter_part(match: re.Match[str]) -> str:
 # Whatever is still no letter or punctuation goes, emoji included.
 _LEFTOVERS: list[Rule] = [
     (re.compile(r"(?<=\w) ?\((?=\w)(?=[^()]* [^()]*\))"), ", "),
-    (re.compile(r"[\ufe00-\ufe0f\u20e3\u2139_]|::|(?<=\w):(?=\w)"), " "),
+    (re.compile(r"[\ufe00-\ufe0f\u20e3\u2139_]|::"), " "),
+    (re.compile(r"(?<=\w):(?=\w)"), ", "),
     (re.compile(r"[^\w\s.,;:!?…'’\-。，！？、।]"), _unless_letter_part),
     (re.compile(r"(?<=\S)[^\S\n]+(?=[.,;:!?])"), ""),
 ]

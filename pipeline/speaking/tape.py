@@ -44,6 +44,10 @@ class Tape:
         return self.phrase >= len(self.phrases)
 
     @property
+    def asking(self) -> bool:
+        return not self.finished and self.phrases[self.phrase].words[-1].spoken.rstrip("!'’").endswith(("?", "？"))
+
+    @property
     def between_words(self) -> bool:
         take = self._takes.get(self.phrase)
         if take is None or not take.word_ends or self._sample == 0:

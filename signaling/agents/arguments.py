@@ -25,7 +25,10 @@ def _lowered(value: object) -> object:
 
 
 def _language(value: str) -> str:
-    return re.split("[-_]", value.strip().lower())[0]
+    code = re.split("[-_]", value.strip().lower())[0]
+    if len(code) > 3:
+        raise ValueError("give a language's code, such as en or de")
+    return code
 
 
 def _one_line(value: object) -> object:

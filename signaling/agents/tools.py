@@ -234,7 +234,10 @@ def _agent(log: CallLog, session: str) -> Agent:
 
 
 def _unknown() -> Refusal:
-    return Refusal(404, "The session is unknown: its agent left, idled out or was replaced. Call `join` for a new one.")
+    return Refusal(
+        404,
+        "The session is unknown: its agent left, idled out or was replaced. `join` again, under a label of your own.",
+    )
 
 
 def _over() -> Refusal:

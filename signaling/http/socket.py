@@ -79,6 +79,9 @@ class Sockets:
         finally:
             self._pages -= Counter([room])
             line.conversation.watched = room in self._pages
+            if room not in self._pages:
+                # Nobody is left to report that the key was let go.
+                line.conversation.talk_key(down=False)
         return socket
 
     async def _send(self, socket: web.WebSocketResponse, line: Line) -> None:

@@ -199,7 +199,7 @@ RECORD = """() => {
 
 async def talk_in_a_browser(server, folder):
     """The whole product: speech comes out of `next`, and a say arrives as audio in the page."""
-    microphone = np.concatenate([silence(2), speech("Please run the tests again."), silence(1)])
+    microphone = np.concatenate([silence(2), speech("Can you start the server again?"), silence(1)])
     async with browser(folder, microphone) as context, server.tools() as tools:
         page = await context.new_page()
         problems = []
@@ -209,8 +209,8 @@ async def talk_in_a_browser(server, folder):
         await page.get_by_role("button", name="Start").click()
         agent = await join(tools)
 
-        await agent.hears("run the tests again")
-        await page.locator("li.person", has_text="tests again").wait_for()
+        await agent.hears("start the server again")
+        await page.locator("li.person", has_text="server again").wait_for()
 
         await page.evaluate(RECORD)
         seq = await agent.say("The build is finished, and everything looks good.")

@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+from sayline.benchmarks import corpus
+from sayline.benchmarks.report import Result, table
+from sayline.benchmarks.scoring import word_errors
+from sayline.cli.settings import UsageError
+from sayline.pipeline.engines.silero import Silero
+
+
+def test_word_errors_ignore_how_numbers_are_written():
+    assert word_errors([("one hundred and thirty five dollars", "$135.")], "en") == 0
+    assert word_errors([("Open the red door.", "open the bed door"), ("Shut that one quickly!", "")], "en") == 62.5
+
+
+def test_the_last_word_is_timed_by_its_sound():
+    pcm = np.random.default_rng(0).normal(0, 0.001, 48_000).astype(np.float32)
+    pcm[16_000:24_000] += 0.2 * np.sin(np.arange(8000) / 5)
+    assert corpus.speech_span(pcm, Silero()) == pytest.approx((1.0, 1.5))
+
+
+@pytest.mark.parametrize(
+    ("manifest", "cause"),
+    [
+        (None, "cannot be read"),
+        ("file,set,text\na,b,c", "with tabs"),
+        ("file\tset\ttext\na.wav\tother\thi", "no clip in the sets turns"),
+        ("\ufeffFile\tSet \tText\r\na.wav\tTurns\thi\r\n", "a.wav cannot be read as audio"),
+    ],
+)
+def test_a_wrong_corpus_is_refused_with_the_cause(tmp_path, manifest, cause):
+    if manifest:
+        (tmp_path / "manifest.tsv").write_text(manifest, "utf-8")
+    with pytest.raises(UsageError, match=cause):
+        corpus.recorded(tmp_path, ["turns"], None)
+
+
+def test_the_table_has_our_ratio_to_the_peer():
+    results = {"us": Result({"wait, median (ms)": 500, "clips": 3}), "peer": Result({"wait, median (ms)": 2000})}
+    rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in table(results).splitlines()]
+    assert rows[2:] == [["wait, median (ms)", "500", "2000", "0.25"], ["clips", "3", "-", ""]]

@@ -1,0 +1,64 @@
+"""Models for unit tests. Sound carries its meaning in its level, so tests can tell what was heard or played."""
+
+import numpy as np
+
+from sayline.pipeline.engines.ports import SPOKEN_RATE_HZ, Chunk, ModelError, Transcript
+from sayline.pipeline.engines.scheduler import Urgency
+
+WORD_SAMPLES = SPOKEN_RATE_HZ // 10
+
+
+class InlineScheduler:
+    """No threads, so that time can be virtual."""
+
+    async def run(self, step, urgency):
+        return step()
+
+    async def steps(self, steps, urgency):
+        for item in steps:
+            yield item
+
+    def hurry(self, urgency: Urgency, deadline):
+        urgency.deadline, urgency.spare_time = deadline, False
+
+
+class FakeEngines:
+    def __init__(self):
+        self.scheduler = InlineScheduler()
+        self.recogniser = self
+        self.words = []
+        """Each word ever synthesised. Its sound has its place in this list as its level."""
+        self.speeds = []
+        self.transcript = ""
+
+    def detector(self):
+        return self
+
+    async def voice(self, lang):
+        if lang not in ("en", "de"):
+            raise ModelError(f"There is no voice for {lang}.")
+        return self
+
+    def speech_probability(self, window):
+        return float(np.abs(window).max() > 0.05)
+
+    def recognise(self, pcm, hints):
+        self.hints = hints
+        if isinstance(self.transcript, Exception):
+            raise self.transcript
+        yield Transcript(self.transcript)
+
+    def synthesise(self, words, speed):
+        self.speeds.append(speed)
+        ends = [WORD_SAMPLES * (n + 1) for n in range(len(words))]
+        for word in words:
+            if word == "crash":
+                raise RuntimeError("The model crashed")
+            self.words.append(word)
+            yield Chunk(np.full(WORD_SAMPLES, len(self.words) / 2**20, np.float32), ends)
+
+    def words_in(self, frames):
+        """Each word of which the frames have any sound, in order. Ramps are at the edges of a frame."""
+        levels = [round(frame[len(frame) // 2] * 2**20) for frame in frames]
+        changes = [level for level, before in zip(levels, [0, *levels], strict=False) if level and level != before]
+        return [self.words[level - 1] for level in changes]

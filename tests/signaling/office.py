@@ -1,0 +1,116 @@
+"""The real HTTP application and store, on fake models, with a person whose audio a test moves by hand."""
+
+import asyncio
+import time
+from contextlib import AsyncExitStack, asynccontextmanager, closing
+from dataclasses import dataclass, replace
+
+import aiohttp
+from aiohttp import web
+
+from sayline.client import ToolError, connect
+from sayline.signaling.calls.access import Access
+from sayline.signaling.calls.limits import Limits
+from sayline.signaling.calls.store import Store
+from sayline.signaling.http.app import make_runner
+from sayline.signaling.switchboard import Switchboard
+from tests.pipeline.fakes import FakeEngines
+
+KEY = "owner-key"
+LIMITS = Limits(
+    max_calls=3, max_agents=2, max_says=4, unopened_s=1800, grace_s=900, idle_s=600, say_expiry_s=60, say_hold_s=10
+)
+
+
+class Person:
+    """A transport."""
+
+    def __init__(self, line, engines):
+        self.line, self.engines, self.frames = line, engines, []
+
+    async def run(self, audio, on_connected):
+        on_connected()
+        await asyncio.Future()
+
+    async def come(self):
+        self.connection = self.line.connect(self)
+        await self.line.log.until(lambda: self.line.connection == self.connection)
+
+    def go(self):
+        self.line.disconnect(self.connection)
+
+    def type(self, text):
+        self.line.conversation.typed(text)
+
+    async def listen(self, seconds=3.0):
+        """All that has been played so far."""
+        for _ in range(round(seconds / 0.02)):
+            await asyncio.sleep(0)
+            self.frames.append(self.line.conversation.pull(time.monotonic()))
+        return " ".join(self.engines.words_in(self.frames))
+
+
+@dataclass
+class Office:
+    board: Switchboard
+    engines: FakeEngines
+    url: str
+    http: aiohttp.ClientSession
+
+    async def tool(self, tool, key=KEY, **arguments):
+        """As curl would, with no handshake."""
+        request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        async with self.http.post("/mcp", json=request, headers=headers) as response:
+            result = (await response.json())["result"]
+        if result.get("isError"):
+            raise ToolError(result["content"][0]["text"])
+        return result["structuredContent"]
+
+    def client(self):
+        return connect(f"{self.url}/mcp", KEY)
+
+    async def person(self, room="n1-home"):
+        person = Person(await self.board.line(room), self.engines)
+        await person.come()
+        return person
+
+    async def join(self, label="Ada", **arguments):
+        joined = await self.tool("join", **{"label": label, "greet": False} | arguments)
+        return Agent(self, joined["session"], joined["label"])
+
+
+@dataclass
+class Agent:
+    office: Office
+    session: str
+    label: str
+
+    async def call(self, tool, **arguments):
+        return await self.office.tool(tool, key=None, session=self.session, **arguments)
+
+    async def next(self, timeout=0, **more):
+        return await self.call("next", timeout=timeout, **more)
+
+    async def say(self, text, **more):
+        return await self.call("say", text=text, **more)
+
+    async def types(self):
+        """Of all unread events."""
+        return [] if (event := await self.next())["type"] == "timeout" else [event["type"], *await self.types()]
+
+
+@asynccontextmanager
+async def open_office(folder, ready=True, **limits):
+    async with AsyncExitStack() as stack:
+        store = stack.enter_context(closing(Store(folder / "calls.db")))
+        access = Access("n1", "http://localhost:7295", KEY, "signing-secret")
+        board = Switchboard(store, access, replace(LIMITS, **limits), "en", ["en", "de"], 1.0)
+        runner = make_runner(board, ["127.0.0.1"])
+        await runner.setup()
+        stack.push_async_callback(runner.cleanup)
+        await web.TCPSite(runner, "127.0.0.1", 0).start()
+        url, engines = f"http://127.0.0.1:{runner.addresses[0][1]}", FakeEngines()
+        if ready:
+            await stack.enter_async_context(board.running(engines))
+        yield Office(board, engines, url, await stack.enter_async_context(aiohttp.ClientSession(url)))

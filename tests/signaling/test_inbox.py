@@ -1,0 +1,59 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sayline.signaling.calls import events as ev
+from sayline.signaling.calls.call import Agent
+from sayline.signaling.calls.inbox import read
+
+ADA = Agent("ada", "Ada", joined_seq=0, reads_from=0, cursor=0)
+
+
+def drain(events, after=0):
+    entries = [ev.Entry(seq, float(seq), event) for seq, event in enumerate(events, 1)]
+    results = []
+    while (reading := read(entries[after:], ADA, after, now=10.0)).event:
+        results.append(reading.event | reading.extras)
+        after = reading.cursor
+    return results
+
+
+def test_a_continued_turn_replaces_an_unread_one_and_keeps_its_unspoken_text():
+    (turn,) = drain(
+        [ev.Turn("Delete", "ada"), ev.Withdrawn("ada", ("Hi.",), "turn", 1), ev.Turn("Delete it.", "ada", True)]
+    )
+    assert (turn["text"], turn["continues"], turn["unspoken"]) == ("Delete it.", True, ["Hi."])
+    assert "missed" not in turn
+
+
+def test_piled_up_turns_are_addressed_to_you_if_any_is():
+    (turn,) = drain([ev.Turn("One.", "ada"), ev.Turn("Two.", "bob")])
+    assert (turn["text"], turn["addressed_to_you"], turn["away_s"]) == ("Two.", True, 9.0)
+    assert turn["missed"][0]["text"] == "One."
+
+
+def test_receipts_and_backchannels_come_along_but_wake_nobody():
+    quiet = [ev.SayMoved(7, "speaking", 0, "ada"), ev.Backchannelled("Mhm."), ev.SayMoved(7, "spoken", 5, "ada")]
+    assert drain(quiet) == []
+    (left,) = drain([*quiet, ev.SayMoved(8, "spoken", 5, "bob"), ev.PersonWent()])
+    assert (left["say_status"], left["backchannels"]) == ([{"seq": 7, "state": "spoken", "spoken_chars": 5}], ["Mhm."])
+
+
+@given(st.lists(st.sampled_from(["turn", "withdrawn", "went", "stop", "receipt"]), max_size=20))
+def test_every_turn_and_every_withdrawn_text_is_delivered_once_and_in_order(kinds):
+    events, turns, texts, last_turn = [], [], [], None
+    for kind in kinds:
+        name = str(len(events) + 1)
+        if kind == "turn":
+            events.append(ev.Turn(name, "ada")), turns.append(name)
+            last_turn = len(events)
+        elif kind == "withdrawn" and last_turn:
+            events.append(ev.Withdrawn("ada", (name,), "turn", last_turn)), texts.append(name)
+        elif kind == "stop":
+            events.append(ev.Withdrawn("ada", (name,), "user_stop")), texts.append(name)
+        else:
+            events.append(ev.PersonWent() if kind == "went" else ev.SayMoved(1, "paused", 0, "ada"))
+
+    delivered = [each for result in drain(events) for each in (*result.get("missed", ()), result)]
+
+    assert [each["text"] for each in delivered if each["type"] == "user"] == turns
+    assert sorted(text for each in delivered for text in each.get("unspoken", ())) == sorted(texts)

@@ -1,0 +1,56 @@
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from sayline.signaling.calls import events as ev
+from sayline.signaling.calls import inbox
+from sayline.signaling.calls.call import Call
+from sayline.signaling.calls.refusal import Refusal
+from sayline.signaling.calls.store import Store, StoreError
+
+
+def database(path, script):
+    with closing(sqlite3.connect(path)) as db:
+        db.executescript(script)
+    return path
+
+
+async def test_format_1_keeps_opening(tmp_path):
+    path = database(tmp_path / "calls.db", Path(__file__).with_name("format-1.sql").read_text("utf-8"))
+    with closing(Store(path)) as store:
+        entries, open_rooms = await store.read("n1-a", 0), await store.rooms_never_ended()
+    call = Call("n1-a")
+    for entry in entries:
+        call.apply(entry)
+
+    ada = call.sessions["h1"]
+    turn = inbox.read(entries[ada.cursor :], ada, ada.cursor, now=20.0).event
+
+    assert (len(entries), open_rooms) == (15, ["n1-b"])
+    assert (call.lang, call.vocabulary, call.ended, ada.say_ids) == ("de", ("Zod",), "abandoned", {"s1": 4})
+    assert (turn["text"], turn["unspoken"]) == ("Grüß dich.", ["there."])
+
+
+def test_a_newer_or_damaged_database_is_refused_untouched(tmp_path):
+    newer, damaged = database(tmp_path / "newer.db", "PRAGMA user_version = 99;"), tmp_path / "damaged.db"
+    damaged.write_bytes(b"not a database" * 100)
+    for path, cause in ((newer, "newer sayline"), (damaged, "damaged.db cannot be opened")):
+        before = path.read_bytes()
+        with pytest.raises(StoreError, match=cause):
+            Store(path)
+        assert path.read_bytes() == before
+
+
+async def test_a_full_disk_is_an_error_and_leaves_no_hole_in_the_log(tmp_path):
+    with closing(Store(tmp_path / "calls.db")) as store:
+        store._db.execute("PRAGMA max_page_count = 3")
+        store.write("room", ev.Entry(1, 0.0, ev.Turn("long " * 5000, None)))
+        with pytest.raises(Refusal, match="503 .*full"):
+            await store.written()
+
+        store._db.execute("PRAGMA max_page_count = 1000")
+        store.write("room", ev.Entry(2, 0.0, ev.PersonWent()))
+
+        assert [entry.seq for entry in await store.read("room", 0)] == [1, 2]
