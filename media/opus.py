@@ -27,7 +27,8 @@ class Decoder:
         self._codec = av.CodecContext.create("libopus", "r")
         self._codec.layout = "mono"
         self._codec.sample_rate = CLOCK_HZ
-        self._resampler = av.AudioResampler(format="flt", layout="mono", rate=HEARD_RATE_HZ)
+        # By default FFmpeg starts a thread a core for it, and keeps them until the garbage collector comes.
+        self._resampler = av.AudioResampler(format="flt", layout="mono", rate=HEARD_RATE_HZ, threads=1)
         self._next_timestamp: int | None = None
         self._lost_frame = b""
 

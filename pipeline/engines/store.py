@@ -17,6 +17,7 @@ from typing import Any, cast
 
 import huggingface_hub
 from filelock import FileLock
+from tqdm import tqdm
 
 from .ports import ModelError
 
@@ -142,7 +143,7 @@ def _download(repo: str, file: str, afresh: bool) -> Path:
     if not afresh and isinstance(cached := hub.try_to_load_from_cache(repo, file), str):
         return Path(cached)
     try:
-        return Path(hub.hf_hub_download(repo, file, force_download=afresh))
+        return Path(hub.hf_hub_download(repo, file, force_download=afresh, tqdm_class=tqdm))
     except Exception as error:  # The hub client passes on errors of several libraries.
         cause = str(error.__cause__ or error).strip().partition("\n")[0] or type(error).__name__
         raise ModelError(

@@ -199,7 +199,7 @@ RECORD = """() => {
 
 async def talk_in_a_browser(server, folder):
     """The whole product: speech comes out of `next`, and a say arrives as audio in the page."""
-    microphone = np.concatenate([silence(2), speech("Can you start the server again?"), silence(1)])
+    microphone = np.concatenate([silence(3), speech("Can you start the server again?"), silence(1)])
     async with browser(folder, microphone) as context, server.tools() as tools:
         page = await context.new_page()
         problems = []

@@ -77,7 +77,9 @@ async def test_a_typed_turn_cuts_the_voice_and_markup_stays_text(server, tmp_pat
 
 
 async def test_push_to_talk_keeps_the_turn_open_until_the_key_is_let_go(server, tmp_path):
-    microphone = np.concatenate([silence(3), speech("Is the build done?"), silence(2.5), speech("Then deploy it.")])
+    microphone = np.concatenate(
+        [silence(3), speech("Are you still there?"), silence(2.5), speech("Then start the server.")]
+    )
     async with browser(tmp_path, microphone) as context, server.tools() as tools:
         created = await tools.call("create_call")
         page = await context.new_page()
@@ -89,11 +91,11 @@ async def test_push_to_talk_keeps_the_turn_open_until_the_key_is_let_go(server, 
 
         await page.get_by_role("button", name="Hold to talk").focus()
         await page.keyboard.down("Space")
-        await expect(page.locator("#partial")).to_contain_text("deploy it")
+        await expect(page.locator("#partial")).to_contain_text("the server")
         assert (await agent.next(timeout=1))["type"] == "timeout"
         await page.keyboard.up("Space")
 
-        assert plain((await agent.next())["text"]) == "is the build done then deploy it"
+        assert plain((await agent.next())["text"]) == "are you still there then start the server"
 
 
 async def test_the_language_changes_mid_call_and_a_broken_voice_is_refused(server, tmp_path):

@@ -17,8 +17,9 @@ SILENT = np.zeros(320, np.float32)
 
 
 class Scene:
-    def __init__(self, rules=None, vocabulary=()):
-        self.clock, self.engines, self.news, self.frames, self.seqs = VirtualTime(), FakeEngines(), [], [], count(1)
+    def __init__(self, rules=None, vocabulary=(), engines=None):
+        self.clock, self.engines = VirtualTime(), engines or FakeEngines()
+        self.news, self.frames, self.seqs = [], [], count(1)
 
         async def hold():
             async with asyncio.TaskGroup() as tasks:

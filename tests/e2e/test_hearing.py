@@ -1,0 +1,136 @@
+"""The real models, over a real connection."""
+
+import asyncio
+import time
+
+import numpy as np
+import pytest
+
+from sayline.benchmarks.caller import RATE_HZ, until
+from sayline.benchmarks.scoring import word_errors
+from tests.e2e.rig import AGENT_VOICE, call, plain, silence, speech, transcribe, voice
+
+RNG = np.random.default_rng(0)
+STORY = "I am going through all the remaining warnings in the old module. After that I will write a short report."
+
+
+def noises():
+    seconds = np.arange(2 * RATE_HZ) / RATE_HZ
+    hiss = RNG.normal(0, 0.1, len(seconds))
+    clicks = hiss * 4 * (seconds % 0.3 < 0.01)
+    hum = 0.2 * np.sign(np.sin(2 * np.pi * 110 * seconds)) * np.abs(np.sin(9 * seconds))
+    return np.concatenate([hiss, silence(1), clicks, hum, silence(1)]).astype(np.float32)
+
+
+async def test_the_first_syllable_of_abrupt_speech_is_in_the_transcript(server):
+    pcm = speech("Undo the last change.", AGENT_VOICE)
+    async with call(server) as (caller, agent):
+        caller.speak(np.concatenate([silence(1), pcm[np.argmax(np.abs(pcm) > 0.03) :]]))
+        assert plain((await agent.next())["text"]) == "undo the last change"
+
+
+@pytest.mark.parametrize("word", ["yes", "no"])
+async def test_a_lone_word_is_a_turn(server, word):
+    async with call(server) as (caller, agent):
+        caller.speak(np.concatenate([silence(0.5), speech(f"{word}.")]))
+        assert plain((await agent.next())["text"]) == word
+
+
+async def test_noise_gives_no_turn_and_no_invented_words_even_with_a_vocabulary(server):
+    async with call(server, vocabulary=["Kubernetes", "Grafana", "Zustand"]) as (caller, agent):
+        caller.speak(np.concatenate([noises(), speech("Can you open Grafana?", AGENT_VOICE)]))
+        turn = await agent.next()
+        assert (plain(turn["text"]), turn["continues"]) == ("can you open grafana", False)
+
+
+async def test_a_microphone_that_stops_sending_mid_sentence_still_gives_the_turn(server):
+    async with call(server) as (caller, agent):
+        caller.speak(speech("I would like to see the logs of the server that we started yesterday."))
+        await asyncio.sleep(2.2)
+        caller.mouth.sending.clear()
+        text = plain((await agent.next())["text"])
+        assert text.startswith("i would like to see") and "yesterday" not in text
+
+
+async def test_a_real_interruption_stops_the_voice_and_the_receipt_is_true_to_what_was_heard(server):
+    async with call(server) as (caller, agent):
+        seq = await agent.say(STORY)
+        await asyncio.sleep(await caller.first_sound(0, 30) + 2.2 - time.monotonic())
+        caller.speak(speech("No, do something else first."))
+
+        turn = await agent.hears("something else")
+        receipt = await agent.receipt(seq)
+        await asyncio.sleep(1)
+
+        counted, heard = STORY[: receipt["spoken_chars"]], transcribe(caller.recording(0))
+        assert receipt["state"] == "interrupted" and "report" not in heard
+        assert [text for event in agent.events for text in event["unspoken"]] == [STORY[len(counted) :].strip()]
+        assert len(counted.split()) > 3 and abs(len(heard.split()) - len(counted.split())) <= 1, (heard, turn)
+
+
+async def test_okay_during_an_answer_lets_it_go_on(server):
+    async with call(server) as (caller, agent):
+        seq = await agent.say(STORY)
+        await caller.first_sound(0, 30), await asyncio.sleep(1.2)
+        caller.speak(speech("Okay."))
+        assert (await agent.receipt(seq))["state"] == "spoken"
+        assert ([plain(text)[:2] for text in agent.backchannels], agent.events) == (["ok"], [])
+
+
+async def test_a_stop_word_drops_the_queue(server):
+    async with call(server) as (caller, agent):
+        await agent.say(STORY), await agent.say("And one more thing.")
+        await caller.first_sound(0, 30), await asyncio.sleep(1.2)
+        caller.speak(speech("Stop."))
+        event = await agent.next()
+        assert (event["reason"], event["unspoken"][1]) == ("user_stop", "And one more thing.")
+
+
+async def test_the_voice_leaking_into_the_microphone_finishes_and_does_not_answer_itself(server):
+    async with call(server) as (caller, agent):
+        caller.loop_back(-15, 0.15)
+        assert (await agent.receipt(await agent.say(STORY)))["state"] == "spoken"
+        await agent.next(timeout=2)
+        assert (agent.events, agent.backchannels) == ([], [])
+
+        seq = await agent.say(STORY)
+        await agent.receipt(seq, ["speaking"]), await asyncio.sleep(1)
+        caller.speak(speech("No, do something else first."))
+        await agent.hears("something else")
+        assert (await agent.receipt(seq))["state"] == "interrupted"
+
+
+async def test_a_goodbye_is_heard_to_its_end_with_prices_and_markdown_made_speakable(server):
+    async with call(server) as (caller, agent):
+        await agent.tools.call("leave", session=agent.session, say="**That** is `$42.50` [[today]]. Have a nice day!")
+        await until(lambda: not caller.sounds(time.monotonic() - 0.5), 10)
+        heard = transcribe(caller.recording(0))
+        assert "42 50" in heard and heard.endswith("nice day")
+
+
+async def test_words_survive_packet_loss(server):
+    text = "The build failed because one of the files was missing."
+    async with call(server) as (caller, agent):
+        transport = caller.peer.getSenders()[0].transport
+        send, packets = transport._send_rtp, iter(range(10**6))
+
+        async def lossy(data):
+            if next(packets) % 15:
+                await send(data)
+
+        transport._send_rtp = lossy
+        caller.speak(speech(text, AGENT_VOICE))
+        assert word_errors([(text, (await agent.hears("missing"))["text"])], "en") <= 10
+
+
+def test_piper_in_chunks_sounds_as_it_does_in_one_piece(monkeypatch):
+    def synthesise():
+        return list(voice(AGENT_VOICE).synthesise(STORY.split()[:12], 1.0))
+
+    chunks = synthesise()
+    monkeypatch.setattr("sayline.pipeline.engines.piper.FIRST_CHUNK_FRAMES", 10**6)
+    (whole,) = synthesise()
+
+    assert len(chunks) > 3 and len(chunks[0].pcm) < 10_000
+    np.testing.assert_allclose(np.concatenate([chunk.pcm for chunk in chunks]), whole.pcm, atol=2e-3)
+    assert list(whole.word_ends) == sorted(set(whole.word_ends)) and len(whole.word_ends) == 12

@@ -1,0 +1,75 @@
+"""The same call with no network, and from installs outside the checkout."""
+
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.e2e.rig import PERSON_VOICE, STORE, serving, talk_in_a_browser
+
+ROOT = Path(__file__).parents[2]
+FOLDERS = ("benchmarks", "cli", "client", "media", "pipeline", "signaling", "web")
+
+
+def run(*command, **options):
+    done = subprocess.run([*map(str, command)], capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_a_call_works_with_no_network_but_loopback(tmp_path):
+    STORE.voice(PERSON_VOICE)
+    inside = f"ip link set lo up && exec {sys.executable} -m tests.e2e.rig {tmp_path}"
+    run("unshare", "--net", "--map-root-user", "sh", "-c", inside, cwd=ROOT)
+    assert (tmp_path / "data" / "calls.db").exists()
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    """A git repository of the files that are, or would be, committed."""
+    folder = tmp_path / "checkout"
+    for name in run("git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=ROOT).splitlines():
+        if (ROOT / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
+    for command in (
+        ["init"],
+        ["add", "."],
+        ["-c", "user.name=t", "-c", "user.email=t@example.org", "commit", "-m", "t"],
+    ):
+        run("git", *command, cwd=folder)
+    return folder
+
+
+def install(requirement, folder):
+    """Into a new environment, which borrows this one's libraries but not its editable sayline."""
+    venv.create(folder)
+    python = folder / "bin" / "python"
+    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", requirement)
+    packages = Path(run(python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))").strip())
+    (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
+    assert run(python, "-c", "import sayline.web; print(sayline.web.__file__)", cwd=folder).startswith(str(packages))
+    return [str(folder / "bin" / "sayline")]
+
+
+async def test_a_call_works_from_a_wheel_that_has_every_source_file(checkout, tmp_path):
+    sources = {f"sayline/{name}" for name in run("git", "ls-files", *FOLDERS, cwd=checkout).splitlines()}
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, checkout)
+    (wheel,) = tmp_path.glob("*.whl")
+    assert {name for name in zipfile.ZipFile(wheel).namelist() if "dist-info" not in name} == sources
+    with serving(tmp_path, command=install(wheel, tmp_path / "venv")) as server:
+        await talk_in_a_browser(server, tmp_path)
+
+
+async def test_a_call_works_from_a_git_url(checkout, tmp_path):
+    with serving(tmp_path, command=install(f"git+{checkout.as_uri()}", tmp_path / "venv")) as server:
+        await talk_in_a_browser(server, tmp_path)
+
+
+def test_torch_is_not_needed():
+    assert "torch" not in run(sys.executable, "-m", "pip", "freeze").lower()
