@@ -37,8 +37,8 @@ class Hints:
 @dataclass(frozen=True)
 class Transcript:
     text: str
-    doubtful: bool = False
-    """The model thinks that this may not have been speech."""
+    confidence: float = 1.0
+    """That it was speech: about 1 for clear speech, 0 for a toss-up, below -1 for plain noise."""
 
 
 class Recogniser(Protocol):

@@ -9,9 +9,9 @@ from .onnx_session import OnnxSession
 from .ports import WINDOW_S, Pcm
 
 CONTEXT_SAMPLES = 64
-# Its memory drifts in a long silence, and it then misses the start of speech.
-RESET_AFTER_WINDOWS = round(5.0 / WINDOW_S)
-SILENT_BELOW = 0.1
+# It adapts to what it has heard, a loud voice or a long silence, and then misses a quiet "no".
+RESET_AFTER_WINDOWS = round(1.0 / WINDOW_S)
+SILENT_BELOW = 0.15
 
 
 class Silero:

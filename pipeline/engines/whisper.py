@@ -25,8 +25,8 @@ TIMESTAMP_STEP_S = 0.02
 # The clip's last moments are the pause after the speech, so a timestamp this near its end closes it.
 END_MARGIN_S = 0.4
 MAX_VOCABULARY_TOKENS = 150
-# Mean log probability less the probability of no speech: noise scores below this, and even lone words above.
-DOUBTFUL_BELOW = -1.75
+# The mean log probability less twice the probability of no speech, where noises and lone words part.
+TOSS_UP = -1.75
 
 # What Whisper writes for coughs and clatter, and the sign-offs that it learned from subtitles.
 _NOT_SPEECH = re.compile(
@@ -91,9 +91,9 @@ class Whisper:
             tokens = up_to_clip_end(generated, tokenizer.timestamp_begin, clip_s)
             text: str = tokenizer.decode(tokens).strip()
             looped = len(tokens) >= budget - 1 or repeats(text)
-            doubtful = result.scores[0] - result.no_speech_prob < DOUBTFUL_BELOW or bool(_NOT_SPEECH.fullmatch(text))
             if effort is FULL or not looped:
-                yield Transcript(text, doubtful or len(tokens) >= budget - 1)
+                invented = len(tokens) >= budget - 1 or _NOT_SPEECH.fullmatch(text)
+                yield Transcript(text, -1.0 if invented else result.scores[0] - 2 * result.no_speech_prob - TOSS_UP)
                 return
             yield None
 

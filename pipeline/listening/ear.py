@@ -13,6 +13,7 @@ from ..engines.models import Engines
 from ..engines.ports import WINDOW_SAMPLES, Hints, Pcm, Transcript
 from ..engines.scheduler import Urgency
 from .echo import EchoGate
+from .pitch import pitch_credit
 from .turns import LASTS_ABOVE, Abandon, Recognise, SoundEnded, SoundStarted, TurnFinder, WordsSoFar
 
 log = logging.getLogger(__name__)
@@ -90,7 +91,7 @@ class Ear:
             steps = self._engines.recogniser.recognise(pcm, Hints(self.finder.lang, self._vocabulary))
             async for step in self._engines.scheduler.steps(steps, urgency):
                 if step:
-                    result = step
+                    result = Transcript(step.text, step.confidence + pitch_credit(pcm))
                     break
         except Exception:
             log.exception("Recognition failed")

@@ -17,9 +17,11 @@ def _windows(seconds: float) -> int:
 
 STARTS_ABOVE = 0.5
 LASTS_ABOVE = 0.35
-# Knocks and barks stay under this, or are over within a few windows. Even a mumbled word gets past it.
+# A sound that stays under this needs more length to be worth recognising.
 SURE_ABOVE = 0.7
-SHORTEST_WORD, UNSURE_BUT_LONG = _windows(0.1), _windows(0.3)
+SHORTEST_WORD, UNSURE_BUT_LONG = _windows(0.06), _windows(0.16)
+# What each sure window adds to the recogniser's confidence, and the most that they add.
+SURE_CREDIT, MAX_CREDIT = 0.08, 0.64
 # So much sure speech is never thrown away, whatever the recogniser thinks of it.
 BEYOND_DOUBT = _windows(0.7)
 # The detector fires after a soft onset has begun.
@@ -98,6 +100,10 @@ class _Sound:
     @property
     def may_be_speech(self) -> bool:
         return self.voiced >= (SHORTEST_WORD if self.sure else UNSURE_BUT_LONG)
+
+    def has_words(self, result: Transcript) -> bool:
+        credit = min(self.sure * SURE_CREDIT, MAX_CREDIT)
+        return bool(result.text) and (self.sure >= BEYOND_DOUBT or result.confidence + credit > 0)
 
 
 @dataclass
@@ -277,10 +283,7 @@ class TurnFinder:
     def _is_noise(sound: _Sound, turn: _Turn, last: Recognise) -> bool:
         """No piece has, or may yet have, words that were not delivered."""
         fresh = [piece for piece in (*turn.pieces, last) if not turn.delivered or piece.end > turn.delivered.end]
-        return all(
-            piece.result and (not piece.result.text or (piece.result.doubtful and sound.sure < BEYOND_DOUBT))
-            for piece in fresh
-        )
+        return all(piece.result and not sound.has_words(piece.result) for piece in fresh)
 
     @staticmethod
     def _adds_nothing(turn: _Turn, last: Recognise) -> bool:

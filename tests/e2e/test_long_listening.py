@@ -45,6 +45,12 @@ def test_speech_after_a_minute_of_silence_is_heard_like_the_first(scene):
     assert [plain(text) for text, _ in scene.turns] == ["can you start the server again"] * 2
 
 
+def test_a_quiet_word_after_a_loud_voice_is_heard(scene):
+    loud = speech("Can you start the server again?", AGENT_VOICE)
+    play(scene, silence(1), loud, silence(2.5), speech("Yes.") * 0.1, silence(2))
+    assert plain(scene.turns[-1][0]) == "yes"
+
+
 def test_a_three_minute_monologue_is_whole_and_leaves_only_a_short_tail_to_recognise(scene):
     # Eight sentences, over and over: synthesis would take longer than the rest of the test.
     texts = [text for text, _ in zip(sentences(), range(8), strict=False)] * 11

@@ -111,6 +111,14 @@ def test_a_word_that_the_recogniser_skips_at_the_end_is_heard_on_its_own():
     assert room.turns[1:] == [("Delete it. No.", True)]
 
 
+@pytest.mark.parametrize(("probability", "turns"), [(0.6, 0), (0.9, 1)])
+def test_the_detector_tips_the_balance_when_the_recogniser_is_unsure(probability, turns):
+    room = Room()
+    room.recognise = lambda words: Transcript("Yeah.", confidence=-0.2)
+    room.sound(0.2, probability), room.pause(2)
+    assert len(room.turns) == turns
+
+
 def test_a_knock_is_not_even_recognised():
     room = Room()
     room.sound(0.1, 0.6), room.pause(1)
@@ -120,7 +128,7 @@ def test_a_knock_is_not_even_recognised():
 @pytest.mark.parametrize(("text", "turns"), [("Oh", 0), ("a long and mumbled sentence", 1)])
 def test_a_doubtful_result_is_noise_unless_there_was_plenty_of_speech(text, turns):
     room = Room()
-    room.recognise = lambda words: Transcript(" ".join(words), doubtful=True)
+    room.recognise = lambda words: Transcript(" ".join(words), confidence=-1.0)
     room.speak(text), room.pause(2)
     assert len(room.turns) == turns
 
