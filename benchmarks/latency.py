@@ -2,46 +2,52 @@
 
 import sys
 from collections.abc import Sequence
-from contextlib import AsyncExitStack
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from itertools import islice
 
 from .corpus import Clip
 from .exchange import ANSWER_OVER_S, ANSWER_TIMEOUT_S, STAGES, Exchange, exchange
 from .report import Result
 from .scoring import percentile_ms, word_errors
-from .systems import Line, System, memory_mb, sentences
+from .systems import Line, System, memory_mb
 
 SETS = ("turns", "sentences")
-MAX_SAYS = 20
+ROUND_CLIPS, ROUND_SAYS = 22, 4
+
+
+@dataclass
+class _Run:
+    exchanges: list[Exchange] = field(default_factory=list[Exchange])
+    says: list[float | None] = field(default_factory=list[float | None])
+    memory_mb: int = 0
 
 
 async def measure(systems: Sequence[System], clips: Sequence[Clip]) -> dict[str, Result]:
-    """The systems take each clip in turn, so a noisy spell of the machine falls on all alike."""
-    async with AsyncExitStack() as stack:
-        lines = [await stack.enter_async_context(system.call()) for system in systems]
-        exchanges: list[list[Exchange]] = [[] for _ in systems]
-        says: list[list[float | None]] = [[] for _ in systems]
-        memory = [0] * len(systems)
-        for line in lines:
-            await exchange(line, clips[0])  # A warm-up, which does not count.
-        for number, clip in enumerate(clips, 1):
-            for index, line in enumerate(lines):
-                exchanges[index].append(await exchange(line, clip))
-                memory[index] = max(memory[index], memory_mb(systems[index].pid))
-            times = ", ".join(
-                f"{system.name} {done[-1].voice_to_voice_s} s" for system, done in zip(systems, exchanges, strict=True)
-            )
-            print(f"{number}/{len(clips)} {clip.name}: {times}", file=sys.stderr)
-        # From further on than the answers that were used above.
-        for text in islice(sentences(), 300, 300 + min(MAX_SAYS, len(clips))):
-            for index, line in enumerate(lines):
-                says[index].append(await say_to_sound(line, text))
-    return {system.name: _result(exchanges[index], says[index], memory[index]) for index, system in enumerate(systems)}
+    """The systems take turns in rounds, so that a noisy spell of the machine falls on all alike.
+
+    Only one has a call open at a time: even a silent call takes a share of two cores from the other.
+    """
+    runs = {system.name: _Run() for system in systems}
+    for first in range(0, len(clips), ROUND_CLIPS):
+        for system in systems:
+            run, batch = runs[system.name], clips[first : first + ROUND_CLIPS]
+            async with system.call() as line:
+                await exchange(line, min(clips, key=lambda clip: len(clip.pcm)))  # A warm-up, which does not count.
+                for clip in batch:
+                    run.exchanges.append(done := await exchange(line, clip))
+                    print(
+                        f"{system.name} {len(run.exchanges)}/{len(clips)}: {done.voice_to_voice_s} s", file=sys.stderr
+                    )
+                    # Later rounds would also count what a system keeps of its earlier calls.
+                    if not first:
+                        run.memory_mb = max(run.memory_mb, memory_mb(system.pid))
+                for text in islice(system.sentences, min(ROUND_SAYS, len(batch))):
+                    run.says.append(await say_to_sound(line, text))
+    return {name: _result(run.exchanges, run.says, run.memory_mb) for name, run in runs.items()}
 
 
-async def say_to_sound(line: Line, text: str, mode: str = "append") -> float | None:
-    reply = await line.say(text, mode)
+async def say_to_sound(line: Line, text: str) -> float | None:
+    reply = await line.say(text)
     began = await line.caller.first_sound(reply.at, ANSWER_TIMEOUT_S)
     await line.caller.quiet_for(ANSWER_OVER_S)
     return began and began - reply.at

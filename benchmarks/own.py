@@ -7,9 +7,9 @@ import secrets
 import sys
 import tempfile
 import time
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..cli.settings import Settings, UsageError
 from ..client import Tools, connect
@@ -30,9 +30,9 @@ class _AgentLine(Line):
         self._by_seq[(await self._tools.call("say", session=self._session, text=text, mode=mode))["seq"]] = reply
         return reply
 
-    async def serve(self) -> None:
+    async def serve(self, answers: Iterator[str]) -> None:
         """Like a real agent, it does not listen while it thinks."""
-        answers, cursor = sentences(), ""
+        cursor = ""
         while True:
             # Receipts wake no `next`, so a short wait keeps them fresh.
             event = await self._tools.call("next", session=self._session, after=cursor, timeout=1)
@@ -60,6 +60,7 @@ class Sayline:
     mcp_url: str
     key: str
     name: str = "sayline"
+    sentences: Iterator[str] = field(default_factory=sentences)
 
     @asynccontextmanager
     async def call(self, lang: str = "en") -> AsyncGenerator[Line]:
@@ -68,7 +69,7 @@ class Sayline:
             async with dial(whip_url(created["human_url"])) as caller, asyncio.TaskGroup() as tasks:
                 joined = await tools.call("join", invite_url=created["operator_invite_url"], greet=False)
                 line = _AgentLine(caller, tools, joined["session"])
-                serving = tasks.create_task(line.serve())
+                serving = tasks.create_task(line.serve(self.sentences))
                 yield line
                 serving.cancel()
 

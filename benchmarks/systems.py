@@ -61,6 +61,8 @@ class Line(ABC):
 class System(Protocol):
     name: str
     pid: int
+    sentences: Iterator[str]
+    """What its agent says, so that no sentence comes twice in a run."""
 
     def call(self, lang: str = "en") -> AbstractAsyncContextManager[Line]: ...
 

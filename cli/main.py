@@ -2,12 +2,12 @@
 
 import argparse
 import asyncio
-import logging
 import sys
 import webbrowser
 from importlib.metadata import version
 from pathlib import Path
 
+from . import logs
 from . import settings as settings_module
 from .settings import Settings, UsageError
 
@@ -93,8 +93,7 @@ def parser() -> argparse.ArgumentParser:
 
 def main() -> None:
     flags = parser().parse_args()
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
-    logging.getLogger("sayline").setLevel(logging.INFO)
+    logs.start()
     # Imported late, like the commands that raise them.
     from ..pipeline.engines.ports import ModelError
     from ..signaling.calls.store import StoreError

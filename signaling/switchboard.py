@@ -27,7 +27,9 @@ VOICE_WAIT_S = 45.0
 
 
 class Switchboard:
-    def __init__(self, store: Store, access: Access, limits: Limits, lang: str, langs: list[str], patience: float):
+    def __init__(
+        self, store: Store, access: Access, limits: Limits, lang: str, langs: list[str], patience: float
+    ) -> None:
         self.access = access
         self.limits = limits
         self.lang = lang
@@ -147,9 +149,9 @@ class Switchboard:
 
     async def _sweep(self) -> None:
         while True:
-            await asyncio.sleep(SWEEP_EVERY_S)
             for line in list(self._lines.values()):
                 self.expire(line, time.time())
+            await asyncio.sleep(SWEEP_EVERY_S)
 
     def expire(self, line: Line, now: float) -> None:
         call, limits = line.call, self.limits

@@ -7,9 +7,9 @@ import subprocess
 import sys
 import time
 import venv
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...cli.settings import Settings, UsageError
@@ -36,10 +36,9 @@ class _BotLine(Line):
         await asyncio.sleep(after_s)
         await self.say(text)
 
-    async def serve(self, tasks: asyncio.TaskGroup) -> None:
+    async def serve(self, answers: Iterator[str], tasks: asyncio.TaskGroup) -> None:
         """An interruption cancels an answer in the making, as it would in one of Pipecat's model services."""
         assert self._process.stdout
-        answers = sentences()
         thinking: asyncio.Task[None] | None = None
         latest = {"pause": 0.0, "recognised": 0.0}
         async for line in self._process.stdout:
@@ -61,6 +60,7 @@ class Pipecat:
     pid: int
     port: int
     name: str = f"Pipecat {VERSION}"
+    sentences: Iterator[str] = field(default_factory=sentences)
 
     @asynccontextmanager
     async def call(self, lang: str = "en") -> AsyncGenerator[Line]:
@@ -69,7 +69,7 @@ class Pipecat:
             asyncio.TaskGroup() as tasks,
         ):
             line = _BotLine(caller, self.process)
-            serving = tasks.create_task(line.serve(tasks))
+            serving = tasks.create_task(line.serve(self.sentences, tasks))
             # Its pipeline starts after the connection does.
             await asyncio.sleep(2)
             yield line

@@ -12,6 +12,9 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+# Enough for the event loop to go first. With much more, a build on the same machine would starve the models.
+NICENESS = 3
+
 
 @dataclass
 class Urgency:
@@ -34,7 +37,7 @@ def yield_to_audio() -> None:
     """
     if sys.platform == "linux":
         thread = threading.get_native_id()
-        os.setpriority(os.PRIO_PROCESS, thread, os.getpriority(os.PRIO_PROCESS, thread) + 10)
+        os.setpriority(os.PRIO_PROCESS, thread, os.getpriority(os.PRIO_PROCESS, thread) + NICENESS)
 
 
 class Scheduler:

@@ -8,6 +8,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, cast
 
@@ -22,9 +23,10 @@ from .ports import HEARD_RATE_HZ, Hints, Pcm, Transcript
 FRAMES_PER_S = 100
 FULL_WINDOW_S = 30.0
 TIMESTAMP_STEP_S = 0.02
-# The clip's last moments are the pause after the speech, so a timestamp this near its end closes it.
-END_MARGIN_S = 0.4
-MAX_VOCABULARY_TOKENS = 150
+# So near the end of a clip there is time for one short word at most.
+LAST_WORD_S, LAST_WORD_TOKENS = 0.4, 3
+# Half of the decoder's context. The tools' limit on a vocabulary keeps real words within it.
+MAX_VOCABULARY_TOKENS = 220
 # The mean log probability less twice the probability of no speech, where noises and lone words part.
 TOSS_UP = -1.75
 
@@ -109,10 +111,12 @@ class Whisper:
 
 
 def up_to_clip_end(tokens: Sequence[int], first_timestamp: int, clip_s: float) -> Sequence[int]:
-    """Whatever follows a timestamp at the end of the clip was not said."""
-    for index, token in enumerate(tokens):
-        if index and token >= first_timestamp and (token - first_timestamp) * TIMESTAMP_STEP_S >= clip_s - END_MARGIN_S:
-            return tokens[:index]
+    """Cuts off a stretch of text for which the clip has no time left, and all after it."""
+    stamps = [index for index, token in enumerate(tokens) if token >= first_timestamp]
+    for start, end in pairwise([*stamps, len(tokens)]):
+        left_s = clip_s - (tokens[start] - first_timestamp) * TIMESTAMP_STEP_S
+        if start and (left_s <= 0 or (left_s < LAST_WORD_S and end - start - 1 > LAST_WORD_TOKENS)):
+            return tokens[:start]
     return tokens
 
 

@@ -157,7 +157,12 @@ class TurnFinder:
         request.result, request.answered_at = result, now
         sound, turn = self._sound, self._turn
         if request is self._request and sound and turn:
-            if not (self._is_noise(sound, turn, request) or self._adds_nothing(turn, request)):
+            before = turn.delivered
+            if before and before.start == request.start and _word_count(request) <= _word_count(before):
+                # The new sound added nothing. It was a noise, or Whisper skipped it, which only it alone can tell.
+                self._settle(turn, before)
+                self._ask(max(turn.start, sound.start), request.guess, now)
+            elif not self._is_noise(sound, turn, request):
                 self._announce(sound)
                 self._outcomes.append(WordsSoFar(self._text(turn, request)))
             elif request.guess and request.end - sound.start >= GIVE_UP_AFTER and not self._key_down:
@@ -238,12 +243,6 @@ class TurnFinder:
             self._ask(turn.start, guess=True, now=now)
 
     def _in_pause(self, sound: _Sound, turn: _Turn, last: Recognise, quiet_s: float, now: float) -> None:
-        before = turn.delivered
-        if before and self._adds_nothing(turn, last):
-            # The new sound added nothing. It was a noise, or Whisper skipped it, which only it alone can tell.
-            self._settle(turn, before)
-            self._ask(max(turn.start, sound.start), guess=False, now=now)
-            return
         if self._is_noise(sound, turn, last):
             self._end_as_noise(sound, turn)
             return
@@ -258,7 +257,7 @@ class TurnFinder:
             timing = Timing(last.asked_at - self._voiced_at, last.answered_at - last.asked_at, now - last.answered_at)
             quiet_until = self._voiced_at + wait.answer_s * self.patience
             self._announce(sound)
-            self._outcomes.append(SoundEnded(text, before is not None, quiet_until, timing))
+            self._outcomes.append(SoundEnded(text, turn.delivered is not None, quiet_until, timing))
             turn.delivered, turn.delivered_sound_at = last, self._voiced_at
             self._sound = self._request = self._released_at = None
 
@@ -284,11 +283,6 @@ class TurnFinder:
         """No piece has, or may yet have, words that were not delivered."""
         fresh = [piece for piece in (*turn.pieces, last) if not turn.delivered or piece.end > turn.delivered.end]
         return all(piece.result and not sound.has_words(piece.result) for piece in fresh)
-
-    @staticmethod
-    def _adds_nothing(turn: _Turn, last: Recognise) -> bool:
-        before = turn.delivered
-        return before is not None and before.start == last.start and _word_count(last) <= _word_count(before)
 
     @staticmethod
     def _is_long_enough(turn: _Turn, piece: Recognise, pause: int) -> bool:

@@ -18,6 +18,8 @@ from ...pipeline.speaking.speakable import has_words
 MAX_WAIT_S = 50
 MAX_LABEL_CHARS = 22
 MAX_SAY_CHARS = 2000
+# The recogniser's prompt has no room for more.
+MAX_VOCABULARY_CHARS = 500
 
 
 def _lowered(value: object) -> object:
@@ -39,6 +41,12 @@ def _sayable(text: str) -> str:
     if not has_words(text):
         raise ValueError("it has no letter or digit, so there is nothing to say")
     return text
+
+
+def _short_enough(names: list[str]) -> list[str]:
+    if len(", ".join(names)) > MAX_VOCABULARY_CHARS:
+        raise ValueError(f"as a list with commas it has over {MAX_VOCABULARY_CHARS} characters; keep the rarest names")
+    return names
 
 
 Text = Annotated[str, Field(max_length=MAX_SAY_CHARS), AfterValidator(_sayable)]
@@ -69,8 +77,8 @@ class CreateCall(Arguments):
     lang: Annotated[str, Field(max_length=16), AfterValidator(_language)] = Field(
         default="", description="The call's language, such as en or de. Default: the server's."
     )
-    vocabulary: list[Name] = Field(
-        default=[], max_length=50, description="Names and jargon that the user may say, to help recognition."
+    vocabulary: Annotated[list[Name], Field(max_length=100), AfterValidator(_short_enough)] = Field(
+        default=[], description="Names and jargon that the user may say, to help recognition. 500 characters in all."
     )
     mode: Annotated[Literal["verbatim"], BeforeValidator(_lowered)] = Field(
         default="verbatim", description="Your says are spoken as you wrote them."

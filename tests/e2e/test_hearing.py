@@ -65,7 +65,8 @@ async def test_a_real_interruption_stops_the_voice_and_the_receipt_is_true_to_wh
         counted, heard = STORY[: receipt["spoken_chars"]], transcribe(caller.recording(0))
         assert receipt["state"] == "interrupted" and "report" not in heard
         assert [text for event in agent.events for text in event["unspoken"]] == [STORY[len(counted) :].strip()]
-        assert len(counted.split()) > 3 and abs(len(heard.split()) - len(counted.split())) <= 1, (heard, turn)
+        # The word that was cut is heard in part, and a recogniser may make two of it.
+        assert len(counted.split()) > 3 and -1 <= len(heard.split()) - len(counted.split()) <= 2, (heard, turn)
 
 
 async def test_okay_during_an_answer_lets_it_go_on(server):

@@ -24,8 +24,7 @@ def run(*command, **options):
 
 def test_a_call_works_with_no_network_but_loopback(tmp_path):
     STORE.voice(PERSON_VOICE)
-    inside = f"ip link set lo up && exec {sys.executable} -m tests.e2e.rig {tmp_path}"
-    run("unshare", "--net", "--map-root-user", "sh", "-c", inside, cwd=ROOT)
+    run("unshare", "--net", "--map-root-user", sys.executable, "-m", "tests.e2e.rig", tmp_path, cwd=ROOT)
     assert (tmp_path / "data" / "calls.db").exists()
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import socket
 import subprocess
 import time
 
@@ -50,6 +51,15 @@ async def test_each_mistake_gets_a_clear_error_and_a_running_call_goes_on(server
     assert "403" in server.log and not any(secret in server.log for secret in secrets)
 
 
+def test_a_request_that_does_not_parse_leaves_no_invite_in_the_log(tmp_path):
+    with serving(tmp_path) as server, socket.create_connection(("127.0.0.1", server.port)) as connection:
+        invite = server.home_link[-32:]
+        for line in ("GET /healthz HTTP/1.1", f"GET /?invite={invite} and more HTTP/1.1"):
+            connection.sendall(f"{line}\r\nHost: localhost\r\n\r\n".encode())
+            answer = connection.recv(10_000)
+    assert b" 400 " in answer and "invite=" in server.log and invite not in server.log
+
+
 def test_open_prints_the_home_link_and_opens_it(server, tmp_path):
     opened = sayline("open", "--data-dir", server.data_dir, BROWSER=f"sh -c 'echo %s > {tmp_path}/opened'")
     assert opened.stdout.strip() == (tmp_path / "opened").read_text().strip() == server.home_link
@@ -65,8 +75,8 @@ async def test_hundreds_of_calls_leave_no_threads_sockets_or_memory_behind(tmp_p
         created = await tools.call("create_call")
         async with dial(whip_url(created["human_url"])), aiohttp.ClientSession() as http:
             agent = await join(tools, invite_url=created["operator_invite_url"])
-            async with http.ws_connect(created["human_url"].replace("?", "/socket?")) as socket:
-                await socket.send_json({"type": "hang_up"})
+            async with http.ws_connect(created["human_url"].replace("?", "/socket?")) as page:
+                await page.send_json({"type": "hang_up"})
                 assert (await agent.next())["type"] == "ended"
 
     async def use_after(calls):

@@ -33,8 +33,8 @@ class Recorder:
 
 
 @asynccontextmanager
-async def connected(edit_offer=lambda offer: offer):
-    caller, transport, audio, up = Caller(), WebRtcTransport(["127.0.0.1"]), Recorder(), asyncio.Event()
+async def connected(edit_offer=lambda offer: offer, caller=None):
+    caller, transport, audio, up = caller or Caller(), WebRtcTransport(["127.0.0.1"]), Recorder(), asyncio.Event()
     answer = await transport.answer(edit_offer(await caller.offer()))
     running = asyncio.create_task(transport.run(audio, up.set))
     await caller.peer.setRemoteDescription(RTCSessionDescription(answer, "answer"))
@@ -92,6 +92,15 @@ async def test_a_peer_that_hides_behind_mdns_connects():
 
     async with connected(hide) as (caller, _, _):
         assert await caller.first_sound(0, 20)
+
+
+async def test_video_is_declined_and_a_data_channel_does_no_harm():
+    caller = Caller()
+    video = caller.peer.addTransceiver("video")
+    caller.peer.createDataChannel("chat")
+    async with connected(caller=caller):
+        assert await caller.first_sound(0, 20)
+        assert video.currentDirection == "inactive"
 
 
 async def test_a_peer_that_vanishes_is_noticed(monkeypatch):

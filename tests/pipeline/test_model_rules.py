@@ -21,12 +21,14 @@ def test_the_guard_tells_a_loop_from_emphasis(text, is_loop):
     assert repeats(text) == is_loop
 
 
-def test_text_after_the_end_of_the_clip_is_cut():
-    def at(seconds):
-        return 1000 + round(seconds * 50)
-
-    tokens = [at(0), 1, at(1), at(1), 2, at(2.9), at(2.9), 1, 2, at(6)]
-    assert up_to_clip_end(tokens, 1000, clip_s=3.0) == tokens[:5]
+@pytest.mark.parametrize(
+    ("from_s", "tail", "kept"),
+    [(2.0, [1, 2, 3, 4], True), (2.7, [5, 6], True), (2.7, [1, 2, 3, 4], False), (3.0, [5], False)],
+)
+def test_text_that_the_clip_has_no_time_for_is_cut_but_a_short_last_word_is_not(from_s, tail, kept):
+    stamp = 1000 + round(from_s * 50)
+    tokens = up_to_clip_end([1000, 1, 2, stamp, stamp, *tail, 1200], 1000, clip_s=3.0)
+    assert [token for token in tokens if token < 1000] == [1, 2, *tail * kept]
 
 
 def test_word_ends_are_found_where_espeak_joins_or_splits_words():

@@ -66,5 +66,5 @@ async def test_models_on_every_core_give_way_to_the_audio():
         return os.getpriority(os.PRIO_PROCESS, threading.get_native_id())
 
     before = priority()
-    assert await Scheduler(1).run(priority, Urgency(0)) == min(19, before + 10)
+    assert await Scheduler(1).run(priority, Urgency(0)) == min(19, before + 3)
     assert priority() == before

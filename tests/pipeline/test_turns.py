@@ -104,11 +104,13 @@ def test_a_cough_after_a_turn_does_not_deliver_it_again_and_it_can_still_be_cont
     assert room.turns[1:] == [("Delete it. No, wait.", True)]
 
 
-def test_a_word_that_the_recogniser_skips_at_the_end_is_heard_on_its_own():
+@pytest.mark.parametrize("more", ["No.", "No, on second thoughts I would much rather that you keep it."])
+def test_words_that_the_recogniser_skips_after_a_pause_are_heard_on_their_own(more):
     room = Room()
-    room.recognise = lambda words: Transcript(" ".join(words[:2]))
-    room.speak("Delete it."), room.pause(1), room.speak("No."), room.pause(2)
-    assert room.turns[1:] == [("Delete it. No.", True)]
+    room.finder.guessing = True
+    room.recognise = lambda words: Transcript(" ".join(words[:2] if "Delete" in words else words))
+    room.speak("Delete it."), room.pause(1), room.speak(more), room.pause(2)
+    assert room.turns[1:] == [(f"Delete it. {more}", True)]
 
 
 @pytest.mark.parametrize(("probability", "turns"), [(0.6, 0), (0.9, 1)])

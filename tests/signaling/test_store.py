@@ -47,7 +47,7 @@ async def test_a_full_disk_is_an_error_and_leaves_no_hole_in_the_log(tmp_path):
     with closing(Store(tmp_path / "calls.db")) as store:
         store._db.execute("PRAGMA max_page_count = 3")
         store.write("room", ev.Entry(1, 0.0, ev.Turn("long " * 5000, None)))
-        with pytest.raises(Refusal, match="503 .*full"):
+        with pytest.raises(Refusal, match=r"503 .*full"):
             await store.written()
 
         store._db.execute("PRAGMA max_page_count = 1000")

@@ -130,8 +130,12 @@ async def test_limits_on_labels_languages_calls_agents_and_says(office):
         await office.join("x" * 23)
     with refused("422 lang: .*no voice for xx"):
         await office.tool("create_call", lang="xx")
+    with refused("422 lang: .*code"):
+        await office.tool("create_call", lang="English")
+    with refused("422 vocabulary: .*500"):
+        await office.tool("create_call", vocabulary=["x" * 49] * 10)
     for _ in range(3):
-        await office.tool("create_call")
+        await office.tool("create_call", vocabulary=["x" * 48] * 10)
     with refused("429 There are 3 open calls"):
         await office.tool("create_call")
     ada, _ = await office.join("x" * 22), await office.join("Bob")
