@@ -72,7 +72,9 @@ class Settings(BaseModel):
         description="this server's id, the start of rooms and sessions",
     )
     lang: Lang = Field(default="en", description="language of the home call, and the default of others")
-    whisper: str = Field(default="openai/whisper-base", description="recogniser: a Hugging Face name or a folder")
+    whisper: str = Field(
+        default="openai/whisper-base", min_length=1, description="recogniser: a Hugging Face name or a folder"
+    )
     voice: Annotated[dict[Lang, str], BeforeValidator(_pairs)] = Field(
         default={}, description="LANG=VOICE: a Piper voice's name or .onnx file for a language"
     )

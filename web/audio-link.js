@@ -13,8 +13,8 @@ import { callUrl, finalRefusal } from "./address.js";
 // Long enough for the socket to say that the call ended or moved, which also closes the connection.
 const RETRY_MS = 500;
 const CONNECT_MS = 8000;
-// On a machine with no network, Chromium's first connection never starts to look for a path. Its second does.
-const FIRST_START_MS = 400;
+// On a machine with no network, Chromium's first connections never start to look for a path. A later one does.
+const START_MS = 400;
 // "Disconnected" often heals by itself within this time.
 const HEAL_MS = 1500;
 
@@ -79,9 +79,8 @@ export class AudioLink {
       this.#address = response.headers.get("Location") ?? "";
       this.#names.add(this.#address.split("/").pop());
       await peer.setRemoteDescription({ type: "answer", sdp: text });
-      if (this.#names.size === 1) {
-        setTimeout(() => peer === this.#peer && peer.connectionState === "new" && this.#retryIn(0), FIRST_START_MS);
-      }
+      const retryIfIdle = () => peer === this.#peer && peer.connectionState === "new" && this.#retryIn(0);
+      setTimeout(retryIfIdle, START_MS * this.#names.size);
       // The server closing its end shows here at once, and in the connection's state only much later.
       const transport = peer.getSenders()[0].transport;
       transport?.addEventListener("statechange", () => {
@@ -121,7 +120,8 @@ export class AudioLink {
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => {
       if (trouble) this.#listener.troubled(trouble);
-      this.close(false);
+      // A connection that once worked is left for the new one to take over, so that agents notice nothing.
+      this.close(this.#peer?.connectionState === "new");
       this.#connect();
     }, delayMs);
   }

@@ -49,7 +49,7 @@ class ModelStore:
             _require(folder, SAFETENSORS_FILES)
             key = _local_key(folder.name, *(folder / file for file in SAFETENSORS_FILES))
             return self._prepared(key, lambda target, _: _convert("whisper_convert", folder, target))
-        repo = name if "/" in name else f"openai/whisper-{name}"
+        repo = name if "/" in name else f"openai/whisper-{name.lower()}"
         if not REPO_NAME.fullmatch(repo) or ("/" in name and folder.exists()):
             raise ModelError(
                 f"The Whisper model {name} is neither a Hugging Face name, such as openai/whisper-base, "

@@ -39,6 +39,7 @@ def test_voices_can_be_repeated_or_listed(settings):
     ("flags", "given", "cause"),
     [
         (["--port", "99999"], {}, "--port: .*65535"),
+        (["--whisper", " "], {}, "--whisper: .*at least 1"),
         (["--voice", "john"], {}, "--voice: .*LANG=VOICE"),
         (["--public-url", "example.org/x"], {}, "--public-url: .*https://HOST"),
         (["--config", "missing.toml"], {}, "missing.toml cannot be read"),

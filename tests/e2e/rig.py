@@ -204,7 +204,7 @@ RECORD = """() => {
 
 async def talk_in_a_browser(server, folder):
     """The whole product: speech comes out of `next`, and a say arrives as audio in the page."""
-    microphone = np.concatenate([silence(3), speech("Can you start the server again?"), silence(1)])
+    microphone = np.concatenate([silence(2), speech("Can you start the server again?"), silence(6)] * 4)
     async with browser(folder, microphone) as context, server.tools() as tools:
         page = await context.new_page()
         problems = []
@@ -215,7 +215,9 @@ async def talk_in_a_browser(server, folder):
         agent = await join(tools)
 
         await agent.hears("start the server again")
-        await page.locator("li.person", has_text="server again").wait_for()
+        # The question comes again and again, in case a slow machine connects late.
+        await page.get_by_role("button", name="Mute").click()
+        await page.locator("li.person", has_text="server again").last.wait_for()
 
         await page.evaluate(RECORD)
         seq = await agent.say("The build is finished, and everything looks good.")

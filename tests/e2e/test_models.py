@@ -18,7 +18,7 @@ from tests.e2e.rig import AGENT_VOICE, SAYLINE, STORE, clean_environment, plain,
 @pytest.fixture
 def hub():
     """Serves a recogniser in CTranslate2's format as `tests/whisper`, and the default voice."""
-    folders = STORE.whisper("base"), voice_source(AGENT_VOICE).parent
+    folders = STORE.whisper("Base"), voice_source(AGENT_VOICE).parent
 
     class Hub(BaseHTTPRequestHandler):
         cut_short = False
