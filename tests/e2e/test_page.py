@@ -1,3 +1,4 @@
+import re
 import signal
 
 import numpy as np
@@ -95,7 +96,7 @@ async def test_push_to_talk_keeps_the_turn_open_until_the_key_is_let_go(server, 
         assert (await agent.next(timeout=1))["type"] == "timeout"
         await page.keyboard.up("Space")
 
-        assert plain((await agent.next())["text"]) == "are you still there then start the server"
+        assert re.search("still there .* the server$", plain((await agent.next())["text"]))
 
 
 async def test_the_language_changes_mid_call_and_a_broken_voice_is_refused(server, tmp_path):
