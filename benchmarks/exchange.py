@@ -12,6 +12,7 @@ from .systems import Line
 ANSWER_TIMEOUT_S = 10.0
 # Longer than any silence inside an answer.
 ANSWER_OVER_S = 0.7
+SECOND_ANSWER_S = 2.0
 TALK_OVER_S = 0.3
 STAGES = (
     "noticing the pause",
@@ -56,7 +57,8 @@ async def exchange(line: Line, clip: Clip) -> Exchange:
         return next(iter(caller.sounds(replied)), None) if replied else None
 
     await until(answer_began, ANSWER_TIMEOUT_S)
-    await caller.quiet_for(ANSWER_OVER_S)
+    # A system that split the turn answers twice, and its second answer must not fall into the next clip.
+    await caller.quiet_for(max(ANSWER_OVER_S, min(time.monotonic() - last_word, SECOND_ANSWER_S)))
     await until(lambda: not line.replies or line.replies[-1].synthesis_s is not None, 1.5)
 
     began = answer_began()
