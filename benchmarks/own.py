@@ -93,6 +93,8 @@ async def start(settings: Settings) -> AsyncGenerator[Sayline]:
             "workers": settings.workers,
             "patience": settings.patience,
             "max-calls": 1000,
+            # Only the agent's own answer may count as one.
+            "bridging": False,
         }
         command = [
             sys.executable,

@@ -39,16 +39,20 @@ def _pull(settings: Settings, flags: argparse.Namespace) -> None:
 
     store = ModelStore(settings.cache_dir, mend=True)
     print(f"Recogniser: {store.whisper(settings.whisper)}", flush=True)
-    for lang, name in settings.voices.items():
+
+    def pull_voice(lang: str, name: str, needed: bool, without_it: str) -> None:
         try:
             print(f"Voice for {lang}: {store.voice(name)}", flush=True)
         except ModelError as error:
-            if lang == settings.lang or lang in settings.voice:
+            if needed:
                 raise
-            print(
-                f"No voice for {lang}, so calls in that language are refused; others work. {error}",
-                file=sys.stderr,
-            )
+            print(f"{without_it} {error}", file=sys.stderr)
+
+    for lang, (first, *more) in settings.all_voices.items():
+        refused = f"No voice for {lang}, so calls in that language are refused; others work."
+        pull_voice(lang, first, lang == settings.lang or lang in settings.voice, refused)
+        for name in more:
+            pull_voice(lang, name, lang in settings.more_voices, "Agents will differ by pitch instead of by voice.")
 
 
 def _bench(settings: Settings, flags: argparse.Namespace) -> None:

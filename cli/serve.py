@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from ..pipeline.engines.models import LocalEngines
 from ..pipeline.engines.store import ModelStore
+from ..signaling.bridging import Voicebot
 from ..signaling.calls.access import Access
 from ..signaling.calls.limits import Limits
 from ..signaling.calls.store import Store
@@ -42,7 +43,8 @@ async def _run(settings: Settings) -> None:
         access = data_dir.claim(settings, settings.public_url or _url(settings.host, port, "localhost"))
         store = stack.enter_context(closing(Store(settings.data_dir / "calls.db")))
         limits = Limits(**{field.name: getattr(settings, field.name) for field in dataclasses.fields(Limits)})
-        switchboard = Switchboard(store, access, limits, settings.lang, [*settings.voices], settings.patience)
+        voicebot = Voicebot(settings.voicebot_name, settings.bridging, settings.holding_s)
+        switchboard = Switchboard(store, access, limits, settings.lang, [*settings.voices], settings.patience, voicebot)
 
         runner = make_runner(switchboard, [str(address) for address in settings.media_address])
         await runner.setup()
@@ -50,9 +52,10 @@ async def _run(settings: Settings) -> None:
         await web.SockSite(runner, listener).start()
 
         models = ModelStore(settings.cache_dir)
-        engines = await LocalEngines.load(models, settings.whisper, settings.voices, settings.workers)
+        engines = await LocalEngines.load(models, settings.whisper, settings.all_voices, settings.workers)
         stack.callback(engines.scheduler.close)
         await engines.voice(settings.lang)
+        await engines.fetch_more_voices(settings.lang)
         await stack.enter_async_context(switchboard.running(engines))
         process.after_loading()
         _announce(access, _url(settings.host, port, "127.0.0.1"))

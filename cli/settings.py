@@ -23,6 +23,7 @@ from pydantic import (
 )
 
 DEFAULT_VOICES = {"en": "en_US-ljspeech-medium", "de": "de_DE-thorsten-medium"}
+DEFAULT_MORE_VOICES = {"en": ["en_US-john-medium"]}
 
 
 class UsageError(Exception):
@@ -40,6 +41,17 @@ def _pairs(value: object) -> object:
     if not all(name for _, _, name in pairs):
         raise ValueError("write it as LANG=VOICE, such as en=en_US-john-medium")
     return {lang: name for lang, _, name in pairs}
+
+
+def _lists(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    lists: dict[str, list[str]] = {}
+    for lang, equals, name in (item.partition("=") for item in cast(list[str], _items(value))):
+        if not equals:
+            raise ValueError("write it as LANG=VOICE, such as en=en_GB-cori-high, or as LANG= for none")
+        lists.setdefault(lang, []).extend([name] if name else [])
+    return lists
 
 
 def _origin(url: str) -> str:
@@ -78,6 +90,12 @@ class Settings(BaseModel):
     voice: Annotated[dict[Lang, str], BeforeValidator(_pairs)] = Field(
         default={}, description="LANG=VOICE: a Piper voice's name or .onnx file for a language"
     )
+    more_voices: Annotated[dict[Lang, Annotated[list[str], BeforeValidator(_items)]], BeforeValidator(_lists)] = Field(
+        default={}, description="LANG=VOICE: a voice for the second agent of a call, the third and so on"
+    )
+    voicebot_name: str = Field(default="Delta", max_length=22, pattern=r"[^\W_]", description="the voicebot's name")
+    bridging: bool = Field(default=True, description="whether the voicebot speaks beside agents")
+    holding_s: PositiveFloat = Field(default=6, description="seconds without an answer until a holding line")
     workers: int = Field(default=2, ge=1, le=64, description="threads that run the models")
     patience: float = Field(default=1.0, ge=0.25, le=5, description="scales the wait for a person who pauses")
     max_calls: PositiveInt = Field(default=16, description="open calls, besides the home call")
@@ -93,8 +111,14 @@ class Settings(BaseModel):
     def voices(self) -> dict[str, str]:
         return DEFAULT_VOICES | self.voice
 
+    @property
+    def all_voices(self) -> dict[str, list[str]]:
+        """Each language's voices, its first one first."""
+        more = DEFAULT_MORE_VOICES | self.more_voices
+        return {lang: [*dict.fromkeys([first, *more.get(lang, ())])] for lang, first in self.voices.items()}
 
-_REPEATABLE = ("voice", "media_address")
+
+_REPEATABLE = ("voice", "more_voices", "media_address")
 
 
 def flag(name: str) -> str:

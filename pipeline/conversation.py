@@ -43,7 +43,11 @@ class Hearing:
     words: str | None
 
 
-News = TurnHeard | SayChanged | Withdrew | Backchannel | RepeatAsked | Hearing | NotUnderstood
+class WordPlayed:
+    """Told only while a page watches."""
+
+
+News = TurnHeard | SayChanged | WordPlayed | Withdrew | Backchannel | RepeatAsked | Hearing | NotUnderstood
 
 
 class Conversation:
@@ -97,13 +101,15 @@ class Conversation:
         floor, tape = self._floor, self._voice.tape(say)
         if tape is None:
             return np.zeros(0, np.float32)
-        asking = tape.asking
+        asking, spoken_chars = tape.asking, say.spoken_chars
         sound = tape.play(FRAME_SAMPLES, to_word_end=floor.giving_way)
         if len(sound):
             floor.played(say, tape.spoken_chars, asking)
             self._answered_s += FRAME_S
             if self._answered_s >= REACTION_S:
                 self._finder.answered()
+            if self.watched and say.spoken_chars > spoken_chars:
+                self._tell(WordPlayed())
         if tape.finished:
             floor.finished(say)
         elif floor.giving_way and tape.between_words:
@@ -111,6 +117,14 @@ class Conversation:
         return sound
 
     # For the call
+
+    @property
+    def speaking(self) -> Say | None:
+        return self._floor.speaking
+
+    @property
+    def has_real_says(self) -> bool:
+        return self._floor.has_real_says
 
     def is_held(self, seq: int) -> bool:
         return any(say.seq == seq and say.held_until is not None for say in self._floor.queue)
@@ -120,6 +134,9 @@ class Conversation:
 
     def submit(self, say: Say, unread_turn: bool) -> None:
         self._do(lambda: self._floor.submit(say, unread_turn))
+
+    def cancel(self, seq: int) -> None:
+        self._do(lambda: self._floor.cancel(seq))
 
     def turn_read(self, agent: str) -> None:
         self._do(lambda: self._floor.turn_read(agent))
@@ -152,6 +169,9 @@ class Conversation:
 
     def set_patience(self, patience: float) -> None:
         self._finder.patience = patience
+
+    def set_vocabulary(self, vocabulary: tuple[str, ...]) -> None:
+        self._ear.vocabulary = vocabulary
 
     def set_lang(self, lang: str) -> None:
         self._finder.lang = self._voice.lang = lang

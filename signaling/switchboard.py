@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary
 from ..pipeline.engines.models import Engines
 from ..pipeline.engines.ports import ModelError
 from ..pipeline.floor.floor import Rules
+from .bridging import Voicebot
 from .calls import events as ev
 from .calls.access import Access
 from .calls.inbox import END_MESSAGES
@@ -28,13 +29,21 @@ VOICE_WAIT_S = 45.0
 
 class Switchboard:
     def __init__(
-        self, store: Store, access: Access, limits: Limits, lang: str, langs: list[str], patience: float
+        self,
+        store: Store,
+        access: Access,
+        limits: Limits,
+        lang: str,
+        langs: list[str],
+        patience: float,
+        voicebot: Voicebot,
     ) -> None:
         self.access = access
         self.limits = limits
         self.lang = lang
         self.langs = langs
         self.patience = patience
+        self.voicebot = voicebot
         self._store = store
         self._engines: Engines | None = None
         self._tasks = asyncio.TaskGroup()
@@ -134,7 +143,7 @@ class Switchboard:
             while not call.ended:
                 try:
                     async with asyncio.TaskGroup() as tasks:
-                        line = self._lines[call.room] = Line(call_log, engines, rules, tasks)
+                        line = self._lines[call.room] = Line(call_log, engines, rules, self.voicebot, tasks)
                         line.conversation.set_patience(self.patience)
                         call_log.wake()
                         await call_log.until(lambda: call.ended)

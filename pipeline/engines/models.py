@@ -1,8 +1,9 @@
 """The loaded models that all calls share."""
 
 import asyncio
+import logging
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
@@ -13,16 +14,21 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from .piper import Piper
-from .ports import HEARD_RATE_HZ, Detector, Hints, ModelError, Recogniser, Synthesiser
+from .ports import HEARD_RATE_HZ, VOICEBOT_SEAT, Detector, Hints, ModelError, Recogniser, Synthesiser
 from .scheduler import Scheduler, yield_to_audio
 from .silero import Silero
 from .store import ModelStore
 from .whisper import Whisper
 
+log = logging.getLogger(__name__)
+
 T = TypeVar("T")
 
 # A second thread makes a lone step a fifth to a third quicker, and costs a tenth when two run at once.
 THREADS_PER_STEP = min(2, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+# When a language's voices are all given out, they go round again at the next of these.
+PITCHES = (1.0, 0.88, 1.2, 0.78)
+VOICEBOT_PITCH = 1.1
 
 
 class Engines(Protocol):
@@ -34,7 +40,7 @@ class Engines(Protocol):
 
     def detector(self) -> Detector: ...
 
-    async def voice(self, lang: str) -> Synthesiser:
+    async def voice(self, lang: str, seat: int = 0) -> Synthesiser:
         """Raises ModelError if no call can be held in this language."""
         ...
 
@@ -45,33 +51,62 @@ class LocalEngines:
     recogniser: Whisper
     _silero: Silero
     _store: ModelStore
-    _voice_names: Mapping[str, str]
+    _voice_names: dict[str, list[str]]
 
     def __post_init__(self) -> None:
         self._voices: dict[str, asyncio.Future[Piper]] = {}
 
     @classmethod
-    async def load(cls, store: ModelStore, whisper: str, voices: Mapping[str, str], workers: int) -> "LocalEngines":
+    async def load(
+        cls, store: ModelStore, whisper: str, voices: Mapping[str, Sequence[str]], workers: int
+    ) -> "LocalEngines":
+        """`voices` has each language's voices, in the order in which they are given out."""
+
         def warm_whisper(folder: Path) -> Whisper:
             model = Whisper(folder, workers, THREADS_PER_STEP)
             list(model.recognise(np.zeros(HEARD_RATE_HZ, np.float32), Hints("en")))
             return model
 
         recogniser = await _load(lambda: store.whisper(whisper), warm_whisper)
-        return cls(Scheduler(workers), recogniser, Silero(), store, voices)
+        return cls(Scheduler(workers), recogniser, Silero(), store, {lang: [*names] for lang, names in voices.items()})
 
     def detector(self) -> Detector:
         return self._silero.detector()
 
-    async def voice(self, lang: str) -> Synthesiser:
-        name = self._voice_names.get(lang)
-        if name is None:
+    async def voice(self, lang: str, seat: int = 0) -> Synthesiser:
+        names = self._voice_names.get(lang)
+        if names is None:
             raise ModelError(
                 f"There is no voice for the language {lang!r}, only for {', '.join(self._voice_names)}. "
                 f"Start the server with `--voice {lang}=NAME` to add a Piper voice."
             )
         if not self.recogniser.knows(lang):
             raise ModelError(f"The Whisper model does not know the language {lang!r}. Choose another with --whisper.")
+        rounds, index = divmod(max(seat, 0), len(names))
+        name = names[index]
+        try:
+            piper = await self._piper(name)
+        except ModelError as error:
+            if index == 0:
+                raise
+            self._do_without(lang, name, error)
+            return await self.voice(lang, seat)
+        return piper.shifted(VOICEBOT_PITCH if seat == VOICEBOT_SEAT else PITCHES[rounds % len(PITCHES)])
+
+    async def fetch_more_voices(self, lang: str) -> None:
+        """They are loaded only when a call has agents for them."""
+        for name in self._voice_names[lang][1:]:
+            try:
+                await _load(partial(self._store.voice, name), lambda folder: folder)
+            except ModelError as error:
+                self._do_without(lang, name, error)
+
+    def _do_without(self, lang: str, name: str, error: ModelError) -> None:
+        if name in self._voice_names[lang]:
+            log.warning("Agents go without the voice %s, and differ by pitch instead. %s", name, error)
+            self._voice_names[lang].remove(name)
+
+    async def _piper(self, name: str) -> Piper:
         loading = self._voices.get(name)
         if loading is None or (loading.done() and loading.exception()):
             loading = self._voices[name] = _load(

@@ -1,5 +1,6 @@
 """Piper, streaming: the vocoder runs in chunks, so a phrase starts to play while the rest is made."""
 
+import copy
 import json
 import re
 import threading
@@ -47,9 +48,15 @@ class Piper:
         self._front = OnnxSession(folder / "front.onnx", threads)
         self._vocoder = OnnxSession(folder / "vocoder.onnx", threads)
         self._speaker = np.array([self._config.default_speaker_id], np.int64)
-        self._gain = 1.0
+        self._gain = self._pitch = 1.0
         sample = np.concatenate([chunk.pcm for chunk in self.synthesise(CALIBRATION.split(), 1.0)])
         self._gain = LEVEL_RMS / float(np.sqrt(np.mean(sample**2)))
+
+    def shifted(self, pitch: float) -> "Piper":
+        """Another speaker from the same model. Resampling moves the formants with the pitch, and costs nothing more."""
+        other = copy.copy(self)
+        other._pitch = pitch
+        return other
 
     def synthesise(self, words: Sequence[str], speed: float) -> Iterator[Chunk]:
         config = self._config
@@ -57,7 +64,7 @@ class Piper:
         if not phonemes:
             return
         ids = phonemes_to_ids(phonemes, config.phoneme_id_map)
-        scales = [config.noise_scale, config.length_scale / speed, config.noise_w_scale]
+        scales = [config.noise_scale, config.length_scale * self._pitch / speed, config.noise_w_scale]
         latent, durations = self._front.run(
             {
                 "input": np.array([ids], np.int64),
@@ -69,7 +76,7 @@ class Piper:
         # Each phoneme's ids are followed by one for padding, and two ids open the phrase.
         id_counts = list(accumulate((len(config.phoneme_id_map[p]) + 1 for p in phonemes), initial=2))
         frame_ends = np.cumsum(durations.ravel())
-        samples_per_frame = config.hop_length * SPOKEN_RATE_HZ / config.sample_rate
+        samples_per_frame = config.hop_length * SPOKEN_RATE_HZ / (config.sample_rate * self._pitch)
         counts = phonemes_through_each([self._phonemes(word) for word in words], phonemes)
         ends = [round(frame_ends[id_counts[count] - 1] * samples_per_frame) for count in counts]
 
@@ -93,7 +100,7 @@ class Piper:
 
     def _vocode(self, latent: NDArray[np.float32]) -> Iterator[Pcm]:
         hop, total = self._config.hop_length, latent.shape[2]
-        resampler = cast(Any, soxr).ResampleStream(self._config.sample_rate, SPOKEN_RATE_HZ, 1)
+        resampler = cast(Any, soxr).ResampleStream(self._config.sample_rate * self._pitch, SPOKEN_RATE_HZ, 1)
         start = 0
         while start < total:
             end = min(total, start + (CHUNK_FRAMES if start else FIRST_CHUNK_FRAMES))

@@ -16,6 +16,8 @@ HEARD_RATE_HZ = 16_000
 SPOKEN_RATE_HZ = 24_000
 WINDOW_SAMPLES = 512
 WINDOW_S = WINDOW_SAMPLES / HEARD_RATE_HZ
+# Each speaker in a call has a seat, and each seat a voice. Agents count from 0.
+VOICEBOT_SEAT = -1
 
 
 class ModelError(Exception):

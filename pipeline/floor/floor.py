@@ -80,8 +80,17 @@ class Floor:
 
     @property
     def giving_way(self) -> bool:
-        """The say being spoken should stop at the end of its word, for an urgent one."""
-        return self._speaking is not None and self.queue.first() is not self._speaking
+        """The say being spoken should stop at the end of its word, for an urgent one or because it is filler."""
+        say = self._speaking
+        return say is not None and (self.queue.first() is not say or (say.filler and self.has_real_says))
+
+    @property
+    def has_real_says(self) -> bool:
+        return any(not say.filler for say in self.queue)
+
+    @property
+    def speaking(self) -> Say | None:
+        return self._speaking
 
     @property
     def _person_has_floor(self) -> bool:
@@ -118,6 +127,11 @@ class Floor:
             self._move(old, State.REPLACED)
         if replaced and say.mode is Mode.REVISE:
             self._outcomes.append(Withdrew(tuple(replaced), Cause.REVISED, replacement=say))
+        self._drop_filler()
+
+    def cancel(self, seq: int) -> None:
+        """What the say is about has been settled."""
+        self._withdraw(lambda say: say.seq == seq, Cause.SKIPPED)
 
     def turn_read(self, agent: str) -> None:
         """The agent is about to learn of the turn that its held says did not know."""
@@ -135,6 +149,8 @@ class Floor:
         self._present = False
         if say := self._pause():
             self._outcomes.append(Rewind(say, Point.PHRASE))
+        # The silence that it was to fill is over by the time they are back.
+        self._withdraw(lambda say: say.filler, Cause.SKIPPED)
 
     def sound_started(self) -> None:
         if self._sound:
@@ -227,7 +243,12 @@ class Floor:
     def _pause(self) -> Say | None:
         if say := self._speaking:
             self._move(say, State.PAUSED if say.unspoken else State.SPOKEN)
+            self._drop_filler()
         return say
+
+    def _drop_filler(self) -> None:
+        if self.has_real_says:
+            self._withdraw(lambda say: say.filler and say is not self._speaking, Cause.SKIPPED)
 
     def _withdraw(self, chosen: Callable[[Say], bool], cause: Cause) -> None:
         says = [say for say in self.queue if chosen(say)]

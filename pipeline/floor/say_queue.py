@@ -40,6 +40,10 @@ class Say:
     goodbye: bool = False
     asked_for: bool = True
     """False for a greeting or a repeat: its agent did not write it, and gets no receipt."""
+    seat: int = 0
+    """Chooses its voice."""
+    filler: bool = False
+    """It only fills a silence, and makes way for any other say."""
     state: State = State.QUEUED
     spoken_chars: int = 0
     held_until: float | None = None

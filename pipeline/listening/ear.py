@@ -42,7 +42,7 @@ class Ear:
         self.finder = finder
         self.echo = EchoGate()
         self._engines = engines
-        self._vocabulary = vocabulary
+        self.vocabulary = vocabulary
         self._tasks = tasks
         self._report = report
         self._detector = engines.detector()
@@ -88,7 +88,7 @@ class Ear:
         urgency = Urgency(request.asked_at + GUESS_DEADLINE_S * request.guess, spare_time=request.guess)
         result = Transcript("")
         try:
-            steps = self._engines.recogniser.recognise(pcm, Hints(self.finder.lang, self._vocabulary))
+            steps = self._engines.recogniser.recognise(pcm, Hints(self.finder.lang, self.vocabulary))
             async for step in self._engines.scheduler.steps(steps, urgency):
                 if step:
                     result = Transcript(step.text, step.confidence + pitch_credit(pcm))

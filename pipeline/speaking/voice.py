@@ -100,7 +100,7 @@ class Voice:
     async def _render(self, say: Say, rendition: _Rendition, first_phrase: int) -> None:
         scheduler, urgency = self._engines.scheduler, rendition.urgency
         try:
-            synthesiser = await self._engines.voice(rendition.lang)
+            synthesiser = await self._engines.voice(rendition.lang, say.seat)
             script = await scheduler.run(lambda: phrases(speakable(say.text, rendition.lang)), urgency)
             tape = rendition.tape = Tape(script, first_phrase)
             for index in range(first_phrase, len(script)):

@@ -22,7 +22,7 @@ MAX_SAY_CHARS = 2000
 MAX_VOCABULARY_CHARS = 500
 
 
-def _lowered(value: object) -> object:
+def lowered(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
@@ -33,11 +33,11 @@ def _language(value: str) -> str:
     return code
 
 
-def _one_line(value: object) -> object:
+def one_line(value: object) -> object:
     return " ".join(value.split()) if isinstance(value, str) else value
 
 
-def _sayable(text: str) -> str:
+def sayable(text: str) -> str:
     if not has_words(text):
         raise ValueError("it has no letter or digit, so there is nothing to say")
     return text
@@ -49,9 +49,9 @@ def _short_enough(names: list[str]) -> list[str]:
     return names
 
 
-Text = Annotated[str, Field(max_length=MAX_SAY_CHARS), AfterValidator(_sayable)]
-Name = Annotated[str, Field(min_length=1, max_length=60), BeforeValidator(_one_line)]
-Label = Annotated[str, Field(max_length=MAX_LABEL_CHARS), BeforeValidator(_one_line), AfterValidator(_sayable)]
+Text = Annotated[str, Field(max_length=MAX_SAY_CHARS), AfterValidator(sayable)]
+Name = Annotated[str, Field(min_length=1, max_length=60), BeforeValidator(one_line)]
+Label = Annotated[str, Field(max_length=MAX_LABEL_CHARS), BeforeValidator(one_line), AfterValidator(sayable)]
 Wait = Annotated[float, Field(ge=0, le=MAX_WAIT_S, description="Seconds to wait.")]
 Session = Annotated[str, Field(max_length=200, description="From `join`.")]
 
@@ -63,6 +63,8 @@ class Arguments(BaseModel):
     @classmethod
     def _without_nulls(cls, given: Any) -> Any:
         """Models often send null for an argument that they mean to leave out."""
+        if not isinstance(given, dict):
+            return given
         return {name: value for name, value in cast(dict[str, object], given).items() if value is not None}
 
 
@@ -71,6 +73,7 @@ class CreateCall(Arguments):
 
     Steps: 1. `create_call`. 2. Show the user `share_text`, which has their link, before you wait for
     anything. 3. `join` with `operator_invite_url`. 4. Loop: `next` to hear, `say` to answer. 5. `leave`.
+    Meanwhile `status`, `activity`, `show` and `decide` put things on their page.
     If the user already has the sayline page open, skip this tool and call `join` with no `invite_url`.
     """
 
@@ -80,13 +83,13 @@ class CreateCall(Arguments):
     vocabulary: Annotated[list[Name], Field(max_length=100), AfterValidator(_short_enough)] = Field(
         default=[], description="Names and jargon that the user may say, to help recognition. 500 characters in all."
     )
-    mode: Annotated[Literal["verbatim"], BeforeValidator(_lowered)] = Field(
+    mode: Annotated[Literal["verbatim"], BeforeValidator(lowered)] = Field(
         default="verbatim", description="Your says are spoken as you wrote them."
     )
 
 
 class Join(Arguments):
-    """Enter a voice call and get the `session` that `next`, `say` and `leave` need.
+    """Enter a voice call and get the `session` that the other tools need.
 
     It waits for the user to open their link. On `status: "waiting_for_human"`, make sure that they have
     the link, and call `join` again. On `status: "joined"`, call `next` at once and keep calling it:
@@ -112,7 +115,11 @@ class Next(Arguments):
     Always pass the last result's `cursor` as `after`, so that nothing is lost. By `type`:
     `user`: the user said `text`. Answer with `say` if `addressed_to_you`. With `continues`, the text
     replaces their last turn. `missed` holds earlier turns: read them first. `unspoken` is text of yours
-    that they never heard: say it again only if it still holds.
+    that they never heard: say it again only if it still holds. Do not repeat a `voicebot_answer`.
+    `decision`: the answer to a `decide`. The `verdict` `other` is no consent: treat its `text` as a turn.
+    With `newer_turns`, call `next` again before you act.
+    `status_request`: they want a progress report. Say a sentence, and update `status`.
+    `operator`: another agent used your label. Answer only if `addressed_to_you` and it needs an answer.
     `revise`: says of yours were withdrawn. After `user_stop`, stay quiet.
     `timeout`, `human_left`, `human_rejoined`, `context`: keep listening.
     `superseded`: a newer `next` of yours took over, so drop this one.
@@ -134,7 +141,7 @@ class Say(Arguments):
 
     session: Session
     text: Text
-    mode: Annotated[Literal["append", "overwrite", "revise", "urgent"], BeforeValidator(_lowered)] = Field(
+    mode: Annotated[Literal["append", "overwrite", "revise", "urgent"], BeforeValidator(lowered)] = Field(
         default="append",
         description="append: after all that is queued. overwrite: replaces your says that have not started. "
         "revise: the same, and `next` tells you what was replaced. urgent: cuts in ahead of other says.",
@@ -146,6 +153,6 @@ class Leave(Arguments):
     """Leave the call. It returns when your queued says and your goodbye have been heard."""
 
     session: Session
-    say: Annotated[str, Field(max_length=MAX_SAY_CHARS), AfterValidator(lambda text: text and _sayable(text))] = Field(
+    say: Annotated[str, Field(max_length=MAX_SAY_CHARS), AfterValidator(lambda text: text and sayable(text))] = Field(
         default="", description="A goodbye."
     )

@@ -10,23 +10,33 @@ from mcp import types
 from mcp.server import ServerRequestContext
 from mcp.server.lowlevel import Server
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 from ..calls.inbox import Json
 from ..calls.refusal import Refusal
-from . import arguments, briefing
-from .tools import Caller, Tools
+from ..switchboard import Switchboard
+from . import arguments, briefing, page_arguments
+from .listening import Listening
+from .sessions import Caller
+from .showing import Showing
+from .tools import Tools
 
 # The key of the ASGI scope under which a request's Caller travels.
 CALLER = "sayline.caller"
 MAX_FAULTS_NAMED = 5
 
 
-def mcp_server(tools: Tools) -> Server[Any]:
+def mcp_server(switchboard: Switchboard) -> Server[Any]:
+    tools, showing = Tools(switchboard), Showing(switchboard)
     table: dict[str, tuple[type[arguments.Arguments], Callable[[Any, Caller], Awaitable[Json]]]] = {
         "create_call": (arguments.CreateCall, tools.create_call),
         "join": (arguments.Join, tools.join),
-        "next": (arguments.Next, tools.next),
+        "next": (arguments.Next, Listening(switchboard).next),
         "say": (arguments.Say, tools.say),
+        "status": (page_arguments.Status, showing.status),
+        "activity": (page_arguments.Activity, showing.activity),
+        "show": (page_arguments.Show, showing.show),
+        "decide": (page_arguments.Decide, showing.decide),
         "leave": (arguments.Leave, tools.leave),
     }
     listing = {name: _describe(name, model) for name, (model, _) in table.items()}
@@ -72,13 +82,14 @@ def _validate(model: type[arguments.Arguments], given: Json) -> arguments.Argume
     try:
         return model.model_validate(given)
     except ValidationError as error:
-        faults = [
-            f"{str(fault['loc'][0])[:40]}: "
-            + (
-                f"no such argument, only {', '.join(model.model_fields)}"
-                if fault["type"] == "extra_forbidden"
-                else fault["msg"].removeprefix("Value error, ")
-            )
-            for fault in error.errors()[:MAX_FAULTS_NAMED]
-        ]
+        faults = dict.fromkeys(_fault(fault, model) for fault in error.errors()[:MAX_FAULTS_NAMED])
         raise Refusal(422, f"{'; '.join(faults)}. Nothing was done: mend it and call again.") from None
+
+
+def _fault(fault: ErrorDetails, model: type[arguments.Arguments]) -> str:
+    """A check of several arguments has no place of its own, and names one in its message."""
+    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:40]}" for part in fault["loc"])[1:]
+    message = fault["msg"].removeprefix("Value error, ").replace(" after validation", "")
+    if fault["type"] == "extra_forbidden" and len(fault["loc"]) == 1:
+        message = f"no such argument, only {', '.join(model.model_fields)}"
+    return f"{place}: {message}" if place else message

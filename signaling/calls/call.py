@@ -1,10 +1,15 @@
 """A call's state: a fold over its log, with no tasks and no audio."""
 
+from collections import deque
 from dataclasses import dataclass, field
 
 from . import events as ev
+from .decisions import Decisions
+from .latency import Latency
 
 PENDING_STATES = ("queued", "speaking", "paused")
+FEED_LINES = 15
+CARDS_KEPT = 20
 
 
 @dataclass
@@ -15,26 +20,52 @@ class Agent:
     reads_from: int
     cursor: int
     session_hash: str = ""
+    model: str = ""
+    seat: int = 0
     has_listened: bool = False
     greets_on_return: bool = False
-    addressed_seq: int = 0
-    """The last turn that was addressed to it."""
+    unread_turns: list[int] = field(default_factory=list[int])
+    """Those that are addressed to it."""
+    asked_at: float | None = None
+    """When the turn came that it has not answered."""
     ended_seq: int | None = None
-    active_at: float = 0.0
-    """When it last called a tool. This alone is not in the log."""
     say_ids: dict[str, int] = field(default_factory=dict[str, int])
     expired_while_away: list[str] = field(default_factory=list[str])
+    board: ev.BoardSet | None = None
+    board_at: float = 0.0
+    doing_since: float = 0.0
+    feed: deque[tuple[float, str]] = field(default_factory=lambda: deque(maxlen=FEED_LINES))
+    status_requested_at: float = 0.0
+    woken_at: float = 0.0
+    """By another agent."""
+    hops: int = 0
+    """How many agents woke each other in a row to reach it, since the person last took part."""
+
+    # These alone are not in the log.
+    active_at: float = 0.0
+    """When it last called a tool."""
+    waiting_next: object | None = None
+    listened_at: float = 0.0
 
     @property
     def has_unread_turn(self) -> bool:
-        return self.addressed_seq > self.cursor
+        return bool(self.unread_turns)
 
 
 @dataclass
 class PendingSay:
     queued: ev.SayQueued
+    queued_at: float
     state: str = "queued"
     spoken_chars: int = 0
+
+
+@dataclass(frozen=True)
+class Card:
+    seq: int
+    at: float
+    label: str
+    shown: ev.CardShown
 
 
 @dataclass
@@ -62,6 +93,10 @@ class Call:
     sessions: dict[str, Agent] = field(default_factory=dict[str, Agent])
     """Both kinds, by the hash of their session."""
     says: dict[int, PendingSay] = field(default_factory=dict[int, PendingSay])
+    cards: deque[Card] = field(default_factory=lambda: deque(maxlen=CARDS_KEPT))
+    panel: tuple[int, ev.Panel] | None = None
+    decisions: Decisions = field(default_factory=Decisions)
+    latency: Latency = field(default_factory=Latency)
 
     def apply(self, entry: ev.Entry) -> None:
         self.seq = entry.seq
@@ -85,23 +120,66 @@ class Call:
             case ev.Delivered(agent, through):
                 if reader := self.agents.get(agent) or self.ended_agents.get(agent):
                     reader.cursor, reader.has_listened = max(reader.cursor, through), True
-            case ev.Turn(to=to):
-                self.turn_seq = entry.seq
-                if to in self.agents:
-                    self.agents[to].addressed_seq = entry.seq
-            case ev.SayQueued(agent, id=say_id) as queued:
-                self.says[entry.seq] = PendingSay(queued)
+                    reader.unread_turns = [seq for seq in reader.unread_turns if seq > through]
+            case ev.Turn() as turn:
+                self._turn(entry, turn)
+            case ev.SayQueued(agent, id=say_id, decision=decision) as queued:
+                self.says[entry.seq] = PendingSay(queued, entry.at)
                 if say_id is not None:
                     self.agents[agent].say_ids[say_id] = entry.seq
-            case ev.SayMoved(seq, state, spoken_chars):
-                say = self.says[seq] if state in PENDING_STATES else self.says.pop(seq)
-                say.state, say.spoken_chars = state, spoken_chars
-                if state == "speaking" and say.queued.agent in self.agents:
-                    self.in_focus = say.queued.agent
+                if decision:
+                    self.decisions.by_id[decision].reading = entry.seq
+            case ev.SayMoved() as moved:
+                self._say_moved(entry.at, moved)
             case ev.Withdrawn(agent, unspoken, "expired") if not self.present:
                 self.agents[agent].expired_while_away += unspoken
             case ev.Withdrawn() | ev.Backchannelled():
                 pass
+            case ev.Overheard(speaker, wakes=wakes):
+                for woken in (self.agents[agent] for agent in wakes):
+                    woken.woken_at, woken.hops = entry.at, max(woken.hops, self.agents[speaker].hops + 1)
+            case ev.BoardSet(agent) as board:
+                owner = self.agents[agent]
+                owner.doing_since = owner.doing_since if owner.board and owner.board.doing else entry.at
+                owner.board, owner.board_at = board, entry.at
+            case ev.ActivityPosted(agent, text):
+                self.agents[agent].feed.append((entry.at, text))
+            case ev.StatusRequested(agent):
+                self.agents[agent].status_requested_at = entry.at
+            case ev.CardShown(agent) as shown:
+                self.cards.append(Card(entry.seq, entry.at, self.agents[agent].label, shown))
+            case ev.PanelAsked(panel):
+                self.panel = entry.seq, panel
+            case ev.DecisionAsked(agent) as asked:
+                self.decisions.ask(entry.seq, asked, self.agents[agent].label)
+            case ev.DecisionWithdrawn(decision):
+                self.decisions.by_id[decision].state = "withdrawn"
+            case ev.Tapped(answer):
+                self.decisions.settle(answer, "tap")
+                self.in_focus = answer.agent
+
+    def _turn(self, entry: ev.Entry, turn: ev.Turn) -> None:
+        for agent in self.agents.values():
+            agent.hops = 0
+            if turn.continues and agent.unread_turns[-1:] == [self.turn_seq]:
+                agent.unread_turns.pop()
+            if agent.id in turn.addressees:
+                agent.unread_turns.append(entry.seq)
+                agent.asked_at = None if turn.voicebot_answer else entry.at
+        self.turn_seq = entry.seq
+        self.in_focus = turn.to if turn.to in self.agents else self.in_focus
+        self.decisions.turn(turn)
+        self.latency.turn(entry, turn)
+
+    def _say_moved(self, at: float, moved: ev.SayMoved) -> None:
+        say = self.says[moved.say] if moved.state in PENDING_STATES else self.says.pop(moved.say)
+        if moved.state == "speaking" and (speaker := self.agents.get(say.queued.agent)):
+            self.in_focus = speaker.id
+            if say.queued.asked_for and say.state == "queued":
+                speaker.asked_at = None
+                self.latency.say_began(say.queued_at, at, moved.synthesis_ms or 0)
+        say.state, say.spoken_chars = moved.state, moved.spoken_chars
+        self.decisions.say_moved(say.queued, moved)
 
     def holder_of(self, label: str) -> Agent | None:
         return next((agent for agent in self.agents.values() if agent.label.casefold() == label.casefold()), None)
@@ -114,24 +192,28 @@ class Call:
         else:
             start = self.seq if self.agents else self.unclaimed_from
             agent = self.agents[joined.agent] = Agent(joined.agent, joined.label, self.seq, start, start)
-            agent.addressed_seq = self.turn_seq
+            agent.unread_turns = [self.turn_seq] if self.turn_seq > start else []
         agent.label, agent.session_hash = joined.label, joined.session_hash
-        agent.greets_on_return = joined.greets_on_return
+        agent.greets_on_return, agent.model, agent.seat = joined.greets_on_return, joined.model, joined.seat
         self.sessions[agent.session_hash] = agent
         self.in_focus = self.in_focus or agent.id
 
     def _leave(self, agent: Agent) -> None:
         del self.sessions[agent.session_hash]
         self.unclaimed_from = agent.cursor
+        self.decisions.agent_left(agent.id)
         if self.in_focus == agent.id:
             self.in_focus = next(iter(self.agents), None)
 
     def _end(self, detail: ev.EndDetail) -> None:
         for agent in self.agents.values():
             agent.ended_seq = self.seq
+            self.decisions.agent_left(agent.id)
         self.ended_agents |= self.agents
         self.agents, self.in_focus, self.opened, self.present = {}, None, False, False
         if self.home:
             self.visit_seq = self.unclaimed_from = self.seq
+            self.panel, self.decisions, self.latency = None, Decisions(), Latency()
+            self.cards.clear()
         else:
             self.ended = detail

@@ -7,8 +7,13 @@ fields only with a default, and rename nothing without a migration in store.py.
 from dataclasses import dataclass
 from typing import Literal
 
-SayKind = Literal["say", "goodbye", "greeting", "repeat"]
+SayKind = Literal["say", "goodbye", "greeting", "repeat", "bridging"]
 EndDetail = Literal["hung_up", "abandoned", "unopened"]
+CardKind = Literal["text", "code", "link", "image"]
+Panel = Literal["cards", "board", "log", "decisions", "none"]
+
+# In place of an agent's id.
+VOICEBOT = "voicebot"
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,8 @@ class AgentJoined:
     session_hash: str
     greets_on_return: bool = False
     model: str = ""
+    seat: int = 0
+    """Chooses its voice and its colour."""
 
 
 @dataclass(frozen=True)
@@ -65,13 +72,35 @@ class Delivered:
 
 
 @dataclass(frozen=True)
+class Answer:
+    """To a decision. It is part of an event, not one itself."""
+
+    decision: str
+    agent: str
+    number: int
+    verdict: Literal["yes", "no", "option", "other"]
+    choice: int | None
+    option: str | None
+
+
+@dataclass(frozen=True)
 class Turn:
     text: str
     to: str | None
-    """The agent that it is addressed to; None while there is none."""
+    """The agent that it is addressed to; None while there is none, or if it is for the voicebot alone."""
     continues: bool = False
     by: Literal["voice", "typed"] = "voice"
     timing_ms: dict[str, int] | None = None
+    named: tuple[str, ...] = ()
+    """The agents that it addresses by name."""
+    addressed_to: tuple[str, ...] = ()
+    """Their labels, and the voicebot's name."""
+    answer: Answer | None = None
+    voicebot_answer: str | None = None
+
+    @property
+    def addressees(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((self.to, *self.named) if self.to else ()))
 
 
 @dataclass(frozen=True)
@@ -88,6 +117,8 @@ class SayQueued:
     mode: str = "append"
     kind: SayKind = "say"
     id: str | None = None
+    decision: str | None = None
+    """The one that it reads aloud."""
 
     @property
     def asked_for(self) -> bool:
@@ -113,6 +144,80 @@ class Withdrawn:
     new: str | None = None
 
 
+@dataclass(frozen=True)
+class Overheard:
+    """What was played of a say, for the agents that did not write it."""
+
+    agent: str
+    label: str
+    model: str
+    text: str
+    addressed: dict[str, str] | None = None
+    """Labels, by agent."""
+    wakes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class BoardSet:
+    agent: str
+    doing: str = ""
+    open: tuple[str, ...] = ()
+    done: tuple[str, ...] = ()
+    faq: tuple[tuple[str, str], ...] = ()
+    emoji: str = ""
+
+
+@dataclass(frozen=True)
+class ActivityPosted:
+    agent: str
+    text: str
+
+
+@dataclass(frozen=True)
+class StatusRequested:
+    agent: str
+
+
+@dataclass(frozen=True)
+class CardShown:
+    agent: str
+    kind: CardKind
+    title: str
+    text: str
+    image: str | None = None
+    """Its name in the store, which cannot be guessed."""
+
+
+@dataclass(frozen=True)
+class PanelAsked:
+    panel: Panel
+
+
+@dataclass(frozen=True)
+class DecisionAsked:
+    agent: str
+    number: int
+    question: str
+    options: tuple[str, ...]
+    recommend: int | None
+    heard_at_chars: int
+    """So much of its reading must have been played before speech can answer it."""
+
+
+@dataclass(frozen=True)
+class DecisionWithdrawn:
+    decision: str
+
+
+@dataclass(frozen=True)
+class Tapped:
+    answer: Answer
+    question: str
+    options: tuple[str, ...]
+    text: str
+    """What the button said."""
+
+
 Event = (
     Created
     | LanguageChanged
@@ -127,6 +232,15 @@ Event = (
     | SayQueued
     | SayMoved
     | Withdrawn
+    | Overheard
+    | BoardSet
+    | ActivityPosted
+    | StatusRequested
+    | CardShown
+    | PanelAsked
+    | DecisionAsked
+    | DecisionWithdrawn
+    | Tapped
 )
 
 

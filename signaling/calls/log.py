@@ -7,12 +7,14 @@ from contextlib import suppress
 
 from .call import Call
 from .events import Entry, Event
+from .pictures import Picture
 from .store import Store
 
 
 class CallLog:
     def __init__(self, room: str, store: Store) -> None:
         self.call = Call(room)
+        self.wakes = 0
         self._store = store
         self._changed = asyncio.Event()
 
@@ -27,11 +29,18 @@ class CallLog:
     async def written(self) -> None:
         await self._store.written()
 
-    async def read(self, after: int) -> list[Entry]:
-        return await self._store.read(self.call.room, after)
+    async def read(self, after: int, limit: int = -1) -> list[Entry]:
+        return await self._store.read(self.call.room, after, limit)
+
+    async def put_picture(self, name: str, picture: Picture) -> None:
+        await self._store.put_picture(self.call.room, name, picture)
+
+    async def picture(self, name: str) -> Picture | None:
+        return await self._store.picture(self.call.room, name)
 
     def wake(self) -> None:
         """Makes waiters look again, also for a change that is not stored."""
+        self.wakes += 1
         changed, self._changed = self._changed, asyncio.Event()
         changed.set()
 

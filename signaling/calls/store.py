@@ -15,6 +15,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import TypeAdapter
 
 from .events import Entry, Event
+from .pictures import Picture
 from .refusal import Refusal
 
 log = logging.getLogger(__name__)
@@ -33,6 +34,16 @@ MIGRATIONS = (
         PRIMARY KEY (room, seq)
     ) WITHOUT ROWID;
     CREATE INDEX lifetimes ON events (kind, room) WHERE kind IN ('Created', 'Ended');
+    """,
+    # Beside the log, which every reader goes through, and which images would make heavy.
+    """
+    CREATE TABLE images (
+        room TEXT NOT NULL,
+        name TEXT NOT NULL,
+        content_type TEXT NOT NULL,
+        data BLOB NOT NULL,
+        PRIMARY KEY (room, name)
+    );
     """,
 )
 
@@ -63,15 +74,29 @@ class Store:
     async def written(self) -> None:
         await self._after_writes(lambda: None)
 
-    async def read(self, room: str, after: int) -> list[Entry]:
+    async def read(self, room: str, after: int, limit: int = -1) -> list[Entry]:
         def select() -> list[Entry]:
             rows = self._db.execute(
-                "SELECT seq, at, kind, data FROM events WHERE room = ? AND seq > ? ORDER BY seq",
-                (room, after),
+                "SELECT seq, at, kind, data FROM events WHERE room = ? AND seq > ? ORDER BY seq LIMIT ?",
+                (room, after, limit),
             )
             return [Entry(seq, at, _ADAPTERS[kind].validate_json(data)) for seq, at, kind, data in rows]
 
         return await self._after_writes(select)
+
+    async def put_picture(self, room: str, name: str, picture: Picture) -> None:
+        def insert() -> None:
+            with self._db:
+                self._db.execute(
+                    "INSERT INTO images VALUES (?, ?, ?, ?)", (room, name, picture.content_type, picture.data)
+                )
+
+        await self._after_writes(insert)
+
+    async def picture(self, room: str, name: str) -> Picture | None:
+        query = "SELECT content_type, data FROM images WHERE room = ? AND name = ?"
+        row = await self._after_writes(lambda: self._db.execute(query, (room, name)).fetchone())
+        return row and Picture(*row)
 
     async def rooms_never_ended(self) -> list[str]:
         query = "SELECT room FROM events WHERE kind IN ('Created', 'Ended') GROUP BY room HAVING count(*) = 1"

@@ -1,5 +1,14 @@
 """What the server itself says to a person, in their language."""
 
+from collections.abc import Sequence
+
+from ...pipeline.voicebot.boards import as_sentence
+
+YES_NO = {"en": ("Yes", "No"), "de": ("Ja", "Nein")}
+_DECISION = {
+    "en": ("Decision {}: ", " or ", "I recommend: {}"),
+    "de": ("Entscheidung {}: ", " oder ", "Ich empfehle: {}"),
+}
 _GREETING = {"en": "Hi, this is {label}. I'm listening.", "de": "Hallo, hier ist {label}. Ich höre zu."}
 _SHARE = {
     "en": "Talk to me here: {link}\n"
@@ -12,6 +21,27 @@ _SHARE = {
 
 def greeting(lang: str, label: str) -> str:
     return _GREETING.get(lang, "{label}.").format(label=label)
+
+
+def choices(lang: str, options: Sequence[str]) -> Sequence[str]:
+    return options or YES_NO.get(lang, YES_NO["en"])
+
+
+def reading_of(lang: str, number: int, question: str, options: Sequence[str], recommend: int | None) -> tuple[str, int]:
+    """A decision as it is read aloud, and how far that must get for its question to count as heard.
+
+    That is up to the question's last word, over which people begin to answer.
+    """
+    opening, either, advice = _DECISION.get(lang, ("{}: ", ", ", ""))
+    asked = opening.format(number) + as_sentence(question)
+    *others, last = names = choices(lang, options)
+    parts = [asked]
+    if recommend is not None and advice:
+        parts.append(as_sentence(advice.format(names[recommend])))
+    # It ends on what is asked, so that "yes" answers that and not the advice.
+    if options or (lang in YES_NO and not parts[-1].endswith("?")):
+        parts.append(f"{', '.join(others)}{either}{last.rstrip('.!?')}?")
+    return " ".join(parts), asked.rindex(" ")
 
 
 def share_text(lang: str, link: str) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from aiohttp import web
 
 from ..agents.briefing import SKILL
-from ..agents.tools import Tools
 from ..switchboard import Switchboard
 from .guard import add_headers, guard
+from .images import Images
 from .mcp_route import McpRoute
 from .pages import Pages
 from .socket import Sockets
@@ -24,7 +24,7 @@ def make_runner(switchboard: Switchboard, media_addresses: Sequence[str]) -> web
     async def skill(request: web.Request) -> web.Response:
         return web.Response(text=SKILL, content_type="text/markdown")
 
-    mcp, pages, whip = McpRoute(Tools(switchboard)), Pages(switchboard), Whip(switchboard, media_addresses)
+    mcp, pages, whip = McpRoute(switchboard), Pages(switchboard), Whip(switchboard, media_addresses)
     app = web.Application(middlewares=[guard(switchboard.access)], client_max_size=MAX_BODY_BYTES)
     app.on_response_prepare.append(add_headers)
     app.cleanup_ctx.append(mcp.lifetime)
@@ -38,6 +38,7 @@ def make_runner(switchboard: Switchboard, media_addresses: Sequence[str]) -> web
             web.post("/mcp/", mcp.post),
             web.get("/r/{room}", pages.room),
             web.get("/r/{room}/socket", Sockets(switchboard).get),
+            web.get("/r/{room}/images/{name}", Images(switchboard).get),
             web.post("/r/{room}/whip", whip.post),
             web.delete("/r/{room}/whip/{connection}", whip.delete),
         ]

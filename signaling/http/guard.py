@@ -44,7 +44,8 @@ def guard(access: Access) -> Middleware:
 
 
 async def add_headers(request: web.Request, response: web.StreamResponse) -> None:
-    response.headers.update(HEADERS)
+    for name, value in HEADERS.items():
+        response.headers.setdefault(name, value)
 
 
 def _check_host(request: web.Request, access: Access) -> None:

@@ -9,16 +9,17 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
 
 from ..agents.server import CALLER, mcp_server
-from ..agents.tools import Caller, Tools
+from ..agents.sessions import Caller
+from ..switchboard import Switchboard
 from .guard import bearer
 
 Message = MutableMapping[str, Any]
 
 
 class McpRoute:
-    def __init__(self, tools: Tools) -> None:
+    def __init__(self, switchboard: Switchboard) -> None:
         self._manager = StreamableHTTPSessionManager(
-            mcp_server(tools),
+            mcp_server(switchboard),
             stateless=True,
             json_response=True,
             json_cancel_on_disconnect=True,

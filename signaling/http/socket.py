@@ -1,24 +1,25 @@
 """The page's WebSocket, which is private: the call's log and live state go out, the person's taps come in."""
 
 import asyncio
+import time
 from collections import Counter
 from typing import Annotated, Literal
 
 from aiohttp import WSMsgType, web
 from pydantic import BaseModel, Field, StringConstraints, TypeAdapter, ValidationError
 
-from ..calls import events as ev
 from ..calls.inbox import Json
 from ..calls.refusal import Refusal
 from ..line import Line
 from ..switchboard import Switchboard
+from . import view
 from .guard import require_person
 
 MAX_TYPED_CHARS = 4000
 MAX_MESSAGE_BYTES = 32 * 1024
 MAX_PAGES = 8
-# A page shows no more than this of a very long call.
-MAX_REPLAYED_EVENTS = 5000
+# So that a long call's replay holds up neither the store nor the event loop.
+BATCH_EVENTS = 500
 # The page takes a longer silence for a dead socket.
 PULSE_S = 2.0
 HEARTBEAT_S = 10.0
@@ -48,7 +49,18 @@ class Language(BaseModel):
     lang: str = Field(max_length=16)
 
 
-Tap = HangUp | Typed | TalkKey | Patience | Language
+class Decide(BaseModel):
+    type: Literal["decide"]
+    id: str
+    choice: int = Field(ge=0)
+
+
+class StatusRequest(BaseModel):
+    type: Literal["status_request"]
+    agent: str
+
+
+Tap = HangUp | Typed | TalkKey | Patience | Language | Decide | StatusRequest
 _TAP: TypeAdapter[Tap] = TypeAdapter(Annotated[Tap, Field(discriminator="type")])
 
 
@@ -85,41 +97,33 @@ class Sockets:
         return socket
 
     async def _send(self, socket: web.WebSocketResponse, line: Line) -> None:
-        call = line.call
-        seen = max(call.visit_seq, call.seq - MAX_REPLAYED_EVENTS)
+        """Of the state, only what has changed. The events start at the beginning of the call."""
+        call, log = line.call, line.log
+        seen, caught_up = call.visit_seq, False
+        sent: Json = {}
         try:
             while True:
-                entries = await line.log.read(seen) if call.seq > seen else []
+                wakes = log.wakes
+                entries = await log.read(seen, BATCH_EVENTS) if call.seq > seen else []
                 seen = entries[-1].seq if entries else seen
-                state = self._state(line)
-                await socket.send_json({"state": state, "events": [*filter(None, map(_shown, entries))]})
-                if call.seq == seen and self._board.line_of(line.log) is not line:
+                more = len(entries) == BATCH_EVENTS
+                caught_up = caught_up or not more
+                state = view.state(self._board, line)
+                changed = {name: value for name, value in state.items() if name not in sent or sent[name] != value}
+                events, sent = [*filter(None, map(view.event, entries))], state
+                await socket.send_json({"now": time.time(), "caught_up": caught_up, "state": changed, "events": events})
+                if call.seq == seen and self._board.line_of(log) is not line:
                     break
-                await line.log.until(
-                    lambda seen=seen, state=state: call.seq > seen or self._state(line) != state, PULSE_S
-                )
+                if not more:
+                    await log.until(lambda wakes=wakes: log.wakes > wakes, PULSE_S)
         except Refusal:
             pass  # The call is over or the server is stopping. The page finds out which when it reconnects.
         await socket.close()
 
-    def _state(self, line: Line) -> Json:
-        call = line.call
-        return {
-            "ready": self._board.ready,
-            "home": call.home,
-            "lang": call.lang,
-            "langs": self._board.langs,
-            "connection": line.connection,
-            "hearing": line.hearing,
-            "failed_hearings": line.failed_hearings,
-            "agents": [agent.label for agent in call.agents.values()],
-            "speaking": next((say.queued.agent for say in call.says.values() if say.state == "speaking"), None),
-            "agent_link": self._board.access.link(call.room, "operator"),
-        }
-
     async def _receive(self, socket: web.WebSocketResponse, line: Line, text: str) -> None:
+        tap = None
         try:
-            match _TAP.validate_json(text):
+            match tap := _TAP.validate_json(text):
                 case HangUp():
                     await line.hang_up()
                 case Typed(text=typed):
@@ -131,25 +135,13 @@ class Sockets:
                 case Language(lang=lang):
                     await self._board.require_voice(lang)
                     self._board.line_of(line.log).set_lang(lang)
+                case Decide(id=decision, choice=choice):
+                    self._board.line_of(line.log).tap(decision, choice)
+                case StatusRequest(agent=agent):
+                    self._board.line_of(line.log).request_status(agent)
         except ValidationError as error:
-            await socket.send_json({"error": f"That could not be sent: {error.errors()[0]['msg']}."})
+            fault = error.errors()[0]
+            kind = fault["loc"][0] if fault["loc"] else ""
+            await socket.send_json({"error": f"That could not be sent: {fault['msg']}.", "tap": kind})
         except Refusal as refusal:
-            await socket.send_json({"error": refusal.message})
-
-
-def _shown(entry: ev.Entry) -> Json | None:
-    match entry.event:
-        case ev.Turn(text, continues=continues):
-            return {"type": "turn", "text": text, "continues": continues}
-        case ev.AgentJoined(agent, label):
-            return {"type": "joined", "agent": agent, "label": label}
-        case ev.AgentLeft(agent):
-            return {"type": "left", "agent": agent}
-        case ev.SayQueued(agent, text):
-            return {"type": "say", "seq": entry.seq, "agent": agent, "text": text}
-        case ev.SayMoved(seq, state, spoken_chars):
-            return {"type": "say_moved", "seq": seq, "state": state, "spoken_chars": spoken_chars}
-        case ev.Ended():
-            return {"type": "ended"}
-        case _:
-            return None
+            await socket.send_json({"error": refusal.message, "tap": tap.type if tap else ""})

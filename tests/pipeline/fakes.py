@@ -1,5 +1,8 @@
 """Models for unit tests. Sound carries its meaning in its level, so tests can tell what was heard or played."""
 
+from functools import partial
+from types import SimpleNamespace
+
 import numpy as np
 
 from sayline.pipeline.engines.ports import SPOKEN_RATE_HZ, Chunk, ModelError, Transcript
@@ -29,15 +32,17 @@ class FakeEngines:
         self.words = []
         """Each word ever synthesised. Its sound has its place in this list as its level."""
         self.speeds = []
+        self.seats = {}
+        """By word."""
         self.transcript = ""
 
     def detector(self):
         return self
 
-    async def voice(self, lang):
+    async def voice(self, lang, seat=0):
         if lang not in ("en", "de"):
             raise ModelError(f"There is no voice for {lang}.")
-        return self
+        return SimpleNamespace(synthesise=partial(self.synthesise, seat=seat))
 
     def speech_probability(self, window):
         return float(np.abs(window).max() > 0.05)
@@ -48,13 +53,14 @@ class FakeEngines:
             raise self.transcript
         yield Transcript(self.transcript)
 
-    def synthesise(self, words, speed):
+    def synthesise(self, words, speed, seat):
         self.speeds.append(speed)
         ends = [WORD_SAMPLES * (n + 1) for n in range(len(words))]
         for word in words:
             if word == "crash":
                 raise RuntimeError("The model crashed")
             self.words.append(word)
+            self.seats[word] = seat
             yield Chunk(np.full(WORD_SAMPLES, len(self.words) / 2**20, np.float32), ends)
 
     def words_in(self, frames):

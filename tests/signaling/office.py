@@ -9,6 +9,7 @@ import aiohttp
 from aiohttp import web
 
 from sayline.client import ToolError, connect
+from sayline.signaling.bridging import Voicebot
 from sayline.signaling.calls.access import Access
 from sayline.signaling.calls.limits import Limits
 from sayline.signaling.calls.store import Store
@@ -17,6 +18,7 @@ from sayline.signaling.switchboard import Switchboard
 from tests.pipeline.fakes import FakeEngines
 
 KEY = "owner-key"
+QUIET = Voicebot(bridging=False)
 LIMITS = Limits(
     max_calls=3, max_agents=2, max_says=4, unopened_s=1800, grace_s=900, idle_s=600, say_expiry_s=60, say_hold_s=10
 )
@@ -101,11 +103,11 @@ class Agent:
 
 
 @asynccontextmanager
-async def open_office(folder, ready=True, **limits):
+async def open_office(folder, ready=True, voicebot=QUIET, **limits):
     async with AsyncExitStack() as stack:
         store = stack.enter_context(closing(Store(folder / "calls.db")))
         access = Access("n1", "http://localhost:7295", KEY, "signing-secret")
-        board = Switchboard(store, access, replace(LIMITS, **limits), "en", ["en", "de"], 1.0)
+        board = Switchboard(store, access, replace(LIMITS, **limits), "en", ["en", "de"], 1.0, voicebot)
         runner = make_runner(board, ["127.0.0.1"])
         await runner.setup()
         stack.push_async_callback(runner.cleanup)

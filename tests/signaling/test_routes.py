@@ -97,13 +97,13 @@ async def test_the_socket_replays_the_call_refuses_nonsense_and_hangs_up(office)
 
     async with office.http.ws_connect(local(call["human_url"]).replace("?", "/socket?")) as socket:
         first = await socket.receive_json()
-        assert (first["state"]["agents"], first["events"][-1]["text"]) == (["Ada"], "Earlier.")
+        assert (first["state"]["agents"][0]["label"], first["events"][-1]["text"]) == ("Ada", "Earlier.")
         for nonsense in ("{", '{"type": "typed", "text": " "}', '{"type": "language", "lang": "xx"}'):
             await socket.send_str(nonsense)
         await socket.send_json({"type": "hang_up"})
         messages = [message.json() async for message in socket if message.type is aiohttp.WSMsgType.TEXT]
 
     assert sum("error" in message for message in messages) == 3
-    assert {"type": "ended"} in messages[-1]["events"]
+    assert "ended" in [event["type"] for event in messages[-1]["events"]]
     assert [(await ada.next())["type"] for _ in range(2)] == ["user", "ended"]
     assert (await office.http.get(local(call["human_url"]))).status == 410

@@ -1,0 +1,178 @@
+"""Finds names in a text, and tells speaking to someone from speaking of them.
+
+A wrong addressee is worse than none, because the agent that was meant then keeps quiet. So a word that
+only sounds like a name counts only where a name would stand.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+from jellyfish import jaro_winkler_similarity, levenshtein_distance
+
+from .words import MISHEARD_DIGITS, Word, plain, sound, sounds_like, split, word_set
+
+_OPENERS = word_set("hey hi hello ok okay so and now well oh um uh please yes no a hallo also und jetzt äh ähm ja nein")
+_REQUESTS = word_set(
+    "please can could would will what what's how why when where which who do did are bitte kannst könntest was wie"
+)
+# After these, a name at the start is the subject. The second kind also opens questions.
+_TELLING = word_set("said says thinks thought told wants found needs wrote sagt sagte meint will braucht")
+_BEING = word_set("is was has had should ist war hat hatte soll")
+# After these, a name at the end is still a form of address.
+_BEFORE_ADDRESS = word_set("you think thanks please it that now morning bye danke bitte du das tschüss")
+_JOINERS = word_set("and und")
+_EVERYONE = (
+    "everyone",
+    "everybody",
+    "both of you",
+    "all of you",
+    "you two",
+    "you both",
+    "you all",
+    "ihr beide",
+    "ihr alle",
+)
+_NEVER_A_NAME = (
+    _OPENERS | _REQUESTS | word_set("good great right sure wait done thanks later either oder aber gut klar")
+)
+# A longer name may differ by one sound, if its spelling is this close.
+NEAR_SIMILARITY, NEAR_MIN_CHARS = 0.87, 5
+
+
+class _Fit(IntEnum):
+    NONE = 0
+    SOUND = 1
+    FIRST_WORD = 2
+    WHOLE = 3
+
+
+@dataclass(frozen=True)
+class Naming:
+    addressed: tuple[str, ...] = ()
+    mentioned: tuple[str, ...] = ()
+    """Every name that occurs, addressed or not."""
+    everyone: bool = False
+    rest: tuple[str, ...] = ()
+    """The words that are left when the address is taken out."""
+
+
+@dataclass(frozen=True)
+class _Hit:
+    start: int
+    end: int
+    names: tuple[str, ...]
+    fit: _Fit
+
+
+def find_names(text: str, names: Sequence[str], lang: str) -> Naming:
+    words = split(re.sub(r"(?<!\w)@(\w[\w-]*)", r", \1,", text), lang)
+    spellings = {name: plain(name, lang) for name in (*_EVERYONE, *names)}
+    addressed: list[str] = []
+    mentioned: list[str] = []
+    taken_out: set[int] = set()
+    everyone = False
+    for group in _groups(list(_hits(words, spellings)), words):
+        start, end = group[0].start, group[-1].end
+        sure = all(hit.fit > _Fit.SOUND and hit.names[0] in names for hit in group)
+        is_address = _is_set_off(words, start, end) or (sure and _is_bare_address(words, start, end, "?" in text))
+        # A word that fits two names equally is unclear, and names neither.
+        clear = [hit for hit in group if len(hit.names) == 1]
+        mentioned += [hit.names[0] for hit in clear if is_address or hit.fit > _Fit.SOUND]
+        if is_address:
+            addressed += [hit.names[0] for hit in clear]
+            everyone |= any(hit.names[0] not in names for hit in clear)
+            taken_out.update(range(start, end))
+    return Naming(
+        tuple(name for name in dict.fromkeys(addressed) if name in names),
+        tuple(name for name in dict.fromkeys(mentioned) if name in names),
+        everyone,
+        tuple(word.text for index, word in enumerate(words) if index not in taken_out),
+    )
+
+
+def name_for(words: Sequence[str], names: Sequence[str], lang: str) -> str | None:
+    """The one name that these words are as a whole."""
+    fit, found = _best(words, {name: plain(name, lang) for name in names}, by_sound=True)
+    return found[0] if fit and len(found) == 1 else None
+
+
+def _hits(words: Sequence[Word], spellings: dict[str, list[str]]) -> Iterator[_Hit]:
+    # A recogniser may cut a name into more words than it has.
+    longest = max(map(len, spellings.values())) + 1
+    start = 0
+    while start < len(words):
+        found: list[_Hit] = []
+        by_sound = _opens(words, start) or words[start - 1].text in _JOINERS
+        for end in range(start + 1, min(start + longest, len(words)) + 1):
+            fit, names = _best([word.text for word in words[start:end]], spellings, by_sound)
+            if fit:
+                found.append(_Hit(start, end, names, fit))
+            if words[end - 1].closes:
+                break
+        best = max(found, key=lambda hit: (words[hit.end - 1].closes, hit.fit, hit.end), default=None)
+        if best:
+            yield best
+        start = best.end if best else start + 1
+
+
+def _best(words: Sequence[str], spellings: dict[str, list[str]], by_sound: bool) -> tuple[_Fit, tuple[str, ...]]:
+    fits = {name: _fit(words, spelling, by_sound and name not in _EVERYONE) for name, spelling in spellings.items()}
+    fits |= {name: _Fit.NONE for name in _EVERYONE if fits.get(name) is _Fit.FIRST_WORD}
+    best = max(fits.values(), default=_Fit.NONE)
+    return best, tuple(name for name, fit in fits.items() if fit is best)
+
+
+def _fit(words: Sequence[str], spelling: Sequence[str], by_sound: bool) -> _Fit:
+    heard, name = "".join(words), "".join(spelling)
+    if heard == name:
+        return _Fit.WHOLE
+    if len(heard) >= 3 and heard == spelling[0] and heard not in _NEVER_A_NAME:
+        return _Fit.FIRST_WORD
+    if not by_sound or all(word in _NEVER_A_NAME for word in words):
+        return _Fit.NONE
+    if name[-1:].isdecimal():
+        heard = "".join([*words[:-1], MISHEARD_DIGITS.get(words[-1], words[-1])])
+    if re.findall(r"\d", heard) != re.findall(r"\d", name):
+        return _Fit.NONE
+    near = (
+        min(len(heard), len(name)) >= NEAR_MIN_CHARS
+        and jaro_winkler_similarity(heard, name) >= NEAR_SIMILARITY
+        and levenshtein_distance(sound(heard), sound(name)) <= 1
+    )
+    return _Fit.SOUND if near or sounds_like(heard, name) else _Fit.NONE
+
+
+def _groups(hits: Sequence[_Hit], words: Sequence[Word]) -> Iterator[list[_Hit]]:
+    """Names with only an "and" between them stand or fall together."""
+    group: list[_Hit] = []
+    for hit in hits:
+        if group and not (hit.start == group[-1].end + 1 and words[hit.start - 1].text in _JOINERS):
+            yield group
+            group = []
+        group.append(hit)
+    if group:
+        yield group
+
+
+def _opens(words: Sequence[Word], start: int) -> bool:
+    """At the start of a clause, but for a "hey" or two."""
+    for index in range(start, max(start - 3, -1), -1):
+        if index == 0 or words[index - 1].closes:
+            return True
+        if words[index - 1].text not in _OPENERS:
+            break
+    return False
+
+
+def _is_set_off(words: Sequence[Word], start: int, end: int) -> bool:
+    return _opens(words, start) and (words[end - 1].closes or words[end].text in _REQUESTS)
+
+
+def _is_bare_address(words: Sequence[Word], start: int, end: int, asking: bool) -> bool:
+    """Recognisers and typists leave commas out."""
+    if _opens(words, start):
+        after = words[end].text
+        return after not in _TELLING and (asking or after not in _BEING)
+    return words[end - 1].closes and words[start - 1].text in _BEFORE_ADDRESS

@@ -1,0 +1,1 @@
+"""The voicebot, which submits says like any agent."""

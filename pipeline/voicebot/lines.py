@@ -1,0 +1,51 @@
+"""What the voicebot says of itself. In a language that has no lines here, it keeps quiet."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Lines:
+    joined: str
+    thinking: str
+    busy: str
+    no_agent: str
+    cannot_tell: str
+    nothing_posted: str
+    doing: str
+    doing_then: str
+    latest: str
+    faq: str
+    faq_then: str
+    minutes: tuple[str, str]
+
+
+LINES = {
+    "en": Lines(
+        joined="{label} has joined.",
+        thinking="One moment, {label} is on it.",
+        busy="{label} is busy. Your message is waiting.",
+        no_agent="No agent is in this call yet. What you say is kept for the first one.",
+        cannot_tell="That is not on the boards. Please ask {label}.",
+        nothing_posted="{label} has not posted anything yet.",
+        doing="{label}'s board says: {text}",
+        doing_then="{age} ago, {label}'s board said: {text}",
+        latest="The latest from {label}: {text}",
+        faq="From {label}'s board: {text}",
+        faq_then="From {label}'s board, {age} ago: {text}",
+        minutes=("A minute", "{count} minutes"),
+    ),
+    "de": Lines(
+        joined="{label} ist jetzt dabei.",
+        thinking="Einen Moment, {label} ist dran.",
+        busy="{label} ist beschäftigt. Deine Nachricht wartet.",
+        no_agent="In diesem Anruf ist noch kein Agent. Was du sagst, wird für den ersten aufgehoben.",
+        cannot_tell="Das steht auf keinem Board. Frag bitte {label}.",
+        nothing_posted="{label} hat noch nichts eingetragen.",
+        doing="Auf dem Board von {label} steht: {text}",
+        doing_then="Vor {age} stand auf dem Board von {label}: {text}",
+        latest="Das Neueste von {label}: {text}",
+        faq="Vom Board von {label}: {text}",
+        faq_then="Vom Board von {label}, vor {age}: {text}",
+        minutes=("einer Minute", "{count} Minuten"),
+    ),
+}

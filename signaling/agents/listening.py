@@ -1,0 +1,80 @@
+"""What `next` does."""
+
+import time
+from collections.abc import Callable
+
+from ..calls import events as ev
+from ..calls import inbox
+from ..calls.call import Agent, Call
+from ..calls.inbox import Json
+from ..calls.log import CallLog
+from ..calls.refusal import Refusal
+from ..switchboard import Switchboard
+from . import arguments, briefing
+from .sessions import MODE, Caller, agent_of, find_session, over
+
+
+class Listening:
+    def __init__(self, switchboard: Switchboard) -> None:
+        self._board = switchboard
+
+    async def next(self, given: arguments.Next, caller: Caller) -> Json:
+        log, agent = await find_session(self._board, given.session)
+        call = log.call
+        after = _cursor(given.after, agent, call)
+        if agent.ended_seq is not None and after >= agent.ended_seq:
+            raise over()
+        if after > agent.cursor or not agent.has_listened:
+            log.append(ev.Delivered(agent.id, after))
+
+        me = agent.waiting_next = object()
+        log.wake()
+        try:
+            reading = await self._wait_for_event(log, given, after, lambda: agent.waiting_next is not me)
+        finally:
+            if agent.waiting_next is me:
+                agent.waiting_next, agent.listened_at = None, time.time()
+
+        def delivered() -> None:
+            # Not for a bare timeout, or each of them would leave an entry for the next one to read.
+            if (reading.event or reading.extras) and reading.cursor > agent.cursor:
+                log.append(ev.Delivered(agent.id, reading.cursor))
+
+        caller.on_delivered = delivered
+        result = reading.event or {"type": "timeout", "human_away": not call.present}
+        if result["type"] == "human_left":
+            result["grace_s"] = round(self._board.limits.grace_s)
+        if result["type"] == "context":
+            result["context"] = briefing.context(self._board, call, agent, arriving=False)
+        always = {"cursor": str(reading.cursor), "humans_present": int(call.present), **MODE}
+        return result | always | reading.extras | inbox.staleness(agent, time.time())
+
+    async def _wait_for_event(
+        self, log: CallLog, given: arguments.Next, after: int, superseded: Callable[[], bool]
+    ) -> inbox.Reading:
+        deadline = time.monotonic() + given.timeout
+        entries: list[ev.Entry] = []
+        while True:
+            agent = agent_of(log, given.session)
+            if agent.ended_seq is None:
+                self._board.line_of(log).conversation.turn_read(agent.id)
+            seen = log.call.seq
+            entries += await log.read(entries[-1].seq if entries else after)
+            if superseded():
+                return inbox.Reading({"type": "superseded"}, after, {})
+            reading = inbox.read(entries, agent, after, time.time())
+            if reading.event or time.monotonic() >= deadline:
+                return reading
+            await log.until(
+                lambda seen=seen: log.call.seq > seen or superseded() or not self._board.ready,
+                deadline - time.monotonic(),
+            )
+
+
+def _cursor(after: str, agent: Agent, call: Call) -> int:
+    after = after.strip()
+    if not after:
+        return agent.cursor
+    if not after.isdecimal() or int(after) > call.seq:
+        raise Refusal(422, "after: it is not a cursor of this call. Pass the last result's `cursor`, or leave it out.")
+    return max(int(after), agent.reads_from)

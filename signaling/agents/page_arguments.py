@@ -1,0 +1,152 @@
+"""The arguments of the tools that put something on the page. The docstrings are what an agent reads."""
+
+import re
+from contextlib import suppress
+from typing import Annotated, Self
+
+from pydantic import (
+    AfterValidator,
+    AnyHttpUrl,
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    StrictInt,
+    ValidationError,
+    model_validator,
+)
+
+from ..calls import events as ev
+from ..calls.pictures import Picture, read_picture
+from ..calls.wording import YES_NO
+from .arguments import Arguments, Session, lowered, one_line, sayable
+
+MAX_ITEMS, MAX_ITEM_CHARS = 10, 200
+
+Tidy = BeforeValidator(one_line)
+Item = Annotated[str, Field(min_length=1, max_length=MAX_ITEM_CHARS), Tidy]
+
+
+def _picture(value: object) -> Picture | None:
+    if not isinstance(value, str):
+        raise ValueError("give it as a string")
+    return read_picture(value) if value.strip() else None
+
+
+def _address(text: str) -> str:
+    address = text.strip().removeprefix("<").rstrip(".,;").removesuffix(">")
+    with suppress(ValidationError):
+        if re.fullmatch(r"https?://[^\s\\]+", address, re.IGNORECASE) and AnyHttpUrl(address):
+            return address
+    raise ValueError("text: a link is a single address that starts with http:// or https://")
+
+
+class Faq(Arguments):
+    q: Item
+    a: Annotated[str, Field(max_length=400), Tidy, AfterValidator(sayable)]
+
+
+class Status(Arguments):
+    """Replace your whole board on the user's page. Silent. Call it whenever your work moves on.
+
+    The voicebot answers from it while you are busy, so write each item to stand alone and to be read aloud.
+    """
+
+    session: Session
+    doing: Annotated[str, Field(max_length=400), Tidy] = Field(
+        default="", description="What you are doing now. Leave it empty when you are idle."
+    )
+    open: list[Item] = Field(default=[], max_length=MAX_ITEMS, description="What is still to do.")
+    done: list[Item] = Field(default=[], max_length=MAX_ITEMS, description="What is finished.")
+    faq: list[Faq] = Field(default=[], max_length=6, description="Questions that the user may ask, with their answers.")
+    emoji: Annotated[str, Field(max_length=16), Tidy] = Field(default="", description="One, shown beside your name.")
+
+
+class Activity(Arguments):
+    """Add a line to your feed on the user's page, such as "Ran 212 tests, 2 fail". Silent. It shows the last 15."""
+
+    session: Session
+    text: Annotated[str, Field(min_length=1, max_length=120), Tidy]
+
+
+class Show(Arguments):
+    """Put a card on the user's page, or open one of its panels. Silent, so say a word about it.
+
+    Show whatever is tiresome to hear: code, commands, links, lists, diagrams. The page may be on a phone.
+    """
+
+    session: Session
+    kind: Annotated[ev.CardKind | None, BeforeValidator(lowered)] = None
+    text: str = Field(
+        default="",
+        max_length=4000,
+        description="Shown as it is, with no markdown. For `link`, one http or https address. For `image`, a caption.",
+    )
+    image: Annotated[Picture | None, PlainValidator(_picture, json_schema_input_type=str)] = Field(
+        default=None, description="SVG markup up to 100 KB, or a PNG, JPEG or WebP of up to 1 MB in base64."
+    )
+    title: Annotated[str, Field(max_length=80), Tidy] = ""
+    panel: Annotated[ev.Panel | None, BeforeValidator(lowered)] = Field(
+        default=None, description="The panel to open; `log` is the feed. It may come alone."
+    )
+
+    @model_validator(mode="after")
+    def _makes_a_card(self) -> Self:
+        kind = self.kind or ("image" if self.image else "text" if self.text or self.title else None)
+        if kind is None and self.panel is None:
+            raise ValueError("kind: give a card, with `text` or `image`, or a `panel`")
+        if (kind == "image") != (self.image is not None):
+            raise ValueError("image: it is needed for the kind `image`, and for no other")
+        if kind in ("text", "code", "link") and not self.text.strip():
+            raise ValueError(f"text: a card of the kind `{kind}` needs it")
+        # The model is frozen to its users, not to its own validation.
+        vars(self).update(kind=kind, text=_address(self.text) if kind == "link" else self.text)
+        return self
+
+
+class Decide(Arguments):
+    """Ask the user to decide something. It is shown with buttons and read aloud, and you go on working.
+
+    The answer comes from `next` as `decision`. Only the verdicts `yes` and `option` are consent: with
+    `other`, read their words, which may be about something else. The decision then stays open.
+    """
+
+    session: Session
+    question: Annotated[str, Field(max_length=160), Tidy, AfterValidator(sayable)] = ""
+    options: list[Annotated[str, Field(max_length=40), Tidy, AfterValidator(sayable)]] = Field(
+        default=[], max_length=3, description="Two or three that sound different. None means yes or no."
+    )
+    recommend: StrictInt | Annotated[str, Field(max_length=200), Tidy] | None = Field(
+        default=None, description="An option's text, or its index from 0. With no options, yes or no."
+    )
+    withdraw: Annotated[str, Field(max_length=40), BeforeValidator(lowered)] = Field(
+        default="", description="The `id` of a decision of yours that no longer needs an answer. It comes alone."
+    )
+
+    @property
+    def recommended(self) -> int | None:
+        if self.recommend in (None, ""):
+            return None
+        wanted = str(self.recommend).casefold()
+        if isinstance(self.recommend, str):
+            for names in [self.options] if self.options else YES_NO.values():
+                if wanted in (folded := [name.casefold() for name in names]):
+                    return folded.index(wanted)
+        last = len(self.options) - 1 if self.options else 1
+        if wanted not in map(str, range(last + 1)):
+            raise ValueError(
+                f"recommend: give {'an option' if self.options else 'yes or no'}, or an index from 0 to {last}"
+            )
+        return int(wanted)
+
+    @model_validator(mode="after")
+    def _is_one_request(self) -> Self:
+        if self.withdraw and (self.question or self.options):
+            raise ValueError("withdraw: it comes alone; ask the new question in a call of its own")
+        if not self.withdraw and not self.question:
+            raise ValueError("question: give one, or an id in `withdraw`")
+        if len(self.options) == 1:
+            raise ValueError("options: give 2 or 3, or none for yes or no")
+        if len({option.casefold() for option in self.options}) < len(self.options):
+            raise ValueError("options: two of them are the same")
+        _ = self.recommended
+        return self

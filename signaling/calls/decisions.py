@@ -1,0 +1,89 @@
+"""A call's decisions, and which of them the next turn may answer. Part of the fold."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from . import events as ev
+
+CLOSED_KEPT = 20
+
+
+@dataclass(eq=False)
+class Decision:
+    id: str
+    asked: ev.DecisionAsked
+    label: str
+    state: Literal["open", "answered", "withdrawn"] = "open"
+    answer: ev.Answer | None = None
+    by: Literal["tap", "voice", "typed"] | None = None
+    reading: int | None = None
+    """The say that reads it aloud."""
+    heard: bool = False
+    """Its question has been read out."""
+    talked_past: bool = False
+    """Another question was asked after it, to which a bare "yes" then belongs."""
+
+    def answered_with(self, choice: int | None) -> ev.Answer:
+        options = self.asked.options
+        verdict = "other" if choice is None else "option" if options else ("yes", "no")[choice]
+        option = options[choice] if options and choice is not None else None
+        return ev.Answer(self.id, self.asked.agent, self.asked.number, verdict, choice, option)
+
+
+@dataclass
+class Decisions:
+    by_id: dict[str, Decision] = field(default_factory=dict[str, Decision])
+    count: int = 0
+    read_aloud: list[Decision] = field(default_factory=list[Decision])
+    """Since the last turn."""
+    before_last_turn: list[Decision] = field(default_factory=list[Decision])
+    """What `read_aloud` was then, for a turn that continues it."""
+    closed_by_last_turn: Decision | None = None
+
+    @property
+    def open(self) -> list[Decision]:
+        return [decision for decision in self.by_id.values() if decision.state == "open"]
+
+    def ask(self, seq: int, asked: ev.DecisionAsked, label: str) -> Decision:
+        self.count = asked.number
+        for old in [decision for decision in self.by_id.values() if decision.state != "open"][:-CLOSED_KEPT]:
+            del self.by_id[old.id]
+        decision = self.by_id[id_of(seq)] = Decision(id_of(seq), asked, label)
+        return decision
+
+    def say_moved(self, say: ev.SayQueued, moved: ev.SayMoved) -> None:
+        decision = self.by_id.get(say.decision or "")
+        if moved.state == "speaking" and say.kind != "repeat" and (decision or "?" in say.text):
+            for earlier in self.read_aloud:
+                earlier.talked_past = earlier is not decision
+            if decision and decision not in self.read_aloud:
+                self.read_aloud.append(decision)
+        if decision and moved.spoken_chars >= decision.asked.heard_at_chars:
+            decision.heard = True
+
+    def turn(self, turn: ev.Turn) -> None:
+        if not turn.continues:
+            self.before_last_turn = self.read_aloud
+        elif (closed := self.closed_by_last_turn) and closed.state == "answered":
+            closed.state, closed.answer, closed.by = "open", None, None
+        self.read_aloud = []
+        self.closed_by_last_turn = self.settle(turn.answer, turn.by) if turn.answer else None
+
+    def settle(self, answer: ev.Answer, by: Literal["tap", "voice", "typed"]) -> Decision | None:
+        """An `other` may be about something else, so it leaves the decision open."""
+        decision = self.by_id.get(answer.decision)
+        if decision is None or answer.verdict == "other":
+            return None
+        decision.state, decision.answer, decision.by = "answered", answer, by
+        return decision
+
+    def agent_left(self, agent: str) -> None:
+        for decision in self.open:
+            if decision.asked.agent == agent:
+                decision.state = "withdrawn"
+        if self.closed_by_last_turn and self.closed_by_last_turn.asked.agent == agent:
+            self.closed_by_last_turn = None
+
+
+def id_of(seq: int) -> str:
+    return f"d{seq}"

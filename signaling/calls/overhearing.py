@@ -1,0 +1,29 @@
+"""What the other agents learn of a say, and whom it wakes."""
+
+from ...pipeline.meaning.names import find_names
+from . import events as ev
+from .call import Call
+
+WAKE_EVERY_S = 5.0
+# A question and its answer wake. What is said back to the answer does not, so two agents cannot keep each other going.
+MAX_HOPS = 2
+
+
+def overheard(call: Call, say: ev.SayQueued, heard: str, now: float) -> ev.Overheard:
+    """`heard` is the part of the say that was played."""
+    speaker = call.agents.get(say.agent)
+    if speaker is None:
+        return ev.Overheard(say.agent, "", "", heard)
+    naming = find_names(heard, [agent.label for agent in call.agents.values()], call.lang)
+    others = [agent for agent in call.agents.values() if agent is not speaker]
+    addressed = [agent for agent in others if agent.label in naming.addressed]
+    may_wake = say.asked_for and heard == say.text and speaker.hops < MAX_HOPS
+    woken = [a for a in others if may_wake and a.label in naming.mentioned and now - a.woken_at >= WAKE_EVERY_S]
+    return ev.Overheard(
+        speaker.id,
+        speaker.label,
+        speaker.model,
+        heard,
+        {agent.id: agent.label for agent in addressed},
+        tuple(agent.id for agent in woken),
+    )

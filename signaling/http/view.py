@@ -1,0 +1,104 @@
+"""A call as its page sees it: the state of the moment, and the events that make up the transcript."""
+
+import time
+
+from ..calls import events as ev
+from ..calls.call import Agent, Card
+from ..calls.decisions import Decision
+from ..calls.inbox import Json, board_fields
+from ..line import Line
+from ..switchboard import Switchboard
+
+# An agent is between two calls of `next` for about this long when it does nothing else.
+BETWEEN_NEXTS_S = 5.0
+# A result counts as read only once it has been written, which must not show as a moment of being busy.
+ON_ITS_WAY_S = 0.1
+
+
+def state(board: Switchboard, line: Line) -> Json:
+    call, say, now = line.call, line.conversation.speaking, time.time()
+    agents, stages_ms = call.agents.values(), call.latency.stages_ms
+    return {
+        "ready": board.ready,
+        "home": call.home,
+        "lang": call.lang,
+        "langs": board.langs,
+        "voicebot": board.voicebot.name,
+        "agent_link": board.access.link(call.room, "operator"),
+        "connection": line.connection,
+        "hearing": line.hearing,
+        "failed_hearings": line.failed_hearings,
+        "speaking": say and {"seq": say.seq, "agent": say.agent, "spoken_chars": say.spoken_chars},
+        "agents": [_agent(agent, now, board.voicebot.holding_s) for agent in agents],
+        "boards": {agent.id: board_fields(agent.board) | {"at": agent.board_at} for agent in agents if agent.board},
+        "feeds": {a.id: [{"text": text, "at": at} for at, text in a.feed] for a in agents if a.feed},
+        "cards": [_card(call.room, card) for card in call.cards],
+        "decisions": [_decision(decision) for decision in call.decisions.by_id.values()],
+        "panel": call.panel and {"seq": call.panel[0], "name": call.panel[1]},
+        "latency": stages_ms and {"total_ms": sum(stages_ms.values()), "stages_ms": stages_ms},
+    }
+
+
+def _agent(agent: Agent, now: float, holding_s: float) -> Json:
+    listening = agent.waiting_next is not None or now - agent.listened_at < ON_ITS_WAY_S
+    if agent.unread_turns and not listening:
+        doing = "busy"
+    # One that has gone back to listening may still answer, but more likely saw no need to.
+    elif agent.asked_at is not None and (not listening or now - agent.asked_at < holding_s):
+        doing = "thinking"
+    else:
+        doing = "listening" if listening or now - agent.listened_at < BETWEEN_NEXTS_S else "busy"
+    waiting = 0 if listening else len(agent.unread_turns)
+    return {"id": agent.id, "label": agent.label, "seat": agent.seat, "state": doing, "waiting": waiting}
+
+
+def _card(room: str, card: Card) -> Json:
+    shown = card.shown
+    return {
+        "seq": card.seq,
+        "at": card.at,
+        "agent": shown.agent,
+        "label": card.label,
+        "kind": shown.kind,
+        "title": shown.title,
+        "text": shown.text,
+        "image": shown.image and f"/r/{room}/images/{shown.image}",
+    }
+
+
+def _decision(decision: Decision) -> Json:
+    asked = decision.asked
+    return {
+        "id": decision.id,
+        "number": asked.number,
+        "agent": asked.agent,
+        "label": decision.label,
+        "question": asked.question,
+        "options": asked.options,
+        "recommend": asked.recommend,
+        "state": decision.state,
+        "choice": decision.answer and decision.answer.choice,
+        "by": decision.by,
+    }
+
+
+def event(entry: ev.Entry) -> Json | None:
+    match entry.event:
+        case ev.Turn(text, continues=continues, by=by, addressed_to=labels):
+            shown = {"type": "turn", "text": text, "continues": continues, "by": by, "addressed_to": labels}
+        case ev.AgentJoined(agent, label, seat=seat):
+            shown = {"type": "joined", "agent": agent, "label": label, "seat": seat}
+        case ev.AgentLeft(agent):
+            shown = {"type": "left", "agent": agent}
+        case ev.SayQueued(agent, text):
+            shown = {"type": "say", "seq": entry.seq, "agent": agent, "text": text}
+        case ev.SayMoved(seq, moved_to, spoken_chars):
+            shown = {"type": "say_moved", "seq": seq, "state": moved_to, "spoken_chars": spoken_chars}
+        case ev.Tapped(answer, question, options):
+            shown = {"type": "tapped", "number": answer.number, "question": question, "options": options}
+            shown |= {"choice": answer.choice}
+        case ev.Ended():
+            shown = {"type": "ended"}
+        case _:
+            return None
+    return {**shown, "at": entry.at}
