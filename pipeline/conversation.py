@@ -34,6 +34,7 @@ class TurnHeard:
     continues: bool
     timing: Timing | None
     """None for a typed turn."""
+    doubtful: bool = False
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class Conversation:
         self._finder = TurnFinder(lang)
         self._ear = Ear(engines, self._finder, vocabulary, tasks, self._heard)
         self._voice = Voice(engines, lang, tasks, lambda say: self._do(lambda: self._floor.failed(say)))
-        self._timing: Timing | None = None
+        self._spoken: SoundEnded | None = None
         self._last_turn_was_spoken = False
         self._answered_s = 0.0
         self._last_sample = 0.0
@@ -160,7 +161,7 @@ class Conversation:
 
     def typed(self, text: str) -> None:
         self._finder.answered()
-        self._timing = None
+        self._spoken = None
         self._do(lambda: self._floor.turn(text))
 
     def talk_key(self, down: bool) -> None:
@@ -187,10 +188,10 @@ class Conversation:
             case WordsSoFar(text):
                 self._do(lambda: floor.words_so_far(intent_of(text, lang)))
                 self._tell(Hearing(text))
-            case SoundEnded(text, continues, quiet_until, timing):
-                self._timing = timing
+            case SoundEnded(text, continues, quiet_until):
+                self._spoken = report
                 self._do(lambda: floor.sound_ended(text, intent_of(text, lang), continues, quiet_until))
-                if text and self._timing:
+                if text and self._spoken:
                     # It was a command or a backchannel, which nothing continues.
                     self._finder.answered()
                 self._tell(Hearing(None))
@@ -212,9 +213,10 @@ class Conversation:
                     for say in self._floor.queue:
                         self._voice.remake(say)
                 case TurnTaken(text, continues):
-                    timing, self._timing, self._answered_s = self._timing, None, 0.0
+                    spoken, self._spoken, self._answered_s = self._spoken, None, 0.0
+                    timing, doubtful = (spoken.timing, spoken.doubtful) if spoken else (None, False)
                     # What continues a spoken turn must not replace one that was typed in between.
-                    self._tell(TurnHeard(text, continues and self._last_turn_was_spoken, timing))
+                    self._tell(TurnHeard(text, continues and self._last_turn_was_spoken, timing, doubtful))
                     self._last_turn_was_spoken = timing is not None
                 case _:
                     self._tell(outcome)

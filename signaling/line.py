@@ -20,7 +20,7 @@ from ..pipeline.listening.ear import NotUnderstood
 from ..pipeline.meaning.names import find_names
 from .bridging import Bridging, Voicebot
 from .calls import events as ev
-from .calls.addressing import placed
+from .calls.addressing import expected_words, placed
 from .calls.decisions import Decision
 from .calls.log import CallLog
 from .calls.overhearing import overheard
@@ -60,7 +60,7 @@ class Line:
         self._voicebot = voicebot
         self._bridging = Bridging(log, voicebot)
         self._clear_leftovers()
-        self._hint_names()
+        self._set_hints()
         tasks.create_task(self._bridging.fill_silences(self._floor_is_free, self._bridge))
 
     def _clear_leftovers(self) -> None:
@@ -135,7 +135,7 @@ class Line:
         self.conversation.start_afresh()
         self.log.append(ev.Ended(detail))
         self._bridging.start_afresh()
-        self._hint_names()
+        self._set_hints()
 
     def _drop_connections(self) -> None:
         self._fall_silent()
@@ -172,7 +172,7 @@ class Line:
         seat = known.seat if known else next(seat for seat in count() if seat not in taken)
         self.log.append(ev.AgentJoined(agent, label, session_hash, greet and not call.present, model, seat))
         call.agents[agent].active_at = call.agents[agent].listened_at = time.time()
-        self._hint_names()
+        self._set_hints()
         self._tasks.create_task(self._warm_voice(seat))
         # Such as that no agent is here.
         self._drop_bridging()
@@ -188,10 +188,8 @@ class Line:
         with suppress(ModelError):
             await self._engines.voice(self.call.lang, seat)
 
-    def _hint_names(self) -> None:
-        """The recogniser spells a name far better if it expects it. That costs time, so only where names matter."""
-        labels = [agent.label for agent in self.call.agents.values()]
-        self.conversation.set_vocabulary((*labels, *self.call.vocabulary) if len(labels) > 1 else self.call.vocabulary)
+    def _set_hints(self) -> None:
+        self.conversation.set_vocabulary(expected_words(self.call))
 
     def say(self, queued: ev.SayQueued) -> int:
         seq = self.log.append(queued)
@@ -211,11 +209,12 @@ class Line:
         self.conversation.agent_left(agent)
         self.log.append(ev.AgentLeft(agent))
         self._drop_bridging()
-        self._hint_names()
+        self._set_hints()
 
     def stop_reading(self, decision: Decision) -> None:
         if decision.reading:
             self.conversation.cancel(decision.reading)
+        self._set_hints()
 
     # The voicebot
 
@@ -233,13 +232,13 @@ class Line:
 
     def _record(self, news: News) -> None:
         match news:
-            case TurnHeard(text, continues, timing):
+            case TurnHeard(text, continues, timing, doubtful):
                 timing_ms = timing and {
                     "pause": round(timing.pause_s * 1000),
                     "recognition": round(timing.recognition_s * 1000),
                     "patience": round(timing.patience_s * 1000),
                 }
-                self._take(ev.Turn(text, None, continues, "voice" if timing else "typed", timing_ms))
+                self._take(ev.Turn(text, None, continues, "voice" if timing else "typed", timing_ms), doubtful)
             case SayChanged(say, state, spoken_chars):
                 self._say_changed(say, state, spoken_chars)
             case WordPlayed():
@@ -259,14 +258,15 @@ class Line:
                 self.failed_hearings += 1
                 self.log.wake()
 
-    def _take(self, turn: ev.Turn) -> None:
+    def _take(self, turn: ev.Turn, doubtful: bool) -> None:
         call = self.call
         naming = find_names(
             turn.text, [*(agent.label for agent in call.agents.values()), self._voicebot.name], call.lang
         )
-        turn = placed(call, turn, naming)
+        turn = placed(call, turn, naming, doubtful)
         reply = self._bridging.reply_to(turn, naming, may_speak=call.present and not self.conversation.has_real_says)
         self.log.append(replace(turn, voicebot_answer=reply if call.agents else None))
+        self._set_hints()
         if reply:
             self._bridge(reply)
 
@@ -279,6 +279,7 @@ class Line:
         if begins and agent:
             self._bridging.silences.answered()
             self._bridging.silences.needs_no_announcing(agent)
+            self._set_hints()
         if state not in MOVES and spoken_chars and pending.queued.kind != "repeat":
             self._bridging.heard(pending.queued)
             if self.call.agents.keys() - {say.agent}:

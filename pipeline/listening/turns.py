@@ -24,6 +24,8 @@ SHORTEST_WORD, UNSURE_BUT_LONG = _windows(0.06), _windows(0.16)
 SURE_CREDIT, MAX_CREDIT = 0.08, 0.64
 # So much sure speech is never thrown away, whatever the recogniser thinks of it.
 BEYOND_DOUBT = _windows(0.7)
+# A shorter sound under this confidence is still a turn, but may be a cough, and so decides nothing.
+DOUBTFUL_BELOW = 0.4
 # The detector fires after a soft onset has begun.
 PRE_ROLL = _windows(0.32)
 # Recognition starts this far into each pause, and is dropped if the person goes on.
@@ -84,6 +86,7 @@ class SoundEnded:
     continues: bool = False
     quiet_until: float = 0.0
     timing: Timing | None = None
+    doubtful: bool = False
 
 
 Heard = SoundStarted | Recognise | Abandon | WordsSoFar | SoundEnded
@@ -257,7 +260,8 @@ class TurnFinder:
             timing = Timing(last.asked_at - self._voiced_at, last.answered_at - last.asked_at, now - last.answered_at)
             quiet_until = self._voiced_at + wait.answer_s * self.patience
             self._announce(sound)
-            self._outcomes.append(SoundEnded(text, turn.delivered is not None, quiet_until, timing))
+            doubtful = sound.sure < BEYOND_DOUBT and bool(last.result and last.result.confidence < DOUBTFUL_BELOW)
+            self._outcomes.append(SoundEnded(text, turn.delivered is not None, quiet_until, timing, doubtful))
             turn.delivered, turn.delivered_sound_at = last, self._voiced_at
             self._sound = self._request = self._released_at = None
 

@@ -28,7 +28,7 @@ _PLAIN_YES = word_set("yes yeah yep yup ja jawohl")
 _NEGATIONS = word_set("no not don't never without neither nor nein nicht kein keine keinen nie ohne weder")
 _FILLERS = word_set(
     "please thanks thank you it that that's the a then well um uh oh so just let's i say is answer "
-    "bitte danke das es der die den dem dann also äh ähm mal ich sage ist"
+    "na bitte danke das es der die den dem dann also äh ähm mal ich sage ist"
 )
 _PICKING = _FILLERS | word_set(
     "ok okay yes yeah go with for take use pick choose prefer want i'd i'll we we'll would like do option number "
@@ -70,6 +70,8 @@ def choice_in(
     if not words or len(words) > MAX_WORDS:
         return None
     if not options:
+        # Whisper writes "nein" as the English number that it sounds like.
+        words = ["nein", *words[1:]] if (lang, words[0]) == ("de", "9") else words
         said = _yes_or_no(words, set(plain(question, lang)))
         # After "I recommend no", an "okay" may well agree with that.
         return None if (said, recommend) == (YES, NO) and _PLAIN_YES.isdisjoint(words) else said

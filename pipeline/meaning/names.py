@@ -22,6 +22,7 @@ _TELLING = word_set("said says thinks thought told wants found needs wrote sagt 
 _BEING = word_set("is was has had should ist war hat hatte soll")
 # After these, a name at the end is still a form of address.
 _BEFORE_ADDRESS = word_set("you think thanks please it that now morning bye danke bitte du das tschüss")
+_OBJECTS = word_set("the a an this that it them all my our der die das den ein eine es alle")
 _JOINERS = word_set("and und")
 _EVERYONE = (
     "everyone",
@@ -68,18 +69,21 @@ class _Hit:
 
 def find_names(text: str, names: Sequence[str], lang: str) -> Naming:
     words = split(re.sub(r"(?<!\w)@(\w[\w-]*)", r", \1,", text), lang)
-    spellings = {name: plain(name, lang) for name in (*_EVERYONE, *names)}
+    spellings = _spellings((*_EVERYONE, *names), lang)
     addressed: list[str] = []
     mentioned: list[str] = []
     taken_out: set[int] = set()
     everyone = False
     for group in _groups(list(_hits(words, spellings)), words):
         start, end = group[0].start, group[-1].end
-        sure = all(hit.fit > _Fit.SOUND and hit.names[0] in names for hit in group)
+        # The first word of "Test Runner" is also how "Test the login" begins.
+        may_be_part = end < len(words) and words[end].text not in _OBJECTS and not words[end].text.isdecimal()
+        surely = _Fit.FIRST_WORD if may_be_part and not words[end - 1].closes else _Fit.WHOLE
+        sure = all(hit.fit >= surely and hit.names[0] in names for hit in group)
         is_address = _is_set_off(words, start, end) or (sure and _is_bare_address(words, start, end, "?" in text))
         # A word that fits two names equally is unclear, and names neither.
         clear = [hit for hit in group if len(hit.names) == 1]
-        mentioned += [hit.names[0] for hit in clear if is_address or hit.fit > _Fit.SOUND]
+        mentioned += [hit.names[0] for hit in clear if is_address or hit.fit is _Fit.WHOLE]
         if is_address:
             addressed += [hit.names[0] for hit in clear]
             everyone |= any(hit.names[0] not in names for hit in clear)
@@ -94,18 +98,24 @@ def find_names(text: str, names: Sequence[str], lang: str) -> Naming:
 
 def name_for(words: Sequence[str], names: Sequence[str], lang: str) -> str | None:
     """The one name that these words are as a whole."""
-    fit, found = _best(words, {name: plain(name, lang) for name in names}, by_sound=True)
+    fit, found = _best(words, _spellings(names, lang), by_sound=True)
     return found[0] if fit and len(found) == 1 else None
+
+
+def _spellings(names: Sequence[str], lang: str) -> dict[str, list[str]]:
+    return {name: spelling for name in names if (spelling := plain(name, lang))}
 
 
 def _hits(words: Sequence[Word], spellings: dict[str, list[str]]) -> Iterator[_Hit]:
     # A recogniser may cut a name into more words than it has.
     longest = max(map(len, spellings.values())) + 1
+    joined = ["".join(spelling) for spelling in spellings.values()]
     start = 0
     while start < len(words):
         found: list[_Hit] = []
         by_sound = _opens(words, start) or words[start - 1].text in _JOINERS
-        for end in range(start + 1, min(start + longest, len(words)) + 1):
+        reach = longest if by_sound or any(name.startswith(words[start].text) for name in joined) else 0
+        for end in range(start + 1, min(start + reach, len(words)) + 1):
             fit, names = _best([word.text for word in words[start:end]], spellings, by_sound)
             if fit:
                 found.append(_Hit(start, end, names, fit))

@@ -30,8 +30,9 @@ _RESPELLINGS = [
         (r"(\D)\1+", r"\1"),
     )
 ]
-# Words that sound the same also share most of their spelling. This parts "idea" from "Ada".
-MIN_SIMILARITY = 0.75
+# Words that sound the same also share most of their spelling. This parts "idea" from "Ada". With more sounds
+# in common, less is needed: "Jiminy" is "Gemini".
+MIN_SIMILARITY, MIN_SIMILARITY_LONG, LONG_SOUNDS = 0.75, 0.6, 6
 MISHEARD_DIGITS = {"to": "2", "too": "2", "for": "4", "won": "1"}
 
 
@@ -69,7 +70,8 @@ def sound(word: str) -> str:
 
 
 def sounds_like(heard: str, meant: str) -> bool:
-    return jaro_winkler_similarity(heard, meant) >= MIN_SIMILARITY and sound(heard) == sound(meant)
+    needed = MIN_SIMILARITY_LONG if len(sound(meant)) >= LONG_SOUNDS else MIN_SIMILARITY
+    return jaro_winkler_similarity(heard, meant) >= needed and sound(heard) == sound(meant)
 
 
 def _fold(text: str) -> str:

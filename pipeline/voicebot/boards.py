@@ -79,9 +79,9 @@ def answer(
 def _doing(posted: Posted, lines: Lines) -> str:
     parts: list[str] = []
     if posted.doing:
-        parts.append(_quote(posted, posted.doing, lines.doing, lines.doing_then, lines))
+        parts.append(_quote(posted.label, posted.doing, posted.board_age_s, lines.doing, lines.doing_then, lines))
     if posted.latest and (not posted.doing or posted.latest_age_s < max(posted.board_age_s, FRESH_S)):
-        parts.append(lines.latest.format(label=posted.label, text=as_sentence(posted.latest)))
+        parts.append(_quote(posted.label, posted.latest, posted.latest_age_s, lines.latest, lines.latest_then, lines))
     return " ".join(parts) or lines.nothing_posted.format(label=posted.label)
 
 
@@ -92,7 +92,7 @@ def _from_faq(words: Sequence[str], boards: Sequence[Posted], lines: Lines, lang
         best = max((fit for fit, _ in fits), default=0.0)
         texts = {text for fit, text in fits if fit == best}
         if best >= MIN_COVERED and len(texts) == 1:
-            return _quote(posted, texts.pop(), lines.faq, lines.faq_then, lines)
+            return _quote(posted.label, texts.pop(), posted.board_age_s, lines.faq, lines.faq_then, lines)
     return None
 
 
@@ -111,10 +111,10 @@ def _telling(words: Sequence[str]) -> set[str]:
     return {word if word in _DECISIVE else re.sub(r"(?<=\w{3})(?:ing|ed|es|en|e|s)$", "", word) for word in telling}
 
 
-def _quote(posted: Posted, text: str, fresh: str, old: str, lines: Lines) -> str:
-    minutes = round(posted.board_age_s / 60)
+def _quote(label: str, text: str, age_s: float, fresh: str, old: str, lines: Lines) -> str:
+    minutes = round(age_s / 60)
     age = lines.minutes[minutes > 1].format(count=minutes)
-    return (fresh if posted.board_age_s <= FRESH_S else old).format(label=posted.label, text=as_sentence(text), age=age)
+    return (fresh if age_s <= FRESH_S else old).format(label=label, text=as_sentence(text), age=age)
 
 
 def as_sentence(text: str) -> str:

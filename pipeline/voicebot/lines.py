@@ -14,6 +14,7 @@ class Lines:
     doing: str
     doing_then: str
     latest: str
+    latest_then: str
     faq: str
     faq_then: str
     minutes: tuple[str, str]
@@ -30,6 +31,7 @@ LINES = {
         doing="{label}'s board says: {text}",
         doing_then="{age} ago, {label}'s board said: {text}",
         latest="The latest from {label}: {text}",
+        latest_then="{age} ago, from {label}: {text}",
         faq="From {label}'s board: {text}",
         faq_then="From {label}'s board, {age} ago: {text}",
         minutes=("A minute", "{count} minutes"),
@@ -44,6 +46,7 @@ LINES = {
         doing="Auf dem Board von {label} steht: {text}",
         doing_then="Vor {age} stand auf dem Board von {label}: {text}",
         latest="Das Neueste von {label}: {text}",
+        latest_then="Vor {age}, von {label}: {text}",
         faq="Vom Board von {label}: {text}",
         faq_then="Vom Board von {label}, vor {age}: {text}",
         minutes=("einer Minute", "{count} Minuten"),

@@ -10,7 +10,6 @@ from pydantic import (
     BeforeValidator,
     Field,
     PlainValidator,
-    StrictInt,
     ValidationError,
     model_validator,
 )
@@ -30,6 +29,12 @@ def _picture(value: object) -> Picture | None:
     if not isinstance(value, str):
         raise ValueError("give it as a string")
     return read_picture(value) if value.strip() else None
+
+
+def _text_or_index(value: object) -> int | str:
+    if not isinstance(value, int | str) or isinstance(value, bool):
+        raise ValueError("give an option's text, or its index from 0")
+    return " ".join(value.split()) if isinstance(value, str) else value
 
 
 def _address(text: str) -> str:
@@ -115,7 +120,7 @@ class Decide(Arguments):
     options: list[Annotated[str, Field(max_length=40), Tidy, AfterValidator(sayable)]] = Field(
         default=[], max_length=3, description="Two or three that sound different. None means yes or no."
     )
-    recommend: StrictInt | Annotated[str, Field(max_length=200), Tidy] | None = Field(
+    recommend: Annotated[int | str | None, PlainValidator(_text_or_index, json_schema_input_type=int | str)] = Field(
         default=None, description="An option's text, or its index from 0. With no options, yes or no."
     )
     withdraw: Annotated[str, Field(max_length=40), BeforeValidator(lowered)] = Field(

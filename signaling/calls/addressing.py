@@ -9,29 +9,39 @@ from .call import Call
 from .decisions import Decision
 
 
-def placed(call: Call, turn: ev.Turn, naming: Naming) -> ev.Turn:
+def expected_words(call: Call) -> tuple[str, ...]:
+    """The recogniser spells a word far better if it expects it. That takes time, so it gets only what matters now."""
+    decisions = call.decisions
+    just_read = [each for each in (*decisions.before_last_turn, *decisions.read_aloud) if each.state == "open"]
+    labels = [agent.label for agent in call.agents.values()] if len(call.agents) > 1 else []
+    return (*labels, *(just_read[-1].asked.options if just_read else ()), *call.vocabulary)
+
+
+def placed(call: Call, turn: ev.Turn, naming: Naming, doubtful: bool) -> ev.Turn:
     labels = naming.addressed
     if naming.everyone and not labels:
         labels = tuple(agent.label for agent in call.agents.values())
     named = tuple(agent.id for label in labels if (agent := call.holder_of(label)))
-    if answer := _answer(call, turn, list(naming.rest), named if labels else None):
+    if answer := _answer(call, turn, list(naming.rest), named if labels else None, doubtful):
         asker = call.agents[answer.agent]
         return replace(turn, to=asker.id, named=named, addressed_to=labels, answer=answer)
     to = next(iter(named), None) if labels else call.in_focus
     return replace(turn, to=to, named=named, addressed_to=labels)
 
 
-def _answer(call: Call, turn: ev.Turn, words: list[str], named: tuple[str, ...] | None) -> ev.Answer | None:
+def _answer(
+    call: Call, turn: ev.Turn, words: list[str], named: tuple[str, ...] | None, doubtful: bool
+) -> ev.Answer | None:
     """`named` is None if the turn names nobody."""
     decisions = call.decisions
     closed = decisions.closed_by_last_turn if turn.continues else None
     # "Yes" and then ", but not today": the agent must hear that the answer no longer stands.
     candidates = [closed] if closed else decisions.open
-    asks = turn.text.rstrip("\"'”»)! ").endswith("?")
+    unsure = doubtful or turn.text.rstrip("\"'”»)! ").endswith("?")
 
     def choice(decision: Decision, among: list[str]) -> int | None:
         asked = decision.asked
-        return None if asks else choice_in(among, asked.question, asked.options, call.lang, asked.recommend)
+        return None if unsure else choice_in(among, asked.question, asked.options, call.lang, asked.recommend)
 
     if numbered := by_number(words):
         number, rest, surely = numbered
@@ -54,7 +64,7 @@ def _answer(call: Call, turn: ev.Turn, words: list[str], named: tuple[str, ...] 
     for decision in just_read:
         chosen = option_named(words, decision.asked.question, decision.asked.options, call.lang)
         # An option called "Yes" is no more its own than a bare yes is.
-        if chosen is not None and not asks and choice_in(words, "", (), call.lang) is None:
+        if chosen is not None and not unsure and choice_in(words, "", (), call.lang) is None:
             return decision.answered_with(chosen)
     # If another agent has spoken since, what is no answer is more likely meant for that one.
     unsettled = closed or (last if last and (named or call.in_focus == last.asked.agent) else None)

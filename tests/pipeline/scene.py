@@ -39,8 +39,8 @@ class Scene:
 
         return self.clock.run(step())
 
-    def say(self, text, mode=Mode.APPEND, agent="ada", unread_turn=False, goodbye=False):
-        say = Say(next(self.seqs), agent, text, mode, goodbye)
+    def say(self, text, mode=Mode.APPEND, agent="ada", unread_turn=False, **more):
+        say = Say(next(self.seqs), agent, text, mode, **more)
         self.do(lambda: self.talk.submit(say, unread_turn))
         return say
 

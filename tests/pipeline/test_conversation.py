@@ -178,3 +178,13 @@ def test_a_say_waits_for_a_person_who_dropped_out_and_resumes_from_its_phrase(sc
     scene.do(lambda: scene.talk.set_present(True))
     scene.wait(1)
     assert scene.played() == "Aa bb cc Aa bb cc dd."
+
+
+def test_filler_ends_with_its_word_when_a_real_say_comes(scene):
+    filler = scene.say("One moment please, hold the line.", agent="voicebot", filler=True)
+    scene.wait(0.14)
+
+    scene.say("Done.")
+    scene.wait(1.0)
+
+    assert (scene.played(), filler.text[: filler.spoken_chars]) == ("One moment Done.", "One moment")

@@ -38,6 +38,22 @@ class Talking(RuleBasedStateMachine):
         self.says.append(say)
         self.owner |= dict.fromkeys(text.split(), say)
 
+    @rule(words=st.integers(1, 6))
+    def fill(self, words):
+        text = " ".join(WORDS[next(self.word_numbers)] for _ in range(words))
+        self.says.append(self.scene.say(text, agent="voicebot", filler=True))
+
+    @rule(data=st.data())
+    def cancel(self, data):
+        seq = data.draw(st.integers(1, len(self.says) + 1))
+        self.scene.do(lambda: self.scene.talk.cancel(seq))
+
+    @invariant()
+    def filler_only_finishes_its_word_beside_a_real_say(self):
+        pending = [say for say in self.says if say.state in MOVES]
+        if not all(say.filler for say in pending):
+            assert all(say.state is State.SPEAKING for say in pending if say.filler)
+
     @rule(seconds=st.sampled_from([0.02, 0.06, 0.14, 0.3, 0.7, 2.0]))
     def wait(self, seconds):
         self.scene.wait(seconds)

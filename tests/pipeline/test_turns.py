@@ -225,3 +225,13 @@ def test_every_word_is_delivered_once_and_in_order_and_every_sound_ends(steps, r
 )
 def test_what_was_said_decides_the_wait(lang, wait, texts):
     assert {text: cues.wait_after(text, lang) for text in texts.split("|")} == dict.fromkeys(texts.split("|"), wait)
+
+
+@pytest.mark.parametrize(
+    ("text", "confidence", "doubtful"), [("Yes.", 0.3, True), ("Yes.", 0.5, False), ("Yes, do it.", 0.3, False)]
+)
+def test_a_short_sound_of_low_confidence_is_a_doubtful_turn(text, confidence, doubtful):
+    room = Room()
+    room.recognise = lambda words: Transcript(" ".join(words), confidence)
+    room.speak(text), room.pause(2)
+    assert [(ended.text, ended.doubtful) for _, ended in room.ended] == [(text, doubtful)]

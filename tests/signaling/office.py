@@ -2,13 +2,16 @@
 
 import asyncio
 import time
-from contextlib import AsyncExitStack, asynccontextmanager, closing
+from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager
 from dataclasses import dataclass, replace
+from unittest.mock import patch
 
 import aiohttp
+import pytest
 from aiohttp import web
 
 from sayline.client import ToolError, connect
+from sayline.pipeline.listening.turns import SoundEnded, SoundStarted, Timing
 from sayline.signaling.bridging import Voicebot
 from sayline.signaling.calls.access import Access
 from sayline.signaling.calls.limits import Limits
@@ -22,6 +25,25 @@ QUIET = Voicebot(bridging=False)
 LIMITS = Limits(
     max_calls=3, max_agents=2, max_says=4, unopened_s=1800, grace_s=900, idle_s=600, say_expiry_s=60, say_hold_s=10
 )
+
+
+def refused(pattern):
+    return pytest.raises(ToolError, match=f"^{pattern}")
+
+
+async def waiting(coroutine):
+    task = asyncio.ensure_future(coroutine)
+    await asyncio.sleep(0.2)
+    assert not task.done()
+    return task
+
+
+@contextmanager
+def later(seconds):
+    """Moves the wall clock, by which the log goes."""
+    real = time.time
+    with patch("time.time", lambda: real() + seconds):
+        yield
 
 
 class Person:
@@ -43,6 +65,15 @@ class Person:
 
     def type(self, text):
         self.line.conversation.typed(text)
+
+    def speak(self, text, **more):
+        """Hands the conversation what its ear would report."""
+        talk = self.line.conversation
+        talk._heard(SoundStarted())
+        talk._heard(SoundEnded(text, timing=Timing(0.1, 0.2, 0.0), **more))
+
+    def tap(self, decision, choice):
+        self.line.tap(decision["id"], choice)
 
     async def listen(self, seconds=3.0):
         """All that has been played so far."""
@@ -77,6 +108,12 @@ class Office:
         await person.come()
         return person
 
+    async def page(self, room="n1-home"):
+        """The state that a page gets when it opens."""
+        invite = self.board.access.invite(room, "person")
+        async with self.http.ws_connect(f"/r/{room}/socket?invite={invite}") as socket:
+            return (await socket.receive_json())["state"]
+
     async def join(self, label="Ada", **arguments):
         joined = await self.tool("join", **{"label": label, "greet": False} | arguments)
         return Agent(self, joined["session"], joined["label"])
@@ -96,6 +133,9 @@ class Agent:
 
     async def say(self, text, **more):
         return await self.call("say", text=text, **more)
+
+    async def decide(self, question="Deploy now?", **more):
+        return await self.call("decide", question=question, **more)
 
     async def types(self):
         """Of all unread events."""

@@ -21,6 +21,7 @@ async def test_format_1_keeps_opening(tmp_path):
     path = database(tmp_path / "calls.db", Path(__file__).with_name("format-1.sql").read_text("utf-8"))
     with closing(Store(path)) as store:
         entries, open_rooms = await store.read("n1-a", 0), await store.rooms_never_ended()
+        assert await store.picture("n1-a", "none") is None
     call = Call("n1-a")
     for entry in entries:
         call.apply(entry)
@@ -31,6 +32,22 @@ async def test_format_1_keeps_opening(tmp_path):
     assert (len(entries), open_rooms) == (15, ["n1-b"])
     assert (call.lang, call.vocabulary, call.ended, ada.say_ids) == ("de", ("Zod",), "abandoned", {"s1": 4})
     assert (turn["text"], turn["unspoken"]) == ("Grüß dich.", ["there."])
+
+
+async def test_format_2_keeps_opening(tmp_path):
+    path = database(tmp_path / "calls.db", Path(__file__).with_name("format-2.sql").read_text("utf-8"))
+    call = Call("n1-home")
+    with closing(Store(path)) as store:
+        for entry in await store.read(call.room, 0):
+            call.apply(entry)
+        picture = await store.picture(call.room, call.cards[0].shown.image)
+
+    ada, bob = call.agents.values()
+    decisions = [(each.state, each.by) for each in call.decisions.by_id.values()]
+
+    assert (picture.content_type, call.panel[1], bob.seat, bob.hops) == ("image/svg+xml", "cards", 1, 1)
+    assert (ada.board.faq, ada.feed[0][1]) == ((("When?", "Soon."),), "Ran it")
+    assert decisions == [("answered", "voice"), ("answered", "tap"), ("withdrawn", None)]
 
 
 def test_a_newer_or_damaged_database_is_refused_untouched(tmp_path):

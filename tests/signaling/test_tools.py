@@ -4,19 +4,7 @@ import time
 
 import pytest
 
-from sayline.client import ToolError
-from tests.signaling.office import KEY, open_office
-
-
-def refused(pattern):
-    return pytest.raises(ToolError, match=f"^{pattern}")
-
-
-async def waiting(coroutine):
-    task = asyncio.ensure_future(coroutine)
-    await asyncio.sleep(0.2)
-    assert not task.done()
-    return task
+from tests.signaling.office import KEY, open_office, refused, waiting
 
 
 async def test_a_whole_call_on_the_official_client(office):

@@ -1,0 +1,216 @@
+import pytest
+
+from sayline.signaling.calls.refusal import Refusal
+from tests.signaling.office import open_office, refused
+
+DATABASES = {"question": "Which database?", "options": ["Postgres", "SQLite", "Redis"]}
+
+
+def verdict(event):
+    assert event["type"] == "decision", event
+    return event["number"], event["verdict"], event["option"]
+
+
+async def states(office):
+    return [decision["state"] for decision in (await office.page())["decisions"]]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reading"),
+    [
+        ({}, "Decision one: Deploy now?"),
+        ({"question": "Deploy", "recommend": " NO"}, "Decision one: Deploy. I recommend: No. Yes or no?"),
+        (
+            DATABASES | {"recommend": "sqlite"},
+            "Decision one: Which database? I recommend: SQLite. Postgres, SQLite or Redis?",
+        ),
+        ({"options": ["1", "0"], "recommend": 0}, "Decision one: Deploy now? I recommend: one. one or zero?"),
+    ],
+)
+async def test_a_decision_is_read_aloud_and_ends_on_what_is_asked(office, arguments, reading):
+    person, ada = await office.person(), await office.join()
+    await ada.decide(**arguments)
+    assert (await person.listen(4)).lower() == reading.lower()
+
+
+async def test_a_tap_answers_once_goes_to_the_asker_alone_and_stops_the_reading(office):
+    person, ada, bob = await office.person(), await office.join(), await office.join("Bob")
+    asked = await ada.decide(**DATABASES)
+    begun = await person.listen(0.14)
+    with pytest.raises(Refusal, match="no such option"):
+        person.tap(asked, 3)
+
+    person.tap(asked, 1)
+
+    with pytest.raises(Refusal, match="no longer open"):
+        person.tap(asked, 0)
+    event = await ada.next()
+    assert (event["id"], verdict(event), event["text"], event["by"]) == (
+        asked["id"],
+        (1, "option", "SQLite"),
+        "SQLite",
+        "tap",
+    )
+    assert (await ada.types(), await bob.types(), await person.listen()) == ([], [], begun)
+
+
+async def test_speech_answers_in_the_first_turn_and_the_others_hear_it_as_a_turn(office):
+    person, bob, ada = await office.person(), await office.join("Bob"), await office.join()
+    await ada.decide(), await person.listen()
+
+    person.speak("Yes, go ahead.")
+
+    event, overheard = await ada.next(), await bob.next()
+    assert (verdict(event), event["text"], event["by"]) == ((1, "yes", None), "Yes, go ahead.", "voice")
+    assert (overheard["type"], overheard["addressed_to_you"], await ada.types()) == ("user", False, [])
+    assert await states(office) == ["answered"]
+
+
+async def test_after_another_turn_only_its_number_reaches_a_decision(office):
+    person, ada = await office.person(), await office.join()
+    await ada.decide(), await person.listen()
+
+    person.speak("What time is it?")
+    assert verdict(await ada.next()) == (1, "other", None)
+    person.speak("Yes."), person.speak("Decision two, yes."), person.speak("Number one is broken.")
+    assert (await ada.types(), await states(office)) == (["user"], ["open"])
+
+    person.speak("Decision one: no.")
+    assert verdict(await ada.next()) == (1, "no", None)
+
+
+@pytest.mark.parametrize("heard_s", [0, 0.24])
+async def test_a_yes_before_the_question_was_heard_is_no_consent(office, heard_s):
+    person, ada = await office.person(), await office.join()
+    await ada.decide("Delete all the old backups?"), await person.listen(heard_s)
+    person.speak("Yes, do it.")
+    event = await ada.next()
+    assert (event["type"], await states(office)) == ("user", ["open"])
+    assert event["unspoken"][0].endswith("old backups?")
+
+
+async def test_an_option_may_be_called_out_over_the_list_but_a_backchannel_decides_nothing(office):
+    person, ada = await office.person(), await office.join()
+    await ada.decide("The build is red. Which database?", options=DATABASES["options"]), await person.listen(0.24)
+    person.speak("Okay.")
+    assert (await ada.next())["backchannels"] == ["Okay."]
+    while not (await person.listen(0.02)).endswith("Postgres,"):
+        pass
+    person.speak("Postgres.")
+    assert verdict(await ada.next()) == (1, "option", "Postgres")
+
+
+@pytest.mark.parametrize("text", ["Mhm.", "Okay?", "Yes, but not today."])
+async def test_what_is_no_clear_answer_leaves_the_decision_open(office, text):
+    person, ada = await office.person(), await office.join()
+    asked = await ada.decide()
+    await person.listen(), person.speak(text)
+    assert verdict(await ada.next()) == (1, "other", None)
+    person.tap(asked, 0)
+    assert verdict(await ada.next()) == (1, "yes", None)
+
+
+async def test_the_recogniser_expects_the_options_but_a_doubtful_sound_chooses_none(office):
+    person, ada = await office.person(), await office.join()
+    ear = person.line.conversation._ear
+    asked = await ada.decide(**DATABASES)
+    await person.listen()
+    assert ear.vocabulary == ("Postgres", "SQLite", "Redis")
+
+    person.speak("Redis.", doubtful=True)
+
+    assert verdict(await ada.next()) == (1, "other", None)
+    person.tap(asked, 0)
+    assert ear.vocabulary == ()
+
+
+async def test_a_yes_belongs_to_the_last_question_asked(office):
+    person, ada, bob = await office.person(), await office.join(), await office.join("Bob")
+    await ada.decide(), await bob.say("Shall I push?"), await person.listen()
+    person.speak("Yes.")
+    assert (await ada.types(), (await bob.next())["addressed_to_you"]) == (["user"], True)
+
+    await ada.decide(**DATABASES), await ada.decide("Tag it?"), await person.listen(5)
+    person.speak("Redis.")
+    assert verdict(await ada.next()) == (2, "option", "Redis")
+
+    await ada.decide("Merge it?"), await ada.say("Take your time."), await person.listen()
+    person.speak("Yes.")
+    assert verdict(await ada.next()) == (4, "yes", None)
+
+
+async def test_a_yes_to_another_agent_answers_nothing(office):
+    person, ada, _ = await office.person(), await office.join(), await office.join("Bob")
+    await ada.decide(), await person.listen(), person.speak("Bob, yes.")
+    assert (await ada.types(), await states(office)) == (["user"], ["open"])
+
+
+@pytest.mark.parametrize("read", [True, False])
+async def test_a_yes_that_goes_on_with_a_but_is_taken_back(office, read):
+    person, ada = await office.person(), await office.join()
+    await ada.decide(), await person.listen(), person.speak("Yes.")
+    if read:
+        assert verdict(await ada.next()) == (1, "yes", None)
+
+    person.speak("Yes, but only on staging.", continues=True)
+
+    event = await ada.next()
+    assert (verdict(event), event["continues"], await ada.types()) == ((1, "other", None), True, [])
+    assert await states(office) == ["open"]
+
+
+async def test_turns_around_an_answer_keep_their_order_and_the_answer_warns_of_them(office):
+    person, ada = await office.person(), await office.join()
+    await ada.decide(), await person.listen()
+    person.speak("Hello."), person.speak("Decision 1, yes."), person.speak("No, wait!")
+    events = [await ada.next() for _ in range(3)]
+    assert [event["text"] for event in events] == ["Hello.", "Decision 1, yes.", "No, wait!"]
+    assert (events[1]["verdict"], events[1]["newer_turns"], events[2]["type"]) == ("yes", 1, "user")
+
+
+async def test_german_is_read_and_answered_by_voice_and_by_typing(office):
+    person, ada = await office.person(), await office.join()
+    person.line.set_lang("de"), await ada.next()
+    await ada.decide("Welche Datenbank?", options=["Postgres", "SQLite"], recommend=0)
+    assert (await person.listen()).endswith("Ich empfehle: Postgres. Postgres oder SQLite?")
+    person.speak("Nimm die zweite.")
+    assert verdict(await ada.next()) == (1, "option", "SQLite")
+
+    await ada.decide("Soll ich das jetzt ausrollen?"), await person.listen(0.1), person.type("nein danke")
+    event = await ada.next()
+    assert (verdict(event), event["by"]) == ((2, "no", None), "typed")
+
+
+async def test_a_withdrawn_decision_is_not_read_and_cannot_be_answered(office):
+    person, ada, bob = await office.person(), await office.join(), await office.join("Bob")
+    asked = await ada.decide()
+    with refused("422 withdraw"):
+        await bob.call("decide", withdraw=asked["id"])
+
+    assert (await ada.call("decide", withdraw=asked["id"]))["state"] == "withdrawn"
+
+    assert await person.listen() == ""
+    person.speak("Decision 1, yes.")
+    assert await ada.types() == ["user"]
+
+
+async def test_withdrawing_too_late_says_so_and_leaving_withdraws_the_rest(office):
+    person, ada = await office.person(), await office.join()
+    first, _ = await ada.decide(), await ada.decide()
+    person.tap(first, 0), await person.listen()
+    assert (await ada.call("decide", withdraw=first["id"]))["state"] == "answered"
+    await ada.call("leave")
+    assert await states(office) == ["answered", "withdrawn"]
+
+
+async def test_a_full_queue_or_too_many_open_decisions_refuse_one_whole(tmp_path):
+    async with open_office(tmp_path, max_says=9) as office:
+        person, ada = await office.person(), await office.join()
+        for _ in range(9):
+            await ada.decide()
+        with refused("429 9 says wait"):
+            await ada.decide()
+        person.type("Later.")
+        assert (await ada.decide())["number"] == 10
+        with refused("429 You have 10 open decisions"):
+            await ada.decide()
