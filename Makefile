@@ -1,19 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Node.js comes with the dev extra, so none need be installed.
+WITH_NODE := PATH="$(CURDIR)/$(BIN):$$PATH"
 
 .PHONY: run test lint browser
 
 run: .venv/installed
 	$(BIN)/sayline serve $(ARGS)
 
-test: .venv/installed-dev browser
+test: .venv/installed-dev node_modules/.installed browser
 	$(BIN)/sayline models pull
 	$(BIN)/pytest $(ARGS)
 
-lint: .venv/installed-dev
+lint: .venv/installed-dev node_modules/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
+	$(WITH_NODE) node_modules/.bin/biome check --error-on-warnings
+	$(WITH_NODE) node_modules/.bin/tsc
 
 # The tests drive the Chromium on PATH, or else one that Playwright fetches.
 browser: .venv/installed-dev
@@ -32,3 +36,7 @@ $(BIN)/python:
 .venv/installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --editable '.[dev]'
 	touch $@ .venv/installed
+
+node_modules/.installed: package.json | .venv/installed-dev
+	$(WITH_NODE) npm install --no-package-lock --no-audit --no-fund --ignore-scripts
+	touch $@

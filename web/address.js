@@ -1,10 +1,15 @@
 // Where this page's call is on the server.
 
-const room = document.body.dataset.room ?? "";
+import { inApp } from "./obstacles.js";
+
+export const room = document.body.dataset.room ?? "";
+/** The link as it was opened, with its invite. */
+export const pageLink = location.href;
 const query = location.search;
 
 // The home call has left a cookie by now, so its invite need not stay in the address bar.
-if (location.pathname === "/") history.replaceState(null, "", "/");
+// An app's "Open in browser" passes on the address and not the cookie.
+if (location.pathname === "/" && !inApp) history.replaceState(null, "", "/");
 
 /** @param {string} path */
 export function callUrl(path) {
@@ -16,7 +21,7 @@ export function callUrl(path) {
  * @param {number} status
  */
 export function finalRefusal(status) {
-  if (status === 410) return "This call is over. Ask your agent for a new link.";
-  if (status === 403) return "This link is no longer valid. Run `sayline open`, or ask your agent for a new one.";
+  if (status === 410) return "callOver";
+  if (status === 403) return "linkInvalid";
   return null;
 }

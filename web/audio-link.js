@@ -2,12 +2,15 @@
 
 import { callUrl, finalRefusal } from "./address.js";
 
+/** @import { Phrase } from "./strings.js" */
+
 /**
  * @typedef {object} Listener
  * @property {(phase: "live" | "reconnecting") => void} changed
  * @property {(stream: MediaStream) => void} voice
- * @property {(message: string) => void} troubled It goes on trying.
- * @property {(message: string) => void} gone It has stopped.
+ * @property {(why: Phrase, detail?: string) => void} troubled It goes on trying.
+ * @property {(why: Phrase) => void} gone It has stopped.
+ * @property {() => boolean} informed Whether the page would know by now if the call had moved.
  */
 
 // Long enough for the socket to say that the call ended or moved, which also closes the connection.
@@ -17,6 +20,7 @@ const CONNECT_MS = 8000;
 const START_MS = 400;
 // "Disconnected" often heals by itself within this time.
 const HEAL_MS = 1500;
+const ASK_AGAIN_MS = 200;
 
 export class AudioLink {
   /** @type {RTCPeerConnection | null} */
@@ -39,12 +43,24 @@ export class AudioLink {
     this.#connect();
   }
 
+  /** @param {string | null} connection */
+  made(connection) {
+    return this.#names.has(connection);
+  }
+
+  /** @param {MediaStreamTrack} track */
+  async replaceTrack(track) {
+    this.#track = track;
+    // It fails only on a connection that has closed, and the next one starts with this track.
+    await this.#peer?.getSenders()[0]?.replaceTrack(track).catch(console.debug);
+  }
+
   /** @param {string | null} connection The one that the server takes the person's audio from. */
   follow(connection) {
-    if (this.#names.has(connection)) {
+    if (this.made(connection)) {
       this.#confirmed = true;
     } else if (this.#confirmed && connection) {
-      this.#listener.gone("The call has moved to another tab or device.");
+      this.#listener.gone("moved");
     }
   }
 
@@ -58,8 +74,9 @@ export class AudioLink {
   }
 
   async #connect() {
-    const peer = (this.#peer = new RTCPeerConnection());
-    this.#retryIn(CONNECT_MS, "The audio does not connect. A firewall may be blocking UDP. Still trying.");
+    const peer = new RTCPeerConnection();
+    this.#peer = peer;
+    this.#retryIn(CONNECT_MS, "noAudioPath");
     peer.addTrack(this.#track);
     peer.ontrack = ({ track }) => this.#listener.voice(new MediaStream([track]));
     peer.onconnectionstatechange = () => this.#stateChanged(peer);
@@ -89,7 +106,8 @@ export class AudioLink {
     } catch (error) {
       if (peer !== this.#peer) return;
       const unreachable = error instanceof TypeError || !(error instanceof Error);
-      this.#listener.troubled(unreachable ? "The server cannot be reached. Still trying." : error.message);
+      if (unreachable) this.#listener.troubled("unreachable");
+      else this.#listener.troubled("audioRefused", error.message);
       this.#retryIn(2 * RETRY_MS);
     }
   }
@@ -114,12 +132,14 @@ export class AudioLink {
 
   /**
    * @param {number} delayMs
-   * @param {string} [trouble]
+   * @param {Phrase} [trouble]
    */
   #retryIn(delayMs, trouble) {
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => {
       if (trouble) this.#listener.troubled(trouble);
+      // A phone that wakes up must not take the call back from the device that it has moved to.
+      if (this.#confirmed && !this.#listener.informed()) return this.#retryIn(ASK_AGAIN_MS);
       // A connection that once worked is left for the new one to take over, so that agents notice nothing.
       this.close(this.#peer?.connectionState === "new");
       this.#connect();

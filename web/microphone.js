@@ -1,37 +1,43 @@
-// The microphone and its level.
+// One open microphone, and its level.
+
+import { settings } from "./memory.js";
+import { audioContext } from "./speaker.js";
 
 const FLOOR_DB = -60;
 
-/** @type {Record<string, string>} */
-const ADVICE = {
-  NotAllowedError: "The microphone is blocked. Allow it for this site, next to the address bar, and press Start again.",
-  NotFoundError: "No microphone was found. Connect one and press Start again.",
-  NotReadableError: "The microphone cannot be opened. Close any other program that uses it and press Start again.",
-};
+/** The chosen microphone while it is there. Otherwise the system's, which browsers list first. */
+async function wanted() {
+  const devices = (await navigator.mediaDevices.enumerateDevices()).filter(({ kind }) => kind === "audioinput");
+  return devices.find(({ deviceId }) => deviceId === settings.microphone) ?? devices.at(0);
+}
 
 export class Microphone {
-  #context = new AudioContext();
-  #analyser = this.#context.createAnalyser();
+  #analyser = audioContext().createAnalyser();
   #samples = new Float32Array(this.#analyser.fftSize);
+  #source;
 
-  /** Rejects with an error whose message says what to do. */
   static async open() {
-    if (!navigator.mediaDevices) {
-      throw new Error("Browsers allow the microphone only on HTTPS or localhost. Open the link that way.");
-    }
-    try {
-      // Noise suppression is made for human ears, and costs the recogniser words.
-      const audio = { channelCount: 1, echoCancellation: true, noiseSuppression: false, autoGainControl: true };
-      return new Microphone(await navigator.mediaDevices.getUserMedia({ audio }));
-    } catch (error) {
-      throw new Error((error instanceof Error && ADVICE[error.name]) || `The microphone failed: ${error}`);
-    }
+    // Noise suppression is made for human ears, and costs the recogniser words.
+    const audio = { channelCount: 1, echoCancellation: true, noiseSuppression: false, autoGainControl: true };
+    const deviceId = (await wanted())?.deviceId;
+    // Until the person has allowed the microphone, devices have no ids.
+    const choice = deviceId ? { deviceId: { exact: deviceId } } : {};
+    return new Microphone(await navigator.mediaDevices.getUserMedia({ audio: { ...audio, ...choice } }));
   }
 
   /** @param {MediaStream} stream */
   constructor(stream) {
     this.track = stream.getAudioTracks()[0];
-    this.#context.createMediaStreamSource(stream).connect(this.#analyser);
+    this.#source = audioContext().createMediaStreamSource(stream);
+    this.#source.connect(this.#analyser);
+    // Noted now: the "default" device keeps its id when it comes to mean another, and only its group changes.
+    this.device = this.track.getSettings();
+  }
+
+  async isStillWanted() {
+    const device = await wanted();
+    const same = device?.deviceId === this.device.deviceId && device?.groupId === this.device.groupId;
+    return same && this.track.readyState === "live";
   }
 
   /** From 0 to 1. */
@@ -43,6 +49,6 @@ export class Microphone {
 
   close() {
     this.track.stop();
-    this.#context.close();
+    this.#source.disconnect();
   }
 }

@@ -3,39 +3,24 @@
 import { callUrl, finalRefusal } from "./address.js";
 
 /**
- * @typedef {object} State
- * @property {boolean} home
- * @property {string} lang
- * @property {string[]} langs
- * @property {string | null} connection The one that carries the person's audio.
- * @property {string | null} hearing The person's words so far, while they speak.
- * @property {number} failed_hearings
- * @property {string[]} agents
- * @property {string | null} speaking An agent's id.
- * @property {string} agent_link
- *
- * @typedef {{type: "turn", text: string, continues: boolean}
- *   | {type: "joined", agent: string, label: string}
- *   | {type: "left", agent: string}
- *   | {type: "say", seq: number, agent: string, text: string}
- *   | {type: "say_moved", seq: number, state: string, spoken_chars: number}
- *   | {type: "ended"}} CallEvent
- *
  * @typedef {object} Listener
  * @property {() => void} opened Every event of the call follows, from its start.
- * @property {(state: State, events: CallEvent[]) => void} updated
- * @property {(message: string) => void} refused
- * @property {(message: string) => void} gone
+ * @property {(message: import("./protocol.js").Message) => void} updated
+ * @property {(error: string, tap: string) => void} refused
+ * @property {(why: import("./strings.js").Phrase) => void} gone
  */
 
 const RETRY_MS = 700;
 // The server sends something every two seconds.
+const LATE_MS = 3000;
 const DEAD_MS = 7000;
 
 export class CallSocket {
   /** @type {WebSocket | null} */
   #socket = null;
   #watchdog = 0;
+  // By the wall clock, which runs on while a phone sleeps.
+  #heardAt = 0;
   #listener;
 
   /** @param {Listener} listener */
@@ -54,17 +39,27 @@ export class CallSocket {
     return true;
   }
 
+  /** Whether the news is fresh. A socket that has fallen silent is replaced without further waiting. */
+  check() {
+    if (this.#socket?.readyState !== WebSocket.OPEN || !this.#heardAt) return false;
+    if (Date.now() - this.#heardAt < LATE_MS) return true;
+    this.#retry();
+    return false;
+  }
+
   #open() {
     const socket = new WebSocket(location.origin.replace(/^http/, "ws") + callUrl("/socket"));
     this.#socket = socket;
+    this.#heardAt = 0;
     this.#expectNews();
     socket.onopen = () => this.#listener.opened();
     socket.onclose = () => this.#retry();
     socket.onmessage = ({ data }) => {
+      this.#heardAt = Date.now();
       this.#expectNews();
       const message = JSON.parse(data);
-      if (message.error) this.#listener.refused(message.error);
-      else this.#listener.updated(message.state, message.events);
+      if (message.error) this.#listener.refused(message.error, message.tap);
+      else this.#listener.updated(message);
     };
   }
 
@@ -78,6 +73,7 @@ export class CallSocket {
     if (this.#socket) {
       this.#socket.onclose = this.#socket.onmessage = null;
       this.#socket.close();
+      this.#socket = null;
     }
     await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     // A refused socket does not say why, but the page's own address does.

@@ -4,7 +4,7 @@ import { element } from "./dom.js";
 
 /** @param {(down: boolean) => void} changed */
 export function watchTalkKey(changed) {
-  const button = element("talk", HTMLButtonElement);
+  const button = element("talk-key", HTMLButtonElement);
   let isDown = false;
 
   /** @param {boolean} down */
@@ -17,7 +17,10 @@ export function watchTalkKey(changed) {
 
   /** @param {KeyboardEvent} event */
   function key(event) {
-    const busy = event.target instanceof Element && event.target !== button && event.target.matches("input, select, button, summary");
+    const busy =
+      event.target instanceof Element &&
+      event.target !== button &&
+      event.target.matches("input, select, button, dialog *");
     if (event.code !== "Space" || button.hidden || (busy && !isDown)) return;
     event.preventDefault();
     set(event.type === "keydown");

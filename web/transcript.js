@@ -1,81 +1,132 @@
-// What has been said. A say appears when it starts to be spoken, with what was cut off struck through.
+// The conversation as captions, which follow the spoken word and strike through what was cut off.
 
-import { element, textNode } from "./dom.js";
+import { colourOf, labelOf, state } from "./call.js";
+import { optionsOf } from "./decisions.js";
+import { element, make, write } from "./dom.js";
+import { entries, isCut, split, touched } from "./history.js";
+import { icon } from "./icons.js";
+import { onRedraw } from "./redraw.js";
+import { language, t } from "./strings.js";
+
+/** @import { Entry, Say } from "./history.js" */
 
 const scroller = element("scroller", HTMLElement);
 const list = element("transcript", HTMLOListElement);
 const partial = element("partial", HTMLElement);
+const caption = element("caption", HTMLElement);
+const latest = element("latest", HTMLButtonElement);
 
-/** @type {Map<string, string>} */
-const labels = new Map();
-/** @type {Map<number, {agent: string, text: string, item?: HTMLElement}>} */
-const says = new Map();
-/** @type {HTMLElement | null} */
-let lastTurn = null;
+const NEAR_END_PX = 60;
 
-export function clear() {
-  list.replaceChildren();
-  says.clear();
-  lastTurn = null;
+/** @type {Map<Entry, HTMLElement>} */
+const items = new Map();
+let drawn = { entries, language };
+let following = true;
+let scrolledTo = 0;
+
+/** @param {Say} say */
+function wordsOf(say) {
+  const { heard, word, rest } = split(say);
+  return [
+    heard,
+    word && make("mark", "", word),
+    rest && (isCut(say) ? make("s", "", rest) : make("span", "ahead", rest)),
+  ];
 }
 
-/** @param {string} agent */
-export function labelOf(agent) {
-  return labels.get(agent) ?? "Agent";
-}
-
-/**
- * @param {import("./socket.js").CallEvent[]} events
- * @param {string | null} hearing
- */
-export function update(events, hearing) {
-  const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 80;
-  events.forEach(show);
-  partial.hidden = !hearing;
-  partial.textContent = `${hearing} …`;
-  if (atEnd) scroller.scrollTop = scroller.scrollHeight;
-}
-
-/** @param {import("./socket.js").CallEvent} event */
-function show(event) {
-  switch (event.type) {
-    case "turn":
-      if (event.continues) lastTurn?.remove();
-      lastTurn = list.appendChild(textNode("li", event.text, "person"));
-      break;
-    case "joined":
-      labels.set(event.agent, event.label);
-      list.append(textNode("li", `${event.label} joined`, "note"));
-      break;
-    case "left":
-      list.append(textNode("li", `${labelOf(event.agent)} left`, "note"));
-      break;
-    case "say":
-      says.set(event.seq, { agent: event.agent, text: event.text });
-      break;
-    case "say_moved":
-      showSay(event.seq, event.state, event.spoken_chars);
-      break;
+/** @param {Entry} entry */
+function build(entry) {
+  switch (entry.type) {
+    case "say": {
+      const remark = entry.state === "failed" ? t("voiceFailed") : isCut(entry) && t("cut");
+      const speaker = make("p", "speaker", make("b", "", labelOf(entry.agent)), remark && make("small", "", remark));
+      const item = make("li", `agent ${colourOf(entry.agent)}`, speaker, make("p", "words", ...wordsOf(entry)));
+      item.dataset.state = entry.state;
+      return item;
+    }
+    case "turn": {
+      const to = entry.addressed_to.length > 0 && make("small", "", t("to", { labels: entry.addressed_to.join(", ") }));
+      return make("li", "person", make("b", "unseen", t("you")), make("p", "words", entry.text), to);
+    }
+    case "tapped": {
+      const answer = make("p", "words", icon("check"), optionsOf(entry)[entry.choice]);
+      return make("li", "person tapped", answer, make("small", "", entry.question));
+    }
     case "ended":
-      list.append(textNode("li", "Call ended", "note"));
+      return make("li", "note", t("ended"));
+    default:
+      return make("li", "note", t(entry.type, { label: labelOf(entry.agent) }));
   }
 }
 
-/**
- * @param {number} seq
- * @param {string} state
- * @param {number} spokenChars
- */
-function showSay(seq, state, spokenChars) {
-  const say = says.get(seq);
-  if (state !== "speaking" && state !== "paused") says.delete(seq);
-  if (!say || state === "dropped" || state === "replaced") return;
-  say.item ??= list.appendChild(textNode("li", "", "agent"));
-  say.item.dataset.state = state;
-  const speaker = labelOf(say.agent) + (state === "failed" ? " (the voice failed)" : "");
-  // The server counts code points.
-  const characters = Array.from(say.text);
-  const cut = state === "interrupted" ? spokenChars : characters.length;
-  say.item.replaceChildren(textNode("b", speaker), characters.slice(0, cut).join(""));
-  if (cut < characters.length) say.item.append(textNode("s", characters.slice(cut).join("")));
+function drawEntries() {
+  if (drawn.entries !== entries || drawn.language !== language) {
+    drawn = { entries, language };
+    items.clear();
+    list.replaceChildren();
+    touched.clear();
+    for (const entry of entries) touched.add(entry);
+  }
+  for (const entry of touched) {
+    const before = items.get(entry);
+    if (entries.lastIndexOf(entry) < 0) {
+      before?.remove();
+      items.delete(entry);
+      continue;
+    }
+    const after = build(entry);
+    items.set(entry, after);
+    if (before) before.replaceWith(after);
+    else list.append(after);
+  }
+  touched.clear();
 }
+
+/** The two lines that stay in sight while a panel covers the conversation. */
+function drawCaption() {
+  if (!caption.offsetParent) return;
+  const speaking = entries.findLast((entry) => entry.type === "say" && entry.state === "speaking");
+  const last = speaking ?? entries.findLast(({ type }) => type === "say" || type === "turn");
+  if (last?.type === "say" && !state.hearing) {
+    const speaker = make("b", colourOf(last.agent), labelOf(last.agent));
+    caption.replaceChildren(make("p", colourOf(last.agent), speaker, ...wordsOf(last)));
+  } else {
+    const text = state.hearing || (last?.type === "turn" && last.text);
+    caption.replaceChildren(make("p", "", text && make("b", "", t("you")), text));
+  }
+  const line = caption.clientHeight / 2;
+  const word = caption.querySelector("mark");
+  caption.scrollTop = word ? (Math.round(word.offsetTop / line) - 1) * line : caption.scrollHeight;
+}
+
+/** To the end, unless a long say would push the word now sounding out at the top. */
+function follow() {
+  latest.hidden = following;
+  if (!following) return;
+  const word = list.querySelector("mark");
+  scroller.scrollTop = word ? word.offsetTop - scroller.clientHeight / 4 : scroller.scrollHeight;
+  scrolledTo = scroller.scrollTop;
+}
+
+onRedraw(() => {
+  drawEntries();
+  partial.hidden = !state.hearing;
+  write(partial, `${state.hearing ?? ""} …`);
+  // After the other parts have taken their room.
+  queueMicrotask(() => {
+    drawCaption();
+    follow();
+  });
+});
+
+scroller.onscroll = () => {
+  if (scroller.scrollTop === scrolledTo) return;
+  following = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_END_PX;
+  latest.hidden = following;
+};
+latest.onclick = () => {
+  following = true;
+  scroller.focus({ preventScroll: true });
+  follow();
+};
+new ResizeObserver(follow).observe(scroller);

@@ -14,6 +14,29 @@ from .guard import cookie_name, require_person
 CONTENT_TYPES = {"js": "text/javascript", "css": "text/css", "svg": "image/svg+xml"}
 COOKIE_AGE_S = 365 * 24 * 3600
 
+_TITLES = {
+    "en": {403: "This link does not open the call.", 410: "This call is over.", 503: "The server is starting."},
+    "de": {403: "Dieser Link öffnet den Anruf nicht.", 410: "Dieser Anruf ist vorbei.", 503: "Der Server startet."},
+}
+_NO_HOME_INVITE = {
+    "en": "This browser has no valid invite. Run “sayline open” on the server’s machine.",
+    "de": "Dieser Browser hat keine gültige Einladung. Führe „sayline open“ auf dem Rechner des Servers aus.",
+}
+# Where there is none here, the refusal's own words are shown.
+_ADVICE = {
+    ("en", 410): "Ask your agent for a new link.",
+    ("de", 403): "Kopiere den ganzen Link noch einmal oder bitte deinen Agenten um einen neuen. "
+    "Eine Einladung für Agenten öffnet diese Seite nicht: Gib sie deinem Agenten.",
+    ("de", 410): "Bitte deinen Agenten um einen neuen Link.",
+    ("de", 503): "Lade die Seite gleich noch einmal.",
+}
+
+
+def _reader_lang(request: web.Request) -> str:
+    """A link that opens no call has no language of its own. Browsers list theirs best first."""
+    tags = (tag.strip()[:2].lower() for tag in request.headers.get("Accept-Language", "").split(","))
+    return next((tag for tag in tags if tag in _TITLES), "en")
+
 
 class Pages:
     def __init__(self, switchboard: Switchboard) -> None:
@@ -30,8 +53,9 @@ class Pages:
         try:
             require_person(request, self._access, room, navigation=True)
         except Refusal:
-            return self._notice(403, "This browser has no valid invite. Run `sayline open` on the server's machine.")
-        response = self._page("call.html", room=room)
+            lang = _reader_lang(request)
+            return self._notice(lang, 403, _NO_HOME_INVITE[lang])
+        response = await self._call_page(room)
         response.set_cookie(
             cookie_name(self._access),
             self._access.invite(room, "person"),
@@ -46,12 +70,10 @@ class Pages:
         room = request.match_info["room"].lower()
         try:
             require_person(request, self._access, room, navigation=True)
-            # While the server starts, the page itself waits.
-            if self._board.ready:
-                await self._board.line(room)
+            return await self._call_page(room)
         except Refusal as refusal:
-            return self._notice(refusal.code, refusal.message)
-        return self._page("call.html", room=room)
+            lang = _reader_lang(request)
+            return self._notice(lang, refusal.code, _ADVICE.get((lang, refusal.code), refusal.message))
 
     async def asset(self, request: web.Request) -> web.Response:
         name = request.match_info["name"]
@@ -60,8 +82,14 @@ class Pages:
             raise web.HTTPNotFound
         return web.Response(text=self._files[name], content_type=content_type)
 
-    def _notice(self, status: int, message: str) -> web.Response:
-        return self._page("notice.html", status, message=message)
+    async def _call_page(self, room: str) -> web.Response:
+        # While the server starts, the page itself waits.
+        lang = (await self._board.line(room)).call.lang if self._board.ready else self._board.lang
+        return self._page("call.html", room=room, lang=lang)
+
+    def _notice(self, lang: str, status: int, message: str) -> web.Response:
+        title = _TITLES[lang].get(status, _TITLES[lang][403])
+        return self._page("notice.html", status, lang=lang, title=title, message=message)
 
     def _page(self, name: str, status: int = 200, **texts: str) -> web.Response:
         html = Template(self._files[name]).substitute({key: escape(text) for key, text in texts.items()})

@@ -1,0 +1,101 @@
+// What the server has told this page about the call, and the way to tell it things.
+
+import { redraw } from "./redraw.js";
+import { CallSocket } from "./socket.js";
+import { setLanguage, t } from "./strings.js";
+
+/** @import { CallEvent, State } from "./protocol.js" */
+
+/**
+ * @typedef {object} News
+ * @property {CallEvent[]} events
+ * @property {State} before
+ * @property {boolean} first The socket is new, and the events start from the beginning.
+ * @property {boolean} past It is part of the replay, so nothing in it has just happened.
+ * @property {boolean} caughtUp
+ *
+ * @typedef {object} Listener
+ * @property {(news: News) => void} [news]
+ * @property {(error: string, tap: string) => void} [refused]
+ * @property {(why: import("./strings.js").Phrase) => void} [gone]
+ */
+
+// As many as there are colours in theme.css.
+const SEATS = 6;
+
+/** @type {State} */
+export let state = {
+  home: false,
+  lang: document.documentElement.lang,
+  langs: [],
+  connection: null,
+  hearing: null,
+  failed_hearings: 0,
+  agent_link: "",
+  voicebot: "",
+  speaking: null,
+  agents: [],
+  boards: {},
+  feeds: {},
+  cards: [],
+  decisions: [],
+  panel: null,
+  latency: null,
+};
+
+/** @type {Listener[]} */
+const listeners = [];
+/** Those who have left are kept, since their words stay. @type {Map<string, {label: string, seat: number}>} */
+const everJoined = new Map();
+let clockOffsetS = 0;
+let first = true;
+let past = true;
+
+export const socket = new CallSocket({
+  opened() {
+    first = past = true;
+  },
+  updated({ now, caught_up: caughtUp, state: changes, events }) {
+    const before = state;
+    state = { ...state, ...changes };
+    clockOffsetS = now - Date.now() / 1000;
+    for (const event of events) if (event.type === "joined") everJoined.set(event.agent, event);
+    for (const agent of state.agents) everJoined.set(agent.id, agent);
+    setLanguage(state.lang);
+    for (const listener of listeners) listener.news?.({ events, before, first, past, caughtUp });
+    first = false;
+    past = !caughtUp;
+    redraw();
+  },
+  refused(error, tap) {
+    for (const listener of listeners) listener.refused?.(error, tap);
+    redraw();
+  },
+  gone(why) {
+    for (const listener of listeners) listener.gone?.(why);
+    redraw();
+  },
+});
+
+/** @param {Listener} listener */
+export function listen(listener) {
+  listeners.push(listener);
+}
+
+export function serverNow() {
+  return Date.now() / 1000 + clockOffsetS;
+}
+
+/** @param {string} agent */
+export function labelOf(agent) {
+  return agent === "voicebot" ? state.voicebot : (everJoined.get(agent)?.label ?? t("agent"));
+}
+
+/**
+ * The class that gives an element this agent's colour.
+ * @param {string} agent
+ */
+export function colourOf(agent) {
+  const seat = everJoined.get(agent)?.seat;
+  return seat === undefined ? "seat-none" : `seat-${seat % SEATS}`;
+}

@@ -1,0 +1,120 @@
+// Decisions: all of them in their panel, and one pinned above the dock.
+// A tap must land on what the person has read, so a new decision never moves another.
+
+import { colourOf, listen, socket, state } from "./call.js";
+import { element, make, showList } from "./dom.js";
+import { icon } from "./icons.js";
+import { currentPanel, openPanel } from "./panels.js";
+import { warn } from "./problem.js";
+import { onRedraw, redraw } from "./redraw.js";
+import { t } from "./strings.js";
+
+/** @import { Decision } from "./protocol.js" */
+
+// Buttons that have only just come under a finger take no tap for this long.
+const SETTLE_MS = 600;
+
+/** It stays for as long as it is open. @type {Decision | undefined} */
+let pinned;
+let panelWasOpen = false;
+let settling = 0;
+
+/** @param {{options: string[]}} decision */
+export function optionsOf({ options }) {
+  return options.length ? options : [t("yes"), t("no")];
+}
+
+function settle() {
+  clearTimeout(settling);
+  settling = setTimeout(() => {
+    settling = 0;
+    redraw();
+  }, SETTLE_MS);
+}
+
+/**
+ * @param {Decision} decision
+ * @param {string} text
+ * @param {number} choice
+ */
+function option(decision, text, choice) {
+  const chosen = decision.state === "answered" && decision.choice === choice;
+  const recommended = decision.recommend === choice;
+  const label = make("span", "", text, recommended && make("small", "", t("recommended")));
+  const button = make("button", recommended ? "option recommended" : "option", label);
+  if (decision.state === "answered") button.ariaPressed = String(chosen);
+  // Not `disabled`, which would drop the keyboard's focus.
+  button.ariaDisabled = String(decision.state !== "open" || settling > 0);
+  button.onclick = () => {
+    if (button.ariaDisabled === "true") return;
+    if (!socket.send({ type: "decide", id: decision.id, choice })) warn("notSent");
+  };
+  return button;
+}
+
+/** @param {Decision} decision */
+function outcome({ state: stage, by }) {
+  if (stage === "open") return t("waitsForYou");
+  return stage === "withdrawn" ? t("withdrawn") : t(`by_${by ?? "tap"}`);
+}
+
+/** @param {Decision} decision */
+function build(decision) {
+  const number = make("span", "", t("decision", { number: decision.number }));
+  const byline = make("p", "byline", make("b", "", decision.label), number, make("span", "outcome", outcome(decision)));
+  const options = make("div", "options", ...optionsOf(decision).map((text, index) => option(decision, text, index)));
+  const sheet = make(
+    "article",
+    `sheet decision ${colourOf(decision.agent)}`,
+    byline,
+    make("p", "question", decision.question),
+    options,
+  );
+  sheet.dataset.state = decision.state;
+  return sheet;
+}
+
+/**
+ * @param {Decision} newest
+ * @param {number} count
+ */
+function others(newest, count) {
+  const detail = make("small", "", `${newest.label} · ${t("moreDecisions", { count })}`);
+  const text = make("span", "strip-text", make("b", "", newest.question), detail);
+  const open = make("button", "strip", make("span", "thumb", icon("decisions")), text);
+  open.onclick = () => openPanel("decisions", `decision-${newest.id}`);
+  return make("div", `preview ${colourOf(newest.agent)}`, open);
+}
+
+listen({
+  news({ before }) {
+    if (state.panel?.seq !== before.panel?.seq) settle();
+  },
+});
+
+onRedraw(() => {
+  const open = state.decisions.filter((decision) => decision.state === "open");
+  const next = open.find(({ id }) => id === pinned?.id) ?? open.at(-1);
+  if (next && next.id !== pinned?.id) settle();
+  pinned = next;
+  const rest = open.filter((decision) => decision !== pinned);
+  /** @type {(decision: Decision) => [string, ...unknown[]]} */
+  const describe = (decision) => [decision.id, decision, colourOf(decision.agent), settling > 0];
+  const list = element("decision-list", HTMLElement);
+  showList(list, state.decisions, describe, (decision) =>
+    Object.assign(build(decision), { id: `decision-${decision.id}`, tabIndex: -1 }),
+  );
+  showList(element("pinned-decision", HTMLElement), pinned ? [pinned] : [], describe, build);
+  showList(
+    element("pinned-others", HTMLElement),
+    rest.slice(-1),
+    ({ id }) => [id, rest.length],
+    (newest) => others(newest, rest.length),
+  );
+
+  const panelIsOpen = currentPanel() === "decisions";
+  if (panelIsOpen && !panelWasOpen) {
+    queueMicrotask(() => list.querySelector("[data-state=open]")?.scrollIntoView({ block: "nearest" }));
+  }
+  panelWasOpen = panelIsOpen;
+});

@@ -1,0 +1,34 @@
+// What stands between this browser and a microphone, as far as that can be known without asking for one.
+
+// Apps that name themselves, Android's WebView, and iOS web views, which leave out "Safari".
+const IN_APP = /FBAN|FBAV|Instagram|LinkedInApp|MicroMessenger|Snapchat|\bLine\/|; wv\)|(iPhone|iPad)(?!.*Safari)/;
+
+export const inApp = IN_APP.test(navigator.userAgent);
+
+// Not every browser lets a page ask about this permission.
+const permission = navigator.permissions?.query({ name: "microphone" }).catch(() => null);
+
+export async function findObstacle() {
+  if (!isSecureContext) return "needsHttps";
+  if (inApp) return "inApp";
+  if (!navigator.mediaDevices || !window.RTCPeerConnection) return "unsupported";
+  if ((await permission)?.state === "denied") return "microphoneDenied";
+  const devices = await navigator.mediaDevices.enumerateDevices();
+  return devices.some((device) => device.kind === "audioinput") ? null : "noMicrophone";
+}
+
+/** @param {() => void} changed */
+export async function watchObstacles(changed) {
+  navigator.mediaDevices?.addEventListener("devicechange", changed);
+  (await permission)?.addEventListener("change", changed);
+}
+
+/** @param {unknown} error What getUserMedia threw. */
+export function obstacleOf(error) {
+  if (!isSecureContext) return "needsHttps";
+  if (inApp) return "inApp";
+  if (!navigator.mediaDevices) return "unsupported";
+  const name = error instanceof Error ? error.name : "";
+  if (name === "NotAllowedError") return "microphoneDenied";
+  return name === "NotFoundError" ? "noMicrophone" : "microphoneBusy";
+}

@@ -1,0 +1,45 @@
+// The one problem on show, with what to do about it.
+
+import { pageLink } from "./address.js";
+import { copyOnTap } from "./clipboard.js";
+import { element, make, showList } from "./dom.js";
+import { onRedraw, redraw } from "./redraw.js";
+import { t } from "./strings.js";
+
+/** @import { Phrase } from "./strings.js" */
+
+const banner = element("problem", HTMLElement);
+const copyLink = element("copy-link", HTMLButtonElement);
+
+/** @type {{phrase: Phrase, detail: string} | null} */
+let problem = null;
+
+/**
+ * @param {Phrase} phrase
+ * @param {string} [detail] The server's own words, which are English.
+ */
+export function warn(phrase, detail = "") {
+  problem = { phrase, detail };
+  redraw();
+}
+
+/** @param {Phrase[]} phrases With none, whatever is on show. */
+export function clearWarning(...phrases) {
+  if (problem && (!phrases.length || phrases.includes(problem.phrase))) problem = null;
+  redraw();
+}
+
+/** @param {{phrase: Phrase, detail: string}} shown */
+function advice({ phrase, detail }) {
+  const parts = t(phrase).split("`");
+  const cause = detail && Object.assign(make("small", "", detail), { lang: "en" });
+  return make("p", "", ...parts.map((part, index) => (index % 2 ? make("code", "", part) : part)), cause);
+}
+
+onRedraw(() => {
+  banner.hidden = !problem;
+  copyLink.hidden = problem?.phrase !== "inApp" && problem?.phrase !== "unsupported";
+  showList(element("advice", HTMLElement), problem ? [problem] : [], (shown) => [shown.phrase, shown.detail], advice);
+});
+copyOnTap(copyLink, () => pageLink);
+element("dismiss-problem", HTMLButtonElement).onclick = () => clearWarning();

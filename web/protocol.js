@@ -1,0 +1,89 @@
+// The types of what the server sends. Times are the server's, in seconds; text positions count code points.
+
+/**
+ * @typedef {object} Agent
+ * @property {string} id
+ * @property {string} label
+ * @property {number} seat
+ * @property {"listening" | "thinking" | "busy"} state
+ * @property {number} waiting The person's turns that it has not read.
+ */
+
+/**
+ * @typedef {object} Board
+ * @property {string} doing
+ * @property {string[]} open
+ * @property {string[]} done
+ * @property {{q: string, a: string}[]} faq
+ * @property {string} emoji
+ * @property {number} at
+ */
+
+/**
+ * @typedef {object} Card
+ * @property {number} seq
+ * @property {string} agent
+ * @property {string} label
+ * @property {"text" | "code" | "link" | "image"} kind
+ * @property {string} title
+ * @property {string} text
+ * @property {string | null} image
+ * @property {number} at
+ */
+
+/**
+ * @typedef {object} Decision
+ * @property {string} id
+ * @property {number} number
+ * @property {string} agent
+ * @property {string} label
+ * @property {string} question
+ * @property {string[]} options None means yes (0) or no (1).
+ * @property {number | null} recommend
+ * @property {"open" | "answered" | "withdrawn"} state
+ * @property {number | null} choice
+ * @property {"tap" | "voice" | "typed" | null} by
+ */
+
+/** @typedef {"pause" | "recognition" | "patience" | "agent" | "synthesis" | "queue"} Stage */
+
+/**
+ * @typedef {object} State
+ * @property {boolean} home
+ * @property {string} lang
+ * @property {string[]} langs
+ * @property {string | null} connection The one that carries the person's audio.
+ * @property {string | null} hearing The person's words so far, while they speak.
+ * @property {number} failed_hearings
+ * @property {string} agent_link
+ * @property {string} voicebot
+ * @property {{seq: number, agent: string, spoken_chars: number} | null} speaking
+ * @property {Agent[]} agents
+ * @property {Record<string, Board>} boards
+ * @property {Record<string, {text: string, at: number}[]>} feeds
+ * @property {Card[]} cards
+ * @property {Decision[]} decisions
+ * @property {{name: "cards" | "board" | "log" | "decisions" | "none", seq: number} | null} panel
+ * @property {{total_ms: number, stages_ms: Partial<Record<Stage, number>>} | null} latency
+ */
+
+/**
+ * @typedef {{at: number} & (
+ *   | {type: "turn", text: string, continues: boolean, by: string, addressed_to: string[]}
+ *   | {type: "joined", agent: string, label: string, seat: number}
+ *   | {type: "left", agent: string}
+ *   | {type: "say", seq: number, agent: string, text: string}
+ *   | {type: "say_moved", seq: number, state: string, spoken_chars: number}
+ *   | {type: "tapped", number: number, question: string, options: string[], choice: number}
+ *   | {type: "ended"})} CallEvent
+ */
+
+/**
+ * @typedef {object} Message
+ * @property {number} now
+ * @property {boolean} caught_up
+ * @property {Partial<State>} state The keys that changed.
+ * @property {CallEvent[]} events
+ */
+
+export {};

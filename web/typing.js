@@ -1,0 +1,77 @@
+// The box to type in. A message is kept until it comes back as a turn, and sent again if its socket dies first.
+
+import { listen, socket } from "./call.js";
+import { element, make, showList } from "./dom.js";
+import { tab } from "./memory.js";
+import { inCall } from "./presence.js";
+import { clearWarning, warn } from "./problem.js";
+import { onRedraw, redraw } from "./redraw.js";
+import { t } from "./strings.js";
+
+const box = element("typed", HTMLInputElement);
+
+const MAX_CHARS = 4000;
+// A socket that still brings news this long after a message has delivered it, even if it made no turn ("stop").
+const DELIVERED_MS = 8000;
+
+/** When each message went out on the present socket. @type {Map<object, number>} */
+const sentAt = new Map();
+let lastTurnAt = 0;
+let replayed = false;
+
+function flush() {
+  for (const message of tab.outbox) {
+    if (replayed && !sentAt.has(message) && socket.send({ type: "typed", text: message.text })) {
+      sentAt.set(message, Date.now());
+    }
+  }
+}
+
+/** What cannot be sent goes back into the box. */
+function takeBack() {
+  box.value = tab.draft = [...tab.outbox.map(({ text }) => text), box.value].join(" ").trim();
+  tab.outbox = [];
+}
+
+listen({
+  news({ events, first, caughtUp }) {
+    if (first) sentAt.clear();
+    replayed = caughtUp;
+    for (const event of events) {
+      if (event.type !== "turn") continue;
+      lastTurnAt = event.at;
+      const arrived = tab.outbox.find(({ text, after }) => event.at > after && event.text.endsWith(text));
+      tab.outbox = tab.outbox.filter((message) => message !== arrived);
+    }
+    if (!caughtUp || !tab.outbox.length) return;
+    tab.outbox = tab.outbox.filter((message) => Date.now() - (sentAt.get(message) ?? Infinity) < DELIVERED_MS);
+    if (inCall()) flush();
+    else takeBack();
+  },
+  refused: (_, tap) => tap === "typed" && takeBack(),
+});
+
+onRedraw(() => {
+  showList(
+    element("outbox", HTMLElement),
+    tab.outbox.map(({ text }, index) => ({ text, index })),
+    ({ text, index }) => [index, text],
+    ({ text }) => make("div", "person pending", make("p", "words", text), make("small", "", t("sending"))),
+  );
+});
+
+box.value = tab.draft;
+box.oninput = () => {
+  tab.draft = box.value;
+};
+element("typing", HTMLFormElement).onsubmit = (event) => {
+  event.preventDefault();
+  const text = box.value.trim().toWellFormed();
+  if (!text) return;
+  if (Array.from(text).length > MAX_CHARS) return warn("tooLong");
+  clearWarning("tooLong");
+  tab.outbox = [...tab.outbox, { text, after: lastTurnAt }];
+  box.value = tab.draft = "";
+  flush();
+  redraw();
+};
