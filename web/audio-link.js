@@ -10,7 +10,7 @@ import { callUrl, finalRefusal } from "./address.js";
  * @property {(stream: MediaStream) => void} voice
  * @property {(why: Phrase, detail?: string) => void} troubled It goes on trying.
  * @property {(why: Phrase) => void} gone It has stopped.
- * @property {() => boolean} informed Whether the page would know by now if the call had moved.
+ * @property {(time: number) => boolean} informedSince Whether the page has had news of the call since then.
  */
 
 // Long enough for the socket to say that the call ended or moved, which also closes the connection.
@@ -29,6 +29,7 @@ export class AudioLink {
   /** The server's names for the connections that this page has made. */
   #names = new Set();
   #confirmed = false;
+  #brokeAt = 0;
   #timer = 0;
   #track;
   #listener;
@@ -126,6 +127,7 @@ export class AudioLink {
 
   /** @param {number} delayMs */
   #broken(delayMs) {
+    this.#brokeAt = Date.now();
     this.#listener.changed("reconnecting");
     this.#retryIn(delayMs);
   }
@@ -139,7 +141,7 @@ export class AudioLink {
     this.#timer = setTimeout(() => {
       if (trouble) this.#listener.troubled(trouble);
       // A phone that wakes up must not take the call back from the device that it has moved to.
-      if (this.#confirmed && !this.#listener.informed()) return this.#retryIn(ASK_AGAIN_MS);
+      if (this.#confirmed && !this.#listener.informedSince(this.#brokeAt)) return this.#retryIn(ASK_AGAIN_MS);
       // A connection that once worked is left for the new one to take over, so that agents notice nothing.
       this.close(this.#peer?.connectionState === "new");
       this.#connect();

@@ -48,7 +48,12 @@ function questions(faq) {
 function build(agent) {
   const board = state.boards[agent.id];
   const waiting = asked.has(agent.id);
-  const ask = make("button", "quiet", icon(waiting ? "check" : "refresh"), t(waiting ? "asked" : "askUpdate"));
+  const ask = make(
+    "button",
+    "quiet",
+    icon(waiting ? "check" : "refresh"),
+    make("span", "", t(waiting ? "asked" : "askUpdate")),
+  );
   ask.ariaDisabled = String(waiting);
   ask.onclick = () => askForUpdate(agent.id);
   const name = make("div", "board-name", make("h3", "", agent.label), board && age(board.at));

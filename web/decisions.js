@@ -88,7 +88,8 @@ function others(newest, count) {
 
 listen({
   news({ before }) {
-    if (state.panel?.seq !== before.panel?.seq) settle();
+    // An agent has changed the panel, or the server has dropped the oldest decision from the top of the list.
+    if (state.panel?.seq !== before.panel?.seq || state.decisions[0]?.id !== before.decisions[0]?.id) settle();
   },
 });
 

@@ -53,9 +53,10 @@ onRedraw(() => {
   muteButton.hidden = settings.pushToTalk;
   muteButton.ariaPressed = String(tab.muted);
   talkButton.hidden = !inCall() || !settings.pushToTalk;
+  element("call-over", HTMLElement).hidden = !over;
   // The keyboard's place is not lost with the button that was pressed.
   if (inCall() && (focused === startButton || focused === soundButton)) {
-    (settings.pushToTalk ? talkButton : muteButton).focus();
+    (settings.pushToTalk ? talkButton : muteButton).focus({ preventScroll: true });
   }
 });
 

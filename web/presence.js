@@ -71,7 +71,7 @@ function connect(track) {
       warn(why);
       stop("idle");
     },
-    informed: () => socket.check(),
+    informedSince: (time) => socket.heardSince(time),
   });
 }
 
@@ -181,6 +181,7 @@ listen({
     if (events.some((event) => event.type === "ended")) {
       hangingUp = false;
       over = !state.home;
+      if (over) socket.close();
       stop("ended");
     }
     if (returning) comeBack();
@@ -189,7 +190,7 @@ listen({
   },
   refused: (error, tap) => warn(tap === "language" ? "languageRefused" : "refused", error),
   gone(why) {
-    if (!over) warn(why);
+    warn(why);
     over = true;
     stop("ended");
   },

@@ -39,12 +39,24 @@ export class CallSocket {
     return true;
   }
 
-  /** Whether the news is fresh. A socket that has fallen silent is replaced without further waiting. */
-  check() {
+  /**
+   * A socket that has fallen silent is replaced without further waiting.
+   * @param {number} time As from `Date.now`.
+   */
+  heardSince(time) {
     if (this.#socket?.readyState !== WebSocket.OPEN || !this.#heardAt) return false;
-    if (Date.now() - this.#heardAt < LATE_MS) return true;
+    if (Date.now() - this.#heardAt < LATE_MS) return this.#heardAt >= time;
     this.#retry();
     return false;
+  }
+
+  close() {
+    clearTimeout(this.#watchdog);
+    if (this.#socket) {
+      this.#socket.onclose = this.#socket.onmessage = null;
+      this.#socket.close();
+      this.#socket = null;
+    }
   }
 
   #open() {
@@ -69,12 +81,7 @@ export class CallSocket {
   }
 
   async #retry() {
-    clearTimeout(this.#watchdog);
-    if (this.#socket) {
-      this.#socket.onclose = this.#socket.onmessage = null;
-      this.#socket.close();
-      this.#socket = null;
-    }
+    this.close();
     await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     // A refused socket does not say why, but the page's own address does.
     const status = await fetch(callUrl(""), { signal: AbortSignal.timeout(DEAD_MS) }).then(

@@ -11,20 +11,25 @@ import { t } from "./strings.js";
 const box = element("typed", HTMLInputElement);
 
 const MAX_CHARS = 4000;
-// A socket that still brings news this long after a message has delivered it, even if it made no turn ("stop").
-const DELIVERED_MS = 8000;
 
-/** When each message went out on the present socket. @type {Map<object, number>} */
-const sentAt = new Map();
+/** The messages that have gone out on the present socket. @type {Set<object>} */
+const sent = new Set();
 let lastTurnAt = 0;
 let replayed = false;
 
 function flush() {
   for (const message of tab.outbox) {
-    if (replayed && !sentAt.has(message) && socket.send({ type: "typed", text: message.text })) {
-      sentAt.set(message, Date.now());
-    }
+    if (replayed && !sent.has(message) && socket.send({ type: "typed", text: message.text })) sent.add(message);
   }
+}
+
+/**
+ * The server trims by its own idea of white space.
+ * @param {{by: string, text: string}} turn
+ * @param {string} text
+ */
+function isEcho(turn, text) {
+  return turn.by === "typed" && text.includes(turn.text);
 }
 
 /** What cannot be sent goes back into the box. */
@@ -35,16 +40,18 @@ function takeBack() {
 
 listen({
   news({ events, first, caughtUp }) {
-    if (first) sentAt.clear();
+    if (first) sent.clear();
     replayed = caughtUp;
     for (const event of events) {
       if (event.type !== "turn") continue;
       lastTurnAt = event.at;
-      const arrived = tab.outbox.find(({ text, after }) => event.at > after && event.text.endsWith(text));
-      tab.outbox = tab.outbox.filter((message) => message !== arrived);
+      const arrived = tab.outbox.find(({ text, after }) => event.at > after && isEcho(event, text));
+      if (!arrived) continue;
+      tab.outbox = tab.outbox
+        .filter((message) => message !== arrived)
+        .map((message) => Object.assign(message, { after: event.at }));
     }
     if (!caughtUp || !tab.outbox.length) return;
-    tab.outbox = tab.outbox.filter((message) => Date.now() - (sentAt.get(message) ?? Infinity) < DELIVERED_MS);
     if (inCall()) flush();
     else takeBack();
   },

@@ -33,6 +33,8 @@ SAYLINE = [sys.executable, "-P", "-m", "sayline.cli"]
 STORE = ModelStore(Settings().cache_dir)
 AGENT_VOICE = Settings().voices["en"]
 PERSON_VOICE = "en_US-john-medium"
+PHONE = {"width": 390, "height": 844}
+DESKTOP = {"width": 1440, "height": 900}
 
 
 @cache
@@ -171,13 +173,13 @@ async def call(server, **arguments):
 
 
 @asynccontextmanager
-async def browser(folder, microphone):
+async def browser(folder, microphone, prompt="accept", **options):
     """Chromium, with these samples as its microphone, played once from when it is opened."""
     with wave.open(str(folder / "microphone.wav"), "wb") as file:
         file.setparams((1, 2, RATE_HZ, 0, "NONE", ""))
         file.writeframes((microphone * 32767).astype(np.int16).tobytes())
     flags = [
-        "--use-fake-ui-for-media-stream",
+        f"--use-fake-ui-for-media-stream={prompt}",
         "--use-fake-device-for-media-stream",
         f"--use-file-for-fake-audio-capture={folder / 'microphone.wav'}%noloop",
     ]
@@ -185,7 +187,7 @@ async def browser(folder, microphone):
         path = shutil.which("chromium") or shutil.which("chromium-browser")
         chromium = await playwright.chromium.launch(executable_path=path, args=flags)
         try:
-            yield await chromium.new_context(viewport={"width": 390, "height": 760})
+            yield await chromium.new_context(**{"viewport": PHONE} | options)
         finally:
             await chromium.close()
 

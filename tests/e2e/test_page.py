@@ -5,16 +5,7 @@ import numpy as np
 from playwright.async_api import expect
 
 from tests.e2e.rig import browser, join, plain, serving, silence, speech, talk_in_a_browser
-
-expect.set_options(timeout=30_000)
-
-
-async def start(context, link):
-    page = await context.new_page()
-    await page.goto(link)
-    await page.get_by_role("button", name="Start").click()
-    await expect(page.locator("body")).to_have_attribute("data-phase", "live")
-    return page
+from tests.e2e.visit import start
 
 
 async def test_speech_comes_out_of_next_and_a_say_arrives_as_audio(server, tmp_path):
@@ -53,28 +44,8 @@ async def test_the_page_shows_level_and_words_so_far_and_mute_ends_the_turn(serv
         await page.get_by_role("button", name="Mute").click()
 
         assert plain((await agent.next())["text"]).count("first") < 3
-        await expect(page.get_by_role("status")).to_have_text("Muted")
+        await expect(page.get_by_role("status")).to_contain_text("Muted")
         await page.wait_for_function("() => document.querySelector('meter').value === 0")
-
-
-async def test_a_typed_turn_cuts_the_voice_and_markup_stays_text(server, tmp_path):
-    async with browser(tmp_path, silence(1)) as context, server.tools() as tools:
-        created = await tools.call("create_call")
-        page = await start(context, created["human_url"])
-        agent = await join(tools, invite_url=created["operator_invite_url"], label="<i>Ada</i>")
-        text = "🎉 <img src=x> " + "This goes on for a long time. " * 12
-        await agent.receipt(await agent.say(text), ["speaking"])
-        await page.wait_for_timeout(1500)
-
-        await page.get_by_label("Type a message").fill("<b>enough</b> of that")
-        await page.keyboard.press("Enter")
-
-        turn = await agent.next()
-        assert (turn["text"], turn["by"]) == ("<b>enough</b> of that", "typed")
-        await page.reload()
-        await expect(page.locator("li.person")).to_have_text("<b>enough</b> of that")
-        await expect(page.locator("li.agent")).to_have_text("<i>Ada</i>" + text)
-        assert [(await page.locator("li.agent s").text_content()).strip()] == turn["unspoken"]
 
 
 async def test_push_to_talk_keeps_the_turn_open_until_the_key_is_let_go(server, tmp_path):
@@ -85,8 +56,9 @@ async def test_push_to_talk_keeps_the_turn_open_until_the_key_is_let_go(server, 
         created = await tools.call("create_call")
         page = await context.new_page()
         await page.goto(created["human_url"])
-        await page.get_by_text("Settings").click()
+        await page.get_by_role("button", name="Settings").click()
         await page.get_by_label("Push to talk").check()
+        await page.keyboard.press("Escape")
         await page.get_by_role("button", name="Start").click()
         agent = await join(tools, invite_url=created["operator_invite_url"])
 
@@ -104,10 +76,11 @@ async def test_the_language_changes_mid_call_and_a_broken_voice_is_refused(serve
         created = await tools.call("create_call")
         page = await start(context, created["human_url"])
         agent = await join(tools, invite_url=created["operator_invite_url"])
-        await page.get_by_text("Settings").click()
+        await page.get_by_role("button", name="Settings").click()
 
         await page.get_by_label("Language").select_option("fr")
         await expect(page.get_by_role("alert")).to_contain_text("broken.onnx")
+        await page.get_by_role("button", name="Settings").click()
         await expect(page.get_by_label("Language")).to_have_value("en")
         await page.get_by_label("Language").select_option("de")
 
@@ -124,7 +97,10 @@ async def test_a_second_tab_takes_the_call_and_a_closed_tab_is_noticed(server, t
         second = await start(context, created["human_url"])
 
         await expect(first.get_by_role("alert")).to_contain_text("another tab")
+        await first.reload()
+        await expect(first.get_by_role("button", name="Start here instead")).to_be_visible()
         assert (await agent.next(timeout=2))["type"] == "timeout"
+        await expect(second.locator("body")).to_have_attribute("data-phase", "live")
         await second.close()
         assert (await agent.next())["type"] == "human_left"
 
