@@ -57,6 +57,8 @@ onRedraw(() => {
   // The keyboard's place is not lost with the button that was pressed.
   if (inCall() && (focused === startButton || focused === soundButton)) {
     (settings.pushToTalk ? talkButton : muteButton).focus({ preventScroll: true });
+  } else if (!inCall() && controls.contains(focused)) {
+    dock.focus({ preventScroll: true });
   }
 });
 

@@ -7,7 +7,15 @@ import { language, t } from "./strings.js";
 
 const button = element("latency", HTMLButtonElement);
 
-const STAGES = /** @type {const} */ (["pause", "recognition", "patience", "agent", "synthesis", "queue"]);
+/** In their order, each with a colour that stands out from its neighbours'. */
+const STAGES = /** @type {const} */ ([
+  ["pause", "seat-5"],
+  ["recognition", "seat-2"],
+  ["patience", "seat-4"],
+  ["agent", "seat-0"],
+  ["synthesis", "seat-1"],
+  ["queue", "seat-none"],
+]);
 
 /** @param {number} ms */
 function seconds(ms) {
@@ -18,12 +26,12 @@ function seconds(ms) {
 function build({ total_ms: totalMs, stages_ms: stagesMs }) {
   const bar = make("div", "bar");
   const rows = make("ul", "stages");
-  STAGES.forEach((stage, index) => {
+  for (const [stage, colour] of STAGES) {
     const ms = stagesMs[stage];
-    if (typeof ms !== "number") return;
-    if (ms > 0) bar.appendChild(make("span", `seat-${index}`)).style.flexGrow = String(ms);
-    rows.append(make("li", `seat-${index}`, t(`stage_${stage}`), make("b", "", `${ms.toLocaleString(language)} ms`)));
-  });
+    if (typeof ms !== "number") continue;
+    if (ms > 0) bar.appendChild(make("span", colour)).style.flexGrow = String(ms);
+    rows.append(make("li", colour, t(`stage_${stage}`), make("b", "", `${ms.toLocaleString(language)} ms`)));
+  }
   return make("div", "", make("p", "total", seconds(totalMs)), bar, rows);
 }
 

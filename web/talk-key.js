@@ -6,6 +6,8 @@ import { element } from "./dom.js";
 export function watchTalkKey(changed) {
   const button = element("talk-key", HTMLButtonElement);
   let isDown = false;
+  // A button that was clicked keeps the focus, but only one that was reached by keyboard needs the space bar.
+  let usesPointer = false;
 
   /** @param {boolean} down */
   function set(down) {
@@ -17,10 +19,9 @@ export function watchTalkKey(changed) {
 
   /** @param {KeyboardEvent} event */
   function key(event) {
-    const busy =
-      event.target instanceof Element &&
-      event.target !== button &&
-      event.target.matches("input, select, button, dialog *");
+    if (event.code === "Tab") usesPointer = false;
+    const needsSpace = usesPointer ? "input, dialog *" : "input, dialog *, button";
+    const busy = event.target instanceof Element && event.target !== button && event.target.matches(needsSpace);
     if (event.code !== "Space" || button.hidden || (busy && !isDown)) return;
     event.preventDefault();
     set(event.type === "keydown");
@@ -32,6 +33,9 @@ export function watchTalkKey(changed) {
   };
   button.onlostpointercapture = () => set(false);
   button.oncontextmenu = (event) => event.preventDefault();
+  addEventListener("pointerdown", () => {
+    usesPointer = true;
+  });
   addEventListener("keydown", key);
   addEventListener("keyup", key);
   addEventListener("blur", () => set(false));

@@ -62,7 +62,7 @@ async def test_push_to_talk_keeps_the_turn_open_until_the_key_is_let_go(server, 
         await page.get_by_role("button", name="Start").click()
         agent = await join(tools, invite_url=created["operator_invite_url"])
 
-        await page.get_by_role("button", name="Hold to talk").focus()
+        await page.get_by_role("button", name="Talk", exact=True).click()
         await page.keyboard.down("Space")
         await expect(page.locator("#partial")).to_contain_text("the server")
         assert (await agent.next(timeout=1))["type"] == "timeout"

@@ -13,7 +13,7 @@ from tests.e2e.visit import Wire, next_of, until_live, visiting
 
 INSTAGRAM = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_0 like Mac OS X) AppleWebKit/605.1.15 Mobile/15E148 Instagram 350.0"
 
-# Chromium lets any page with an open microphone play, so the stricter rule of other browsers is put in its place.
+# The strictest rule that a browser has: no sound before a tap on this very page.
 NO_AUTOPLAY = """
 let tapped = false;
 addEventListener("click", () => { tapped = true; }, true);
