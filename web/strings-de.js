@@ -46,7 +46,7 @@ export const german = {
   youSpeak: "Du sprichst",
   isSpeaking: "{label} spricht",
   isThinking: "{label} denkt nach",
-  isBusy: "{label} ist beschäftigt · {waiting}",
+  isBusy: "{label} arbeitet · {waiting}",
   oneWaiting: "1 Beitrag wartet",
   manyWaiting: "{count} Beiträge warten",
 
@@ -54,7 +54,7 @@ export const german = {
   agents: "Agenten im Anruf",
   agent_listening: "hört zu",
   agent_thinking: "denkt nach",
-  agent_busy: "beschäftigt",
+  agent_busy: "arbeitet",
   agent_speaking: "spricht",
 
   // The conversation

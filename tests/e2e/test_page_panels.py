@@ -79,6 +79,7 @@ async def test_each_panel_shows_two_agents_accessibly_and_a_reload_restores_it_a
         await expect(boards.locator("li, dt, dd")).to_have_text(
             ["Test it", "Find it", "Is it safe?", "It is on a branch."]
         )
+        await expect(page.locator("#pinned .question")).to_be_visible()
         await boards.get_by_role("button", name="Ask for an update").last.click()
         await next_of(linus, "status_request")
         await visit.assert_accessible()
