@@ -35,12 +35,13 @@ def reading_of(lang: str, number: int, question: str, options: Sequence[str], re
     opening, either, advice = _DECISION.get(lang, ("{}: ", ", ", ""))
     asked = opening.format(number) + as_sentence(question)
     *others, last = names = choices(lang, options)
-    parts = [asked]
+    listed = f"{', '.join(others)}{either}{last.rstrip('.!?')}?"
+    parts = [asked, listed] if options else [asked]
     if recommend is not None and advice:
         parts.append(as_sentence(advice.format(names[recommend])))
     # It ends on what is asked, so that "yes" answers that and not the advice.
-    if options or (lang in YES_NO and not parts[-1].endswith("?")):
-        parts.append(f"{', '.join(others)}{either}{last.rstrip('.!?')}?")
+    if not options and lang in YES_NO and not parts[-1].endswith("?"):
+        parts.append(listed)
     return " ".join(parts), asked.rindex(" ")
 
 

@@ -22,9 +22,9 @@ async def states(office):
         ({"question": "Deploy", "recommend": " NO"}, "Decision one: Deploy. I recommend: No. Yes or no?"),
         (
             DATABASES | {"recommend": "sqlite"},
-            "Decision one: Which database? I recommend: SQLite. Postgres, SQLite or Redis?",
+            "Decision one: Which database? Postgres, SQLite or Redis? I recommend: SQLite.",
         ),
-        ({"options": ["1", "0"], "recommend": 0}, "Decision one: Deploy now? I recommend: one. one or zero?"),
+        ({"options": ["1", "0"], "recommend": 0}, "Decision one: Deploy now? one or zero? I recommend: one."),
     ],
 )
 async def test_a_decision_is_read_aloud_and_ends_on_what_is_asked(office, arguments, reading):
@@ -172,7 +172,7 @@ async def test_german_is_read_and_answered_by_voice_and_by_typing(office):
     person, ada = await office.person(), await office.join()
     person.line.set_lang("de"), await ada.next()
     await ada.decide("Welche Datenbank?", options=["Postgres", "SQLite"], recommend=0)
-    assert (await person.listen()).endswith("Ich empfehle: Postgres. Postgres oder SQLite?")
+    assert (await person.listen()).endswith("Postgres oder SQLite? Ich empfehle: Postgres.")
     person.speak("Nimm die zweite.")
     assert verdict(await ada.next()) == (1, "option", "SQLite")
 
