@@ -12,7 +12,8 @@ import soxr
 from av.error import FFmpegError
 
 from ..cli.settings import UsageError
-from ..pipeline.engines.ports import SPOKEN_RATE_HZ, WINDOW_S, WINDOW_SAMPLES, Pcm, Synthesiser
+from ..pipeline.engines.piper import Piper
+from ..pipeline.engines.ports import SPOKEN_RATE_HZ, WINDOW_S, WINDOW_SAMPLES, Pcm
 from ..pipeline.engines.silero import Silero
 from .caller import RATE_HZ
 
@@ -82,7 +83,7 @@ def recorded(folder: Path, sets: Iterable[str], limit: int | None) -> list[Clip]
     ]
 
 
-def synthesised(voice: Synthesiser, sets: Iterable[str], limit: int | None) -> list[Clip]:
+def synthesised(voice: Piper, sets: Iterable[str], limit: int | None) -> list[Clip]:
     silero = Silero()
     clips: list[Clip] = []
     for name in sets:
@@ -94,7 +95,7 @@ def synthesised(voice: Synthesiser, sets: Iterable[str], limit: int | None) -> l
     return clips
 
 
-def spoken(voice: Synthesiser, text: str) -> Pcm:
+def spoken(voice: Piper, text: str) -> Pcm:
     pcm = np.concatenate([chunk.pcm for chunk in voice.synthesise(text.split(), 1.0)])
     return cast(Any, soxr).resample(pcm, SPOKEN_RATE_HZ, RATE_HZ)
 

@@ -104,7 +104,9 @@ async def start(settings: Settings) -> AsyncGenerator[Sayline]:
             "serve",
             *(f"--{k}={v}" for k, v in flags.items()),
         ]
-        async with started(command, os.environ | {"SAYLINE_KEY": key}) as process:
+        # The flags are all of its settings, so that it measures the local engines even where a service is set up.
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("SAYLINE_")}
+        async with started(command, environment | {"SAYLINE_KEY": key, "SAYLINE_CONFIG": os.devnull}) as process:
             assert process.stdout
             async for line in process.stdout:
                 if url := re.search(r"http://\S+/mcp", line.decode()):

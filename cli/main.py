@@ -38,7 +38,11 @@ def _pull(settings: Settings, flags: argparse.Namespace) -> None:
     from ..pipeline.engines.store import ModelStore
 
     store = ModelStore(settings.cache_dir, mend=True)
-    print(f"Recogniser: {store.whisper(settings.whisper)}", flush=True)
+    recogniser = store.whisper(settings.whisper) if settings.recognises_locally else "a service, so nothing to fetch"
+    print(f"Recogniser: {recogniser}", flush=True)
+    if not settings.synthesises_locally:
+        print("Voices: a service, so nothing to fetch")
+        return
 
     def pull_voice(lang: str, name: str, needed: bool, without_it: str) -> None:
         try:

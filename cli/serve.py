@@ -11,8 +11,6 @@ from contextlib import AsyncExitStack, closing, suppress
 from aiohttp import web
 from filelock import FileLock, Timeout
 
-from ..pipeline.engines.models import LocalEngines
-from ..pipeline.engines.store import ModelStore
 from ..signaling.bridging import Voicebot
 from ..signaling.calls.access import Access
 from ..signaling.calls.limits import Limits
@@ -21,6 +19,7 @@ from ..signaling.http.app import make_runner
 from ..signaling.switchboard import Switchboard
 from . import data_dir, process
 from .settings import Settings, UsageError
+from .speech import load_engines
 
 
 async def serve(settings: Settings) -> None:
@@ -44,18 +43,15 @@ async def _run(settings: Settings) -> None:
         store = stack.enter_context(closing(Store(settings.data_dir / "calls.db")))
         limits = Limits(**{field.name: getattr(settings, field.name) for field in dataclasses.fields(Limits)})
         voicebot = Voicebot(settings.voicebot_name, settings.bridging, settings.holding_s)
-        switchboard = Switchboard(store, access, limits, settings.lang, [*settings.voices], settings.patience, voicebot)
+        langs = [*dict.fromkeys([*settings.voices, settings.lang])]
+        switchboard = Switchboard(store, access, limits, settings.lang, langs, settings.patience, voicebot)
 
         runner = make_runner(switchboard, [str(address) for address in settings.media_address])
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
         await web.SockSite(runner, listener).start()
 
-        models = ModelStore(settings.cache_dir)
-        engines = await LocalEngines.load(models, settings.whisper, settings.all_voices, settings.workers)
-        stack.callback(engines.scheduler.close)
-        await engines.voice(settings.lang)
-        await engines.fetch_more_voices(settings.lang)
+        engines = await load_engines(settings, stack)
         await stack.enter_async_context(switchboard.running(engines))
         process.after_loading()
         _announce(access, _url(settings.host, port, "127.0.0.1"))

@@ -12,7 +12,6 @@ from typing import Annotated, Any, cast
 import platformdirs
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
@@ -21,6 +20,8 @@ from pydantic import (
     PositiveInt,
     ValidationError,
 )
+
+from .speech import SpeechSettings
 
 DEFAULT_VOICES = {"en": "en_US-ljspeech-medium", "de": "de_DE-thorsten-medium"}
 DEFAULT_MORE_VOICES = {"en": ["en_US-john-medium"]}
@@ -64,7 +65,7 @@ Lang = Annotated[str, AfterValidator(lambda lang: re.split("[-_]", lang.lower())
 Folder = Annotated[Path, AfterValidator(Path.expanduser)]
 
 
-class Settings(BaseModel):
+class Settings(SpeechSettings):
     model_config = ConfigDict(frozen=True, str_strip_whitespace=True, allow_inf_nan=False)
 
     host: str = Field(default="127.0.0.1", min_length=1, description="address to listen on")
@@ -118,7 +119,7 @@ class Settings(BaseModel):
         return {lang: [*dict.fromkeys([first, *more.get(lang, ())])] for lang, first in self.voices.items()}
 
 
-_REPEATABLE = ("voice", "more_voices", "media_address")
+_REPEATABLE = ("voice", "more_voices", "media_address", "tts_voice", "elevenlabs_voice")
 
 
 def flag(name: str) -> str:
@@ -145,7 +146,9 @@ def load(flags: argparse.Namespace, environment: Mapping[str, str] = os.environ)
     try:
         return Settings.model_validate({name: value for name, (value, _) in given.items()})
     except ValidationError as error:
-        faults = (f"{given[str(f['loc'][0])][1]}: {f['msg'].removeprefix('Value error, ')}" for f in error.errors())
+        # A fault between several settings has no place, and names them itself.
+        places = (f"{given[str(f['loc'][0])][1]}: " if f["loc"] else "" for f in error.errors())
+        faults = (at + f["msg"].removeprefix("Value error, ") for at, f in zip(places, error.errors(), strict=True))
         raise UsageError("; ".join(faults)) from None
 
 

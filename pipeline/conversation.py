@@ -221,7 +221,7 @@ class Conversation:
                 case _:
                     self._tell(outcome)
         self._voice.prepare(self._floor.upcoming)
-        self._finder.guessing = self.watched or len(self._floor.queue) > 0
+        self._ear.want_guesses(self.watched, len(self._floor.queue) > 0, self._floor.speaking is not None)
 
     def _tick(self, now: float) -> None:
         self._ear.tick(now)

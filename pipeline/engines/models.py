@@ -1,11 +1,11 @@
-"""The loaded models that all calls share."""
+"""The engines that all calls share, and which voice each seat gets."""
 
 import asyncio
 import logging
 import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from threading import Thread
@@ -38,6 +38,11 @@ class Engines(Protocol):
     @property
     def recogniser(self) -> Recogniser: ...
 
+    @property
+    def guesses_for_show(self) -> bool:
+        """Whether recognition is cheap enough to run only so that the page can show words as they come."""
+        ...
+
     def detector(self) -> Detector: ...
 
     async def voice(self, lang: str, seat: int = 0) -> Synthesiser:
@@ -45,33 +50,59 @@ class Engines(Protocol):
         ...
 
 
+class Voices(Protocol):
+    async def voice(self, lang: str, seat: int = 0) -> Synthesiser: ...
+
+
 @dataclass
-class LocalEngines:
+class SpeechEngines:
     scheduler: Scheduler
-    recogniser: Whisper
-    _silero: Silero
-    _store: ModelStore
-    _voice_names: dict[str, list[str]]
-
-    def __post_init__(self) -> None:
-        self._voices: dict[str, asyncio.Future[Piper]] = {}
-
-    @classmethod
-    async def load(
-        cls, store: ModelStore, whisper: str, voices: Mapping[str, Sequence[str]], workers: int
-    ) -> "LocalEngines":
-        """`voices` has each language's voices, in the order in which they are given out."""
-
-        def warm_whisper(folder: Path) -> Whisper:
-            model = Whisper(folder, workers, THREADS_PER_STEP)
-            list(model.recognise(np.zeros(HEARD_RATE_HZ, np.float32), Hints("en")))
-            return model
-
-        recogniser = await _load(lambda: store.whisper(whisper), warm_whisper)
-        return cls(Scheduler(workers), recogniser, Silero(), store, {lang: [*names] for lang, names in voices.items()})
+    recogniser: Recogniser
+    _voices: Voices
+    guesses_for_show: bool = True
+    _silero: Silero = field(default_factory=Silero)
 
     def detector(self) -> Detector:
         return self._silero.detector()
+
+    async def voice(self, lang: str, seat: int = 0) -> Synthesiser:
+        voice = await self._voices.voice(lang, seat)
+        if not self.recogniser.knows(lang):
+            raise ModelError(
+                f"The recogniser does not know the language {lang!r}. "
+                "Check the code, or choose another model with --whisper or --stt-model."
+            )
+        return voice
+
+
+async def load_whisper(store: ModelStore, name: str, workers: int) -> Whisper:
+    def warm(folder: Path) -> Whisper:
+        model = Whisper(folder, workers, THREADS_PER_STEP)
+        list(model.recognise(np.zeros(HEARD_RATE_HZ, np.float32), Hints("en")))
+        return model
+
+    return await _load(lambda: store.whisper(name), warm)
+
+
+@dataclass(frozen=True)
+class ServiceVoices:
+    """Each of a service's voices speaks every language."""
+
+    names: Sequence[str]
+    make: Callable[[str, str, float], Synthesiser]
+    """From a name, a language and a pitch."""
+
+    async def voice(self, lang: str, seat: int = 0) -> Synthesiser:
+        name, pitch = _for_seat(self.names, seat)
+        return self.make(name, lang, pitch)
+
+
+class PiperVoices:
+    def __init__(self, store: ModelStore, names: Mapping[str, Sequence[str]]) -> None:
+        """`names` has each language's voices, in the order in which they are given out."""
+        self._store = store
+        self._voice_names = {lang: [*each] for lang, each in names.items()}
+        self._voices: dict[str, asyncio.Future[Piper]] = {}
 
     async def voice(self, lang: str, seat: int = 0) -> Synthesiser:
         names = self._voice_names.get(lang)
@@ -80,20 +111,17 @@ class LocalEngines:
                 f"There is no voice for the language {lang!r}, only for {', '.join(self._voice_names)}. "
                 f"Start the server with `--voice {lang}=NAME` to add a Piper voice."
             )
-        if not self.recogniser.knows(lang):
-            raise ModelError(f"The Whisper model does not know the language {lang!r}. Choose another with --whisper.")
-        rounds, index = divmod(max(seat, 0), len(names))
-        name = names[index]
+        name, pitch = _for_seat(names, seat)
         try:
             piper = await self._piper(name)
         except ModelError as error:
-            if index == 0:
+            if name == names[0]:
                 raise
             self._do_without(lang, name, error)
             return await self.voice(lang, seat)
-        return piper.shifted(VOICEBOT_PITCH if seat == VOICEBOT_SEAT else PITCHES[rounds % len(PITCHES)])
+        return piper.shifted(pitch)
 
-    async def fetch_more_voices(self, lang: str) -> None:
+    async def fetch_more(self, lang: str) -> None:
         """They are loaded only when a call has agents for them."""
         for name in self._voice_names[lang][1:]:
             try:
@@ -113,6 +141,12 @@ class LocalEngines:
                 lambda: self._store.voice(name), partial(Piper, threads=THREADS_PER_STEP)
             )
         return await asyncio.shield(loading)
+
+
+def _for_seat(names: Sequence[str], seat: int) -> tuple[str, float]:
+    """A voice and its pitch."""
+    rounds, index = divmod(max(seat, 0), len(names))
+    return names[index], VOICEBOT_PITCH if seat == VOICEBOT_SEAT else PITCHES[rounds % len(PITCHES)]
 
 
 def _load(find: Callable[[], Path], open_model: Callable[[Path], T]) -> "asyncio.Future[T]":

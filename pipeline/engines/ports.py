@@ -1,16 +1,20 @@
 """What the pipeline asks of a model.
 
 Models work in steps: a running step cannot be stopped, but the scheduler can drop or delay the next.
+A service only waits, so it takes no worker: its steps are asynchronous, and closing them ends the request.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import AsyncGenerator, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+T = TypeVar("T")
+
 Pcm = NDArray[np.float32]
+Steps = Iterator[T] | AsyncGenerator[T]
 
 HEARD_RATE_HZ = 16_000
 SPOKEN_RATE_HZ = 24_000
@@ -44,7 +48,9 @@ class Transcript:
 
 
 class Recogniser(Protocol):
-    def recognise(self, pcm: Pcm, hints: Hints) -> Iterator[Transcript | None]:
+    def knows(self, lang: str) -> bool: ...
+
+    def recognise(self, pcm: Pcm, hints: Hints) -> Steps[Transcript | None]:
         """Yields None after each step but the last. Takes up to 28 s of audio at HEARD_RATE_HZ."""
         ...
 
@@ -53,10 +59,13 @@ class Recogniser(Protocol):
 class Chunk:
     pcm: Pcm
     word_ends: Sequence[int]
-    """For each word of the phrase, the sample at which it ends, counted from the start of the phrase."""
+    """For each word of the phrase, the sample at which it ends, counted from the start of the phrase.
+
+    A later chunk may know them better, and may have no audio.
+    """
 
 
 class Synthesiser(Protocol):
-    def synthesise(self, words: Sequence[str], speed: float) -> Iterator[Chunk]:
+    def synthesise(self, words: Sequence[str], speed: float) -> Steps[Chunk]:
         """Yields one phrase at SPOKEN_RATE_HZ, with no silence in front."""
         ...

@@ -4,11 +4,14 @@ import asyncio
 import os
 import sys
 import threading
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncGenerator, Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
+
+from .ports import Steps
 
 T = TypeVar("T")
 
@@ -56,8 +59,13 @@ class Scheduler:
         self._dispatch()
         return await job.result
 
-    async def steps(self, steps: Iterator[T], urgency: Urgency) -> AsyncIterator[T]:
-        """Advance an iterator, each step as a job of its own."""
+    async def steps(self, steps: Steps[T], urgency: Urgency) -> AsyncGenerator[T]:
+        """Advance an iterator, each step as a job of its own. An asynchronous one needs no worker."""
+        if isinstance(steps, AsyncGenerator):
+            async with aclosing(steps):
+                async for item in steps:
+                    yield item
+            return
 
         def advance() -> list[T]:
             for item in steps:

@@ -31,7 +31,7 @@ MAX_VOCABULARY_TOKENS = 220
 TOSS_UP = -1.75
 
 # What Whisper writes for coughs and clatter, and the sign-offs that it learned from subtitles.
-_NOT_SPEECH = re.compile(
+NOT_SPEECH = re.compile(
     r"\W*+(?:(?>a?h?-?choo+|a+h+|o+h+|u+g?h+|u+m+|hah?|you|the)\W*+)*+"
     r"|.*(?:thanks? (?:you )?for watching|untertitel(?:ung)? (?:im auftrag|de[rs]|von)|amara\.org).*",
     re.IGNORECASE,
@@ -94,7 +94,7 @@ class Whisper:
             text: str = tokenizer.decode(tokens).strip()
             looped = len(tokens) >= budget - 1 or repeats(text)
             if effort is FULL or not looped:
-                invented = len(tokens) >= budget - 1 or _NOT_SPEECH.fullmatch(text)
+                invented = len(tokens) >= budget - 1 or NOT_SPEECH.fullmatch(text)
                 yield Transcript(text, -1.0 if invented else result.scores[0] - 2 * result.no_speech_prob - TOSS_UP)
                 return
             yield None

@@ -5,12 +5,13 @@ import logging
 import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import aclosing
 from itertools import islice
 
 import numpy as np
 
 from ..engines.models import Engines
-from ..engines.ports import WINDOW_SAMPLES, Hints, Pcm, Transcript
+from ..engines.ports import WINDOW_SAMPLES, Hints, ModelError, Pcm, Transcript
 from ..engines.scheduler import Urgency
 from .echo import EchoGate
 from .pitch import pitch_credit
@@ -50,6 +51,7 @@ class Ear:
         self._windows: deque[Pcm] = deque()
         self._first = 0
         self._echo_run = 0
+        self._found_words = False
         self._recognising: dict[Recognise, asyncio.Task[None]] = {}
 
     def hear(self, pcm: Pcm, at: float) -> None:
@@ -69,6 +71,13 @@ class Ear:
         self.finder.tick(now)
         self._act()
 
+    def want_guesses(self, for_show: bool, says_wait: bool, say_sounds: bool) -> None:
+        """Where each costs money, only those are made that decide whether a say may sound."""
+        if self._engines.guesses_for_show:
+            self.finder.guessing = for_show or says_wait
+        else:
+            self.finder.guessing = say_sounds or (says_wait and not self._found_words)
+
     def _act(self) -> None:
         for outcome in self.finder.take_outcomes():
             match outcome:
@@ -77,8 +86,10 @@ class Ear:
                     task = self._recognising[outcome] = self._tasks.create_task(self._recognise(outcome, pcm))
                     task.add_done_callback(lambda _, request=outcome: self._recognising.pop(request))
                 case Abandon(request):
-                    self._recognising[request].cancel()
+                    if task := self._recognising.get(request):
+                        task.cancel()
                 case _:
+                    self._found_words = isinstance(outcome, WordsSoFar)
                     self._report(outcome)
         while self._first < self.finder.keep_from:
             self._windows.popleft()
@@ -89,13 +100,16 @@ class Ear:
         result = Transcript("")
         try:
             steps = self._engines.recogniser.recognise(pcm, Hints(self.finder.lang, self.vocabulary))
-            async for step in self._engines.scheduler.steps(steps, urgency):
-                if step:
-                    result = Transcript(step.text, step.confidence + pitch_credit(pcm))
-                    break
-        except Exception:
-            log.exception("Recognition failed")
-            if not request.guess:
-                self._report(NotUnderstood())
+            async with aclosing(self._engines.scheduler.steps(steps, urgency)) as results:
+                async for step in results:
+                    if step:
+                        result = Transcript(step.text, step.confidence + pitch_credit(pcm))
+                        break
+        except Exception as error:
+            log.error("Recognition failed. %s", error, exc_info=not isinstance(error, ModelError))
+            if request.guess:
+                # It stays unanswered. An empty result would mean a noise, and the audio so far would be dropped.
+                return
+            self._report(NotUnderstood())
         self.finder.recognised(request, result, time.monotonic())
         self._act()

@@ -3,10 +3,12 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncGenerator, Callable, Sequence
+from contextlib import aclosing
 from dataclasses import dataclass, field
 
 from ..engines.models import Engines
+from ..engines.ports import Chunk, ModelError
 from ..engines.scheduler import Urgency
 from ..floor.outcomes import Point
 from ..floor.say_queue import Say
@@ -32,6 +34,12 @@ class _Rendition:
     room: asyncio.Event = field(default_factory=asyncio.Event)
     asked_at: float = field(default_factory=time.monotonic)
     ready_at: float | None = None
+    fetching: bool = False
+
+    async def next_frame(self) -> None:
+        """The next one in which there is room."""
+        self.room.clear()
+        await self.room.wait()
 
 
 class Voice:
@@ -105,13 +113,40 @@ class Voice:
             tape = rendition.tape = Tape(script, first_phrase)
             for index in range(first_phrase, len(script)):
                 chunks = synthesiser.synthesise([word.spoken for word in script[index].words], self.speed)
-                async for chunk in scheduler.steps(chunks, urgency):
-                    tape.record(index, chunk)
-                    rendition.ready_at = rendition.ready_at or time.monotonic()
-                    urgency.deadline = time.monotonic() + tape.ahead_s
-                    self._pace(say, rendition)
-                    await rendition.room.wait()
+                if isinstance(chunks, AsyncGenerator):
+                    await self._fetch(say, rendition, tape, index, chunks)
+                else:
+                    async for chunk in scheduler.steps(chunks, urgency):
+                        self._record(say, rendition, tape, index, chunk)
+                        await rendition.room.wait()
                 tape.complete(index)
+        except ModelError as error:
+            log.error("Synthesis failed. %s", error)
+            # A service is asked well ahead, so failing at once would cut a word of a phrase that is sound.
+            while say.started and rendition.tape and rendition.tape.ahead_s > 0:
+                await rendition.next_frame()
+            self._failed(say)
         except Exception:
             log.exception("Synthesis failed")
             self._failed(say)
+
+    async def _fetch(
+        self, say: Say, rendition: _Rendition, tape: Tape, index: int, chunks: AsyncGenerator[Chunk]
+    ) -> None:
+        """Services limit how many requests are open. So a phrase is read to its end, and says for later take turns."""
+        async with aclosing(chunks):
+            await rendition.room.wait()
+            while say is not self._front and any(other.fetching for other in self._renditions.values()):
+                await rendition.next_frame()
+            rendition.fetching = True
+            try:
+                async for chunk in chunks:
+                    self._record(say, rendition, tape, index, chunk)
+            finally:
+                rendition.fetching = False
+
+    def _record(self, say: Say, rendition: _Rendition, tape: Tape, index: int, chunk: Chunk) -> None:
+        tape.record(index, chunk)
+        rendition.ready_at = rendition.ready_at or time.monotonic()
+        rendition.urgency.deadline = time.monotonic() + tape.ahead_s
+        self._pace(say, rendition)

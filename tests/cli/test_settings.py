@@ -56,5 +56,5 @@ def test_a_wrong_setting_is_named_with_where_it_came_from(settings, flags, given
 
 
 def test_the_manual_lists_every_setting():
-    manual = (Path(__file__).parents[2] / "docs" / "settings.md").read_text("utf-8")
+    manual = "".join(page.read_text("utf-8") for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
     assert set(Settings.model_fields) <= set(re.findall(r"`(\w+)`", manual))

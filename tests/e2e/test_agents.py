@@ -9,7 +9,7 @@ import pytest
 from sayline.benchmarks.caller import RATE_HZ, dial, whip_url
 from sayline.benchmarks.corpus import spoken
 from sayline.cli.settings import Settings
-from sayline.pipeline.engines.models import LocalEngines
+from sayline.pipeline.engines.models import PiperVoices
 from sayline.pipeline.engines.ports import VOICEBOT_SEAT
 from tests.e2e.rig import AGENT_VOICE, STORE, join, serving, speech, transcribe
 
@@ -24,10 +24,10 @@ def pitch_hz(pcm):
 
 @pytest.mark.parametrize("more", [Settings().all_voices["en"][1:], ["no/such/voice.onnx"]], ids=["two voices", "one"])
 async def test_four_agents_and_the_voicebot_each_have_a_clear_voice_of_their_own(more):
-    engines = await LocalEngines.load(STORE, Settings().whisper, {"en": [AGENT_VOICE, *more]}, 1)
+    voices = PiperVoices(STORE, {"en": [AGENT_VOICE, *more]})
     pitches = []
     for seat in (0, 1, 2, 3, VOICEBOT_SEAT):
-        voice = await engines.voice("en", seat)
+        voice = await voices.voice("en", seat)
         voice._config.noise_scale = voice._config.noise_w_scale = 0.0
         pcm = spoken(voice, "Everything looks good now.")
         assert transcribe(pcm) == "everything looks good now"

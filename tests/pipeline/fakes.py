@@ -29,6 +29,7 @@ class FakeEngines:
     def __init__(self):
         self.scheduler = InlineScheduler()
         self.recogniser = self
+        self.guesses_for_show = True
         self.words = []
         """Each word ever synthesised. Its sound has its place in this list as its level."""
         self.speeds = []

@@ -1,0 +1,162 @@
+"""The settings that hand recognition or synthesis to a service, and the choice of engines that follows from them."""
+
+import logging
+import re
+from contextlib import AsyncExitStack
+from itertools import product
+from typing import TYPE_CHECKING, Annotated, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, model_validator
+
+if TYPE_CHECKING:
+    from ..pipeline.engines.models import Engines
+    from .settings import Settings
+
+log = logging.getLogger(__name__)
+
+_ENDPOINT = re.compile(r"/(?:audio(?:/speech|/transcriptions)?|chat/completions|text-to-speech(?:/.*)?)$")
+_RIVALS = (
+    ("recognisers", "stt_.*", "whisper"),
+    ("synthesisers", "tts_.*", "elevenlabs_.*"),
+    ("synthesisers", "tts_.*|elevenlabs_.*", "voice|more_voices"),
+)
+
+
+def _base_url(url: str) -> str:
+    """What the endpoints' paths are added to. No message quotes it, since it may hold a key."""
+    if not url:
+        return url
+    try:
+        parts = urlsplit(url)
+        well_formed = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        (parts.hostname or "").encode("idna")
+    except ValueError:
+        raise ValueError("its host or its port is not valid") from None
+    if not well_formed:
+        raise ValueError("write it as https://HOST/v1 or http://HOST:PORT/v1")
+    if " " in url or not url.isprintable():
+        raise ValueError("it has a space or an invisible character in it")
+    if "@" in parts.netloc or parts.query:
+        raise ValueError("write it with no user, password or ?query; the key is a setting of its own")
+    path, is_endpoint = _ENDPOINT.subn("", parts.path.rstrip("/"))
+    if not is_endpoint and not re.search(r"/v\d", path):
+        path += "/v1"
+    return f"{parts.scheme}://{parts.netloc.lower()}{path}"
+
+
+def _key(key: SecretStr) -> SecretStr:
+    text = re.sub(r"(?i)^bearer\s+", "", key.get_secret_value().strip())
+    if not re.fullmatch("[!-~]*", text):
+        raise ValueError("it has a space or a character that no key has; copy it again")
+    return SecretStr(text)
+
+
+def _names(value: object) -> object:
+    return [name.strip() for name in value.split(",") if name.strip()] if isinstance(value, str) else value
+
+
+BaseUrl = Annotated[str, AfterValidator(_base_url)]
+Key = Annotated[SecretStr, AfterValidator(_key)]
+Names = Annotated[list[Annotated[str, Field(min_length=1)]], BeforeValidator(_names)]
+
+
+class SpeechSettings(BaseModel):
+    model_config = ConfigDict(hide_input_in_errors=True)
+
+    stt_url: BaseUrl = Field(default="", description="recognise at this OpenAI-compatible address, not with Whisper")
+    stt_model: str = Field(default="", description="the model that recognises there")
+    stt_key: Key = Field(default=SecretStr(""), description="the key for --stt-url")
+    stt_live_words: bool = Field(default=False, description="whether to send requests only to show words as they come")
+    tts_url: BaseUrl = Field(default="", description="synthesise at this OpenAI-compatible address, not with Piper")
+    tts_model: str = Field(default="", description="the model that synthesises there")
+    tts_voice: Names = Field(default=[], description="a voice there; more are for the second agent and so on")
+    tts_key: Key = Field(default=SecretStr(""), description="the key for --tts-url")
+    elevenlabs_voice: Names = Field(default=[], description="synthesise at ElevenLabs with this voice id, or several")
+    elevenlabs_model: str = Field(default="eleven_flash_v2_5", min_length=1, description="the ElevenLabs model")
+    elevenlabs_key: Key = Field(default=SecretStr(""), description="the key for ElevenLabs")
+    elevenlabs_url: BaseUrl = Field(
+        default="https://api.elevenlabs.io/v1", min_length=1, description="ElevenLabs' address, for another region"
+    )
+    engine_timeout_s: float = Field(default=10, gt=0, le=300, description="seconds to wait for a speech service")
+
+    @property
+    def recognises_locally(self) -> bool:
+        return not self.stt_url
+
+    @property
+    def synthesises_locally(self) -> bool:
+        return not self.tts_url and not self.elevenlabs_voice
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        given = sorted(name for name in self.model_fields_set if getattr(self, name))
+        for job, one, other in _RIVALS:
+            for first, second in product(given, given):
+                if re.fullmatch(one, first) and re.fullmatch(other, second):
+                    raise ValueError(f"{_flag(first)} and {_flag(second)} belong to different {job}. Keep one of them.")
+        for prefix, needs in (
+            ("stt", ["url", "model"]),
+            ("tts", ["url", "model", "voice"]),
+            ("elevenlabs", ["voice", "key"]),
+        ):
+            host = "." + (urlsplit(str(getattr(self, f"{prefix}_url"))).hostname or "")
+            if prefix != "elevenlabs" and host.endswith(".elevenlabs.io"):
+                raise ValueError(
+                    f"--{prefix}-url: ElevenLabs is not OpenAI-compatible. It synthesises with --elevenlabs-voice."
+                )
+            needed = [f"{prefix}_{name}" for name in needs + ["key"] * host.endswith(".openai.com")]
+            present = [name for name in given if name.startswith(f"{prefix}_")]
+            if present and (missing := [name for name in needed if name not in given]):
+                raise ValueError(f"{_flag(present[0])} also needs {' and '.join(map(_flag, missing))}.")
+        return self
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+async def load_engines(settings: "Settings", stack: AsyncExitStack) -> "Engines":
+    """Ready for calls in the default language. No service is asked anything until there is speech."""
+    # Imported late: every command reads the settings, and these take a second.
+    from ..pipeline.engines.elevenlabs import KEY_HEADER, ElevenLabsVoice
+    from ..pipeline.engines.models import PiperVoices, ServiceVoices, SpeechEngines, load_whisper
+    from ..pipeline.engines.openai_audio import OpenAiRecogniser, OpenAiVoice
+    from ..pipeline.engines.scheduler import Scheduler
+    from ..pipeline.engines.service import Service
+    from ..pipeline.engines.store import ModelStore
+
+    def connect(url: str, key: SecretStr, flags: str, sent: str, key_header: str = "") -> Service:
+        log.info("%s goes to %s.", sent, url)
+        service = Service(url, key.get_secret_value(), flags, settings.engine_timeout_s, key_header)
+        stack.push_async_callback(service.aclose)
+        return service
+
+    store = ModelStore(settings.cache_dir)
+    if settings.recognises_locally:
+        recogniser = await load_whisper(store, settings.whisper, settings.workers)
+    else:
+        stt = connect(settings.stt_url, settings.stt_key, "--stt", "The person's speech")
+        recogniser = OpenAiRecogniser(stt, settings.stt_model)
+
+    if settings.synthesises_locally:
+        voices = PiperVoices(store, settings.all_voices)
+    elif settings.tts_url:
+        tts = connect(settings.tts_url, settings.tts_key, "--tts", "The text of says")
+        voices = ServiceVoices(
+            settings.tts_voice, lambda name, _, pitch: OpenAiVoice(tts, settings.tts_model, name, pitch)
+        )
+    else:
+        tts = connect(settings.elevenlabs_url, settings.elevenlabs_key, "--elevenlabs", "The text of says", KEY_HEADER)
+        voices = ServiceVoices(
+            settings.elevenlabs_voice,
+            lambda name, lang, pitch: ElevenLabsVoice(tts, settings.elevenlabs_model, name, lang, pitch),
+        )
+
+    guesses_for_show = settings.recognises_locally or settings.stt_live_words
+    engines = SpeechEngines(Scheduler(settings.workers), recogniser, voices, guesses_for_show)
+    stack.callback(engines.scheduler.close)
+    await engines.voice(settings.lang)
+    if isinstance(voices, PiperVoices):
+        await voices.fetch_more(settings.lang)
+    return engines
