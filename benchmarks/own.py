@@ -95,6 +95,7 @@ async def start(settings: Settings) -> AsyncGenerator[Sayline]:
             "max-calls": 1000,
             # Only the agent's own answer may count as one.
             "bridging": False,
+            "llm": False,
         }
         command = [
             sys.executable,

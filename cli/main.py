@@ -4,6 +4,8 @@ import argparse
 import asyncio
 import sys
 import webbrowser
+from collections.abc import Callable
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -42,21 +44,29 @@ def _pull(settings: Settings, flags: argparse.Namespace) -> None:
     print(f"Recogniser: {recogniser}", flush=True)
     if not settings.synthesises_locally:
         print("Voices: a service, so nothing to fetch")
-        return
 
-    def pull_voice(lang: str, name: str, needed: bool, without_it: str) -> None:
+    def pull(what: str, fetch: Callable[[], Path], needed: bool, without_it: str) -> None:
         try:
-            print(f"Voice for {lang}: {store.voice(name)}", flush=True)
+            print(f"{what}: {fetch()}", flush=True)
         except ModelError as error:
             if needed:
                 raise
             print(f"{without_it} {error}", file=sys.stderr)
 
-    for lang, (first, *more) in settings.all_voices.items():
+    for lang, (first, *more) in settings.all_voices.items() if settings.synthesises_locally else ():
         refused = f"No voice for {lang}, so calls in that language are refused; others work."
-        pull_voice(lang, first, lang == settings.lang or lang in settings.voice, refused)
+        pull(f"Voice for {lang}", partial(store.voice, first), lang == settings.lang or lang in settings.voice, refused)
         for name in more:
-            pull_voice(lang, name, lang in settings.more_voices, "Agents will differ by pitch instead of by voice.")
+            pull(
+                f"Voice for {lang}",
+                partial(store.voice, name),
+                lang in settings.more_voices,
+                "Agents will differ by pitch instead of by voice.",
+            )
+    if model := settings.local_llm:
+        no_voicebot = "The voicebot cannot converse; agents work."
+        pull("Language model", partial(store.language_model, model), bool(settings.llm_model), no_voicebot)
+        pull("Embedder", store.embedder, bool(settings.llm_model), no_voicebot)
 
 
 def _bench(settings: Settings, flags: argparse.Namespace) -> None:

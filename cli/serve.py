@@ -20,6 +20,7 @@ from ..signaling.switchboard import Switchboard
 from . import data_dir, process
 from .settings import Settings, UsageError
 from .speech import load_engines
+from .voicebot import open_mind
 
 
 async def serve(settings: Settings) -> None:
@@ -44,7 +45,9 @@ async def _run(settings: Settings) -> None:
         limits = Limits(**{field.name: getattr(settings, field.name) for field in dataclasses.fields(Limits)})
         voicebot = Voicebot(settings.voicebot_name, settings.bridging, settings.holding_s)
         langs = [*dict.fromkeys([*settings.voices, settings.lang])]
-        switchboard = Switchboard(store, access, limits, settings.lang, langs, settings.patience, voicebot)
+        switchboard = Switchboard(
+            store, access, limits, settings.lang, langs, settings.patience, voicebot, settings.notes_url
+        )
 
         runner = make_runner(switchboard, [str(address) for address in settings.media_address])
         await runner.setup()
@@ -52,7 +55,8 @@ async def _run(settings: Settings) -> None:
         await web.SockSite(runner, listener).start()
 
         engines = await load_engines(settings, stack)
-        await stack.enter_async_context(switchboard.running(engines))
+        mind = await open_mind(settings, engines.scheduler, stack)
+        await stack.enter_async_context(switchboard.running(engines, mind))
         process.after_loading()
         _announce(access, _url(settings.host, port, "127.0.0.1"))
         await asyncio.Future[None]()

@@ -8,6 +8,7 @@ import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, cast
+from urllib.parse import urlsplit
 
 import platformdirs
 from pydantic import (
@@ -22,6 +23,7 @@ from pydantic import (
 )
 
 from .speech import SpeechSettings
+from .voicebot import VoicebotSettings
 
 DEFAULT_VOICES = {"en": "en_US-ljspeech-medium", "de": "de_DE-thorsten-medium"}
 DEFAULT_MORE_VOICES = {"en": ["en_US-john-medium"]}
@@ -61,11 +63,18 @@ def _origin(url: str) -> str:
     return url.lower().rstrip("/")
 
 
+def _redis_url(url: str) -> str:
+    scheme, _, rest = url.partition("://")
+    if url and not (scheme.lower() in ("redis", "rediss", "unix") and rest and urlsplit(url).port != 0):
+        raise ValueError("write it as redis://HOST:PORT, or redis://:PASSWORD@HOST:PORT/DATABASE")
+    return url and f"{scheme.lower()}://{rest}"
+
+
 Lang = Annotated[str, AfterValidator(lambda lang: re.split("[-_]", lang.lower())[0])]
 Folder = Annotated[Path, AfterValidator(Path.expanduser)]
 
 
-class Settings(SpeechSettings):
+class Settings(SpeechSettings, VoicebotSettings):
     model_config = ConfigDict(frozen=True, str_strip_whitespace=True, allow_inf_nan=False)
 
     host: str = Field(default="127.0.0.1", min_length=1, description="address to listen on")
@@ -94,11 +103,11 @@ class Settings(SpeechSettings):
     more_voices: Annotated[dict[Lang, Annotated[list[str], BeforeValidator(_items)]], BeforeValidator(_lists)] = Field(
         default={}, description="LANG=VOICE: a voice for the second agent of a call, the third and so on"
     )
-    voicebot_name: str = Field(default="Delta", max_length=22, pattern=r"[^\W_]", description="the voicebot's name")
-    bridging: bool = Field(default=True, description="whether the voicebot speaks beside agents")
-    holding_s: PositiveFloat = Field(default=6, description="seconds without an answer until a holding line")
     workers: int = Field(default=2, ge=1, le=64, description="threads that run the models")
     patience: float = Field(default=1.0, ge=0.25, le=5, description="scales the wait for a person who pauses")
+    notes_url: Annotated[str, AfterValidator(_redis_url)] = Field(
+        default="", repr=False, description="a Redis that also gets every announcement as a note"
+    )
     max_calls: PositiveInt = Field(default=16, description="open calls, besides the home call")
     max_agents: PositiveInt = Field(default=4, description="agents in a call")
     max_says: PositiveInt = Field(default=100, description="waiting says in a call")

@@ -123,12 +123,12 @@ async def load_engines(settings: "Settings", stack: AsyncExitStack) -> "Engines"
     from ..pipeline.engines.models import PiperVoices, ServiceVoices, SpeechEngines, load_whisper
     from ..pipeline.engines.openai_audio import OpenAiRecogniser, OpenAiVoice
     from ..pipeline.engines.scheduler import Scheduler
-    from ..pipeline.engines.service import Service
+    from ..pipeline.engines.service import Service, Timeout
     from ..pipeline.engines.store import ModelStore
 
     def connect(url: str, key: SecretStr, flags: str, sent: str, key_header: str = "") -> Service:
         log.info("%s goes to %s.", sent, url)
-        service = Service(url, key.get_secret_value(), flags, settings.engine_timeout_s, key_header)
+        service = Service(url, key.get_secret_value(), flags, Timeout(settings.engine_timeout_s), key_header)
         stack.push_async_callback(service.aclose)
         return service
 

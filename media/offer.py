@@ -41,3 +41,9 @@ def clean_offer(sdp: str) -> str:
     if not (audio[0].dtls and audio[0].dtls.fingerprints):
         raise BadOffer("its audio section has no DTLS fingerprint")
     return cleaned
+
+
+def only_listens(cleaned: str) -> bool:
+    return any(
+        media.kind == "audio" and media.direction == "recvonly" for media in SessionDescription.parse(cleaned).media
+    )

@@ -13,7 +13,7 @@ from aiortc.mediastreams import MediaStreamError
 
 from .aiortc_internals import gathering_on, signs_of_life, tap_packets
 from .jitter import Packet, ReorderBuffer
-from .offer import BadOffer, clean_offer
+from .offer import BadOffer, clean_offer, only_listens
 from .opus import Decoder, Encoder
 from .pacing import Pacer
 from .transport import Audio
@@ -77,6 +77,8 @@ class WebRtcTransport:
     """Call `answer`, then either `run` or `close`."""
 
     def __init__(self, addresses: Sequence[str] = ()) -> None:
+        self.only_listens = False
+        """Known after `answer`."""
         self._addresses = addresses
         # With no list at all, aiortc would ask a public STUN server.
         self._peer = RTCPeerConnection(RTCConfiguration(iceServers=[]))
@@ -91,7 +93,9 @@ class WebRtcTransport:
         self._peer.on("connectionstatechange", self._state_changed.set)
 
     async def answer(self, offer: str) -> str:
-        await self._accept(clean_offer(offer))
+        offer = clean_offer(offer)
+        self.only_listens = only_listens(offer)
+        await self._accept(offer)
         with gathering_on(self._addresses):
             await self._peer.setLocalDescription(await self._peer.createAnswer())
         return self._peer.localDescription.sdp

@@ -65,8 +65,10 @@ class Conversation:
     ) -> None:
         self.watched = False
         """Whether a page shows the person's words as they come."""
+        self.hearing: str | None = None
+        """The person's words so far, while they make a sound."""
         self._tell = tell
-        self._rules = rules
+        self._paused = False
         self._floor = Floor(rules, time.monotonic())
         self._finder = TurnFinder(lang)
         self._ear = Ear(engines, self._finder, vocabulary, tasks, self._heard)
@@ -81,7 +83,7 @@ class Conversation:
     # For the transport
 
     def hear(self, pcm: Pcm, at: float) -> None:
-        self._ear.hear(pcm, at)
+        self._ear.hear(np.zeros_like(pcm) if self._paused else pcm, at)
 
     def pull(self, at: float) -> Pcm:
         self._tick(at)
@@ -146,11 +148,9 @@ class Conversation:
         self._do(lambda: self._floor.agent_left(agent))
 
     def start_afresh(self) -> None:
-        """Drop every say, and leave nothing for the next call on this line to repeat or continue."""
-        for agent in {say.agent for say in self._floor.queue}:
-            self.agent_left(agent)
-        self._floor = Floor(self._rules, time.monotonic())
-        self._voice.speed, self._last_turn_was_spoken = self._floor.speed, False
+        """Leave nothing for the next call on this line to speak, repeat or continue."""
+        self._do(self._floor.start_afresh)
+        self._last_turn_was_spoken = False
         self._finder.answered()
 
     def set_present(self, present: bool) -> None:
@@ -158,6 +158,18 @@ class Conversation:
         self._ear.echo = EchoGate()
         self.talk_key(down=False)
         self._do(self._floor.person_came if present else self._floor.person_went)
+
+    def set_listeners(self, listeners: bool) -> None:
+        self._do(lambda: self._floor.set_listeners(listeners))
+
+    def set_paused(self, paused: bool) -> None:
+        """Both the microphone and the voice. What the person had said until then still becomes a turn."""
+        self._paused = paused
+        self._do(lambda: self._floor.set_paused(paused))
+
+    def reworded(self, say: Say, text: str) -> None:
+        say.text, say.being_reworded = text, False
+        self._act()
 
     def typed(self, text: str) -> None:
         self._finder.answered()
@@ -184,19 +196,23 @@ class Conversation:
         match report:
             case SoundStarted():
                 self._do(floor.sound_started)
-                self._tell(Hearing(""))
+                self._set_hearing("")
             case WordsSoFar(text):
                 self._do(lambda: floor.words_so_far(intent_of(text, lang)))
-                self._tell(Hearing(text))
+                self._set_hearing(text)
             case SoundEnded(text, continues, quiet_until):
                 self._spoken = report
                 self._do(lambda: floor.sound_ended(text, intent_of(text, lang), continues, quiet_until))
                 if text and self._spoken:
                     # It was a command or a backchannel, which nothing continues.
                     self._finder.answered()
-                self._tell(Hearing(None))
+                self._set_hearing(None)
             case NotUnderstood():
                 self._tell(report)
+
+    def _set_hearing(self, words: str | None) -> None:
+        self.hearing = words
+        self._tell(Hearing(words))
 
     def _do(self, change: Callable[[], None]) -> None:
         self._floor.tick(time.monotonic())

@@ -55,7 +55,7 @@ class Bridging:
             return None
         posted = [_posted(agent, now) for agent in call.agents.values()]
         addressed = [call.agents[agent].label for agent in turn.addressees]
-        found = boards.answer(naming.rest, "?" in turn.text, posted, addressed, lines, call.lang)
+        found = boards.answer(naming.rest, turn.text, posted, addressed, lines, call.lang)
         if found is None and not addressed and call.in_focus:
             return lines.cannot_tell.format(label=call.agents[call.in_focus].label)
         return found

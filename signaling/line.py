@@ -1,146 +1,108 @@
-"""Wires one call's log to its conversation and to the person's transport."""
+"""Wires one call's log to its conversation, its connections and its voicebot."""
 
 import asyncio
-import secrets
 import time
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
-from typing import Literal
 
-from ..media.transport import Transport
 from ..pipeline.conversation import Conversation, Hearing, News, TurnHeard, WordPlayed
 from ..pipeline.engines.models import Engines
-from ..pipeline.engines.ports import VOICEBOT_SEAT, ModelError
+from ..pipeline.engines.ports import ModelError
 from ..pipeline.floor.floor import Rules
-from ..pipeline.floor.outcomes import Backchannel, Cause, RepeatAsked, SayChanged, Withdrew
-from ..pipeline.floor.say_queue import MOVES, Mode, Say, State
+from ..pipeline.floor.outcomes import Backchannel, RepeatAsked, SayChanged, Withdrew
+from ..pipeline.floor.say_queue import MOVES, Say, State
 from ..pipeline.listening.ear import NotUnderstood
 from ..pipeline.meaning.names import find_names
+from ..pipeline.voicebot.mind import Mind
 from .bridging import Bridging, Voicebot
 from .calls import events as ev
 from .calls.addressing import expected_words, placed
 from .calls.decisions import Decision
 from .calls.log import CallLog
-from .calls.overhearing import overheard
 from .calls.refusal import Refusal
 from .calls.wording import choices, greeting
+from .connections import Connections
+from .conversing import Conversing
+from .pages_open import PagesOpen
+from .says import Says
+from .stage import LiveStage
 
-# A page that retries may have a few offers under way. Older ones are dropped.
-MAX_CONNECTIONS = 3
 # Someone who says a last word and hangs up at once is still heard.
 LAST_WORDS_S = 4.0
 STATUS_REQUEST_EVERY_S = 8.0
-
-_REASONS: dict[Cause, Literal["turn", "revised", "user_stop", "expired"]] = {
-    Cause.TURN: "turn",
-    Cause.REVISED: "revised",
-    Cause.USER_STOP: "user_stop",
-    Cause.EXPIRED: "expired",
-}
 
 
 class Line:
     """Its work runs in `tasks`."""
 
     def __init__(
-        self, log: CallLog, engines: Engines, rules: Rules, voicebot: Voicebot, tasks: asyncio.TaskGroup
+        self,
+        log: CallLog,
+        engines: Engines,
+        mind: Mind | None,
+        rules: Rules,
+        voicebot: Voicebot,
+        tasks: asyncio.TaskGroup,
     ) -> None:
         self.log = log
         self.call = call = log.call
+        if call.present:
+            # The server stopped in mid-call.
+            log.append(ev.PersonWent())
         self.conversation = Conversation(engines, call.lang, call.vocabulary, rules, tasks, self._record)
-        self.connection: str | None = None
-        """The one that carries the person's audio."""
-        self.hearing: str | None = None
+        self.connections = Connections(self.conversation, tasks, self._presence_changed)
+        self.says = Says(log, self.conversation, mind, tasks)
+        self.pages = PagesOpen(self._pages_changed)
+        self.stage = LiveStage(log, self.pages, tasks)
+        self.conversing = Conversing(log, self.conversation, self.says, self.pages, mind, voicebot.name, tasks)
         self.failed_hearings = 0
         self._tasks = tasks
-        self._connections: dict[str, asyncio.Task[None]] = {}
         self._engines = engines
         self._voicebot = voicebot
         self._bridging = Bridging(log, voicebot)
-        self._clear_leftovers()
-        self._set_hints()
+        self._cast_changed()
         tasks.create_task(self._bridging.fill_silences(self._floor_is_free, self._bridge))
-
-    def _clear_leftovers(self) -> None:
-        """What a stopped server left under way."""
-        if self.call.present:
-            self.log.append(ev.PersonWent())
-        for seq, say in list(self.call.says.items()):
-            agent = say.queued.agent if say.queued.asked_for else None
-            state = "dropped" if say.state == "queued" else "interrupted"
-            self.log.append(ev.SayMoved(seq, state, say.spoken_chars, agent))
-            if agent in self.call.agents:
-                self.log.append(ev.Withdrawn(agent, (say.queued.text[say.spoken_chars :].strip(),), "expired"))
 
     # The person
 
-    def connect(self, transport: Transport) -> str:
-        """The connection takes the call over once its audio flows, so a failed one harms nothing."""
-        name = secrets.token_hex(16)
-        waiting = [other for other in self._connections if other != self.connection]
-        for other in waiting[: 1 - MAX_CONNECTIONS]:
-            self.disconnect(other)
-        self._connections[name] = self._tasks.create_task(self._carry(name, transport))
-        return name
-
-    def disconnect(self, name: str) -> bool:
-        task = self._connections.pop(name, None)
-        if task:
-            # Through the loop, so that a task that has not begun still gets to close its transport.
-            asyncio.get_running_loop().call_soon(task.cancel)
-        if name == self.connection:
-            self._fall_silent()
+    def _presence_changed(self) -> None:
+        agents, present = self.call.agents.values(), self.connections.person is not None
+        if present and not self.call.present:
+            greeters = tuple(agent.id for agent in agents if agent.greets_on_return)
+            self.log.append(ev.PersonCame(greeters, {agent.id: agent.expired_while_away for agent in agents}))
+            for agent in greeters:
+                self._greet(agent)
+            self._bridging.silences.person_came(time.time())
+        elif self.call.present and not present:
             self.log.append(ev.PersonWent())
-        return task is not None
+        self.conversing.follow()
+        self.log.wake()
 
-    async def _carry(self, name: str, transport: Transport) -> None:
-        try:
-            await transport.run(self.conversation, lambda: self._connected(name))
-        finally:
-            self.disconnect(name)
-
-    def _connected(self, name: str) -> None:
-        if name not in self._connections:
-            return
-        previous, self.connection = self.connection, name
-        self.conversation.set_present(True)
-        if previous:
-            self.disconnect(previous)
-            self.log.wake()
-            return
-        agents = self.call.agents.values()
-        greeters = tuple(agent.id for agent in agents if agent.greets_on_return)
-        self.log.append(ev.PersonCame(greeters, {agent.id: agent.expired_while_away for agent in agents}))
-        for agent in greeters:
-            self.greet(agent)
-        self._bridging.silences.person_came(time.time())
-
-    def _fall_silent(self) -> None:
-        self.connection = None
-        self.conversation.set_present(False)
+    def _pages_changed(self) -> None:
+        self.conversation.watched = bool(self.pages)
+        if not self.pages:
+            # Nobody is left to report that the key was let go.
+            self.conversation.talk_key(down=False)
+        self.conversing.follow()
+        self.log.wake()
 
     async def hang_up(self) -> None:
-        self._drop_connections()
+        self.connections.drop_person()
         try:
-            await self.log.until(lambda: self.hearing is None, LAST_WORDS_S)
+            await self.log.until(lambda: self.conversation.hearing is None, LAST_WORDS_S)
         finally:
             self.end("hung_up")
 
     def end(self, detail: ev.EndDetail) -> None:
         if self.call.ended:
             return
-        self._drop_connections()
+        self.connections.drop_person()
         self.conversation.start_afresh()
+        self.conversing.end(detail)
         self.log.append(ev.Ended(detail))
         self._bridging.start_afresh()
-        self._set_hints()
-
-    def _drop_connections(self) -> None:
-        self._fall_silent()
-        for name in list(self._connections):
-            self.disconnect(name)
+        self._cast_changed()
 
     def set_lang(self, lang: str) -> None:
         if lang != self.call.lang:
@@ -172,16 +134,36 @@ class Line:
         seat = known.seat if known else next(seat for seat in count() if seat not in taken)
         self.log.append(ev.AgentJoined(agent, label, session_hash, greet and not call.present, model, seat))
         call.agents[agent].active_at = call.agents[agent].listened_at = time.time()
-        self._set_hints()
+        self._cast_changed()
         self._tasks.create_task(self._warm_voice(seat))
-        # Such as that no agent is here.
-        self._drop_bridging()
         if greet:
             self._bridging.silences.needs_no_announcing(agent)
             if call.present:
-                self.greet(agent)
+                self._greet(agent)
         elif not known:
             self._bridging.silences.joined_silently(agent, time.time())
+
+    def remove(self, agent: str) -> None:
+        self.conversation.agent_left(agent)
+        self.log.append(ev.AgentLeft(agent))
+        self._cast_changed()
+
+    def stop_reading(self, decision: Decision) -> None:
+        if decision.reading:
+            self.conversation.cancel(decision.reading)
+        self._set_hints()
+
+    def _cast_changed(self) -> None:
+        # What the voicebot was about to say of who is here no longer holds.
+        self.says.cancel("bridging")
+        self.conversing.follow()
+        self._set_hints()
+
+    def _greet(self, agent: str) -> None:
+        hello = ev.SayQueued(agent, greeting(self.call.lang, self.call.agents[agent].label), kind="greeting")
+        # An agent that joins twice is heard once.
+        if all(say.queued != hello for say in self.call.says.values()):
+            self.says.submit(hello)
 
     async def _warm_voice(self, seat: int) -> None:
         # If it cannot be had, its first say fails and reports that.
@@ -191,42 +173,13 @@ class Line:
     def _set_hints(self) -> None:
         self.conversation.set_vocabulary(expected_words(self.call))
 
-    def say(self, queued: ev.SayQueued) -> int:
-        seq = self.log.append(queued)
-        agent = self.call.agents.get(queued.agent)
-        say = Say(seq, queued.agent, queued.text, Mode(queued.mode), queued.kind == "goodbye", queued.asked_for)
-        say.seat, say.filler = agent.seat if agent else VOICEBOT_SEAT, queued.kind == "bridging"
-        self.conversation.submit(say, unread_turn=agent is not None and agent.has_unread_turn)
-        return seq
-
-    def greet(self, agent: str) -> None:
-        hello = ev.SayQueued(agent, greeting(self.call.lang, self.call.agents[agent].label), kind="greeting")
-        # An agent that joins twice is heard once.
-        if all(say.queued != hello for say in self.call.says.values()):
-            self.say(hello)
-
-    def remove(self, agent: str) -> None:
-        self.conversation.agent_left(agent)
-        self.log.append(ev.AgentLeft(agent))
-        self._drop_bridging()
-        self._set_hints()
-
-    def stop_reading(self, decision: Decision) -> None:
-        if decision.reading:
-            self.conversation.cancel(decision.reading)
-        self._set_hints()
-
     # The voicebot
 
     def _floor_is_free(self) -> bool:
-        return self.call.present and self.hearing is None and not self.call.says
+        return self.call.present and self.conversation.hearing is None and not self.call.says
 
     def _bridge(self, text: str) -> None:
-        self.say(ev.SayQueued(ev.VOICEBOT, text, kind="bridging"))
-
-    def _drop_bridging(self) -> None:
-        for seq in [seq for seq, say in self.call.says.items() if say.queued.kind == "bridging"]:
-            self.conversation.cancel(seq)
+        self.says.submit(ev.SayQueued(ev.VOICEBOT, text, kind="bridging"))
 
     # The conversation
 
@@ -241,18 +194,13 @@ class Line:
                 self._take(ev.Turn(text, None, continues, "voice" if timing else "typed", timing_ms), doubtful)
             case SayChanged(say, state, spoken_chars):
                 self._say_changed(say, state, spoken_chars)
-            case WordPlayed():
-                self.log.wake()
-            case Withdrew(says, cause, replacement) if cause in _REASONS:
-                self._hand_back([say for say in says if say.asked_for], cause, replacement)
-            case Withdrew():
-                pass
+            case Withdrew(says, cause, replacement):
+                self.says.hand_back(says, cause, replacement)
             case Backchannel(text):
                 self.log.append(ev.Backchannelled(text))
             case RepeatAsked(agent, text):
-                self.say(ev.SayQueued(agent, text, kind="repeat"))
-            case Hearing(words):
-                self.hearing = words
+                self.says.submit(ev.SayQueued(agent, text, kind="repeat"))
+            case Hearing() | WordPlayed():
                 self.log.wake()
             case NotUnderstood():
                 self.failed_hearings += 1
@@ -264,37 +212,22 @@ class Line:
             turn.text, [*(agent.label for agent in call.agents.values()), self._voicebot.name], call.lang
         )
         turn = placed(call, turn, naming, doubtful)
-        reply = self._bridging.reply_to(turn, naming, may_speak=call.present and not self.conversation.has_real_says)
+        may_speak = call.present and not call.steering.active and not self.conversation.has_real_says
+        reply = self._bridging.reply_to(turn, naming, may_speak)
         self.log.append(replace(turn, voicebot_answer=reply if call.agents else None))
         self._set_hints()
+        self.conversing.turn(turn)
         if reply:
             self._bridge(reply)
 
     def _say_changed(self, say: Say, state: State, spoken_chars: int) -> None:
-        pending = self.call.says[say.seq]
-        begins = state is State.SPEAKING and pending.state == "queued"
-        synthesis_ms = round(self.conversation.synthesis_s(say) * 1000) if begins else None
-        agent = say.agent if say.asked_for else None
-        self.log.append(ev.SayMoved(say.seq, state.value, spoken_chars, agent, synthesis_ms))
-        if begins and agent:
+        queued = self.call.says[say.seq].queued
+        self.says.changed(say, state, spoken_chars)
+        if state is State.SPEAKING and say.asked_for:
             self._bridging.silences.answered()
-            self._bridging.silences.needs_no_announcing(agent)
+            self._bridging.silences.needs_no_announcing(say.agent)
             self._set_hints()
-        if state not in MOVES and spoken_chars and pending.queued.kind != "repeat":
-            self._bridging.heard(pending.queued)
-            if self.call.agents.keys() - {say.agent}:
-                self.log.append(overheard(self.call, pending.queued, say.text[:spoken_chars], time.time()))
-
-    def _hand_back(self, says: Sequence[Say], cause: Cause, replacement: Say | None) -> None:
-        for agent in self.call.agents.values():
-            unspoken = tuple(say.unspoken for say in says if say.agent == agent.id)
-            if not unspoken and cause is not Cause.USER_STOP:
-                continue
-            if cause is not Cause.TURN:
-                event = ev.Withdrawn(agent.id, unspoken, _REASONS[cause], new=replacement.text if replacement else None)
-            elif self.call.turn_seq > agent.cursor:
-                event = ev.Withdrawn(agent.id, unspoken, "turn", self.call.turn_seq)
-            else:
-                # The say crossed the turn on its way out, so there is no `user` event left to carry it.
-                event = ev.Withdrawn(agent.id, unspoken, "expired")
-            self.log.append(event)
+        elif state not in MOVES:
+            self.conversing.say_ended(say)
+            if spoken_chars:
+                self._bridging.heard(queued)

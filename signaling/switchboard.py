@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary
 from ..pipeline.engines.models import Engines
 from ..pipeline.engines.ports import ModelError
 from ..pipeline.floor.floor import Rules
+from ..pipeline.voicebot.mind import Mind
 from .bridging import Voicebot
 from .calls import events as ev
 from .calls.access import Access
@@ -19,6 +20,7 @@ from .calls.log import CallLog
 from .calls.refusal import Refusal
 from .calls.store import Store
 from .line import Line
+from .notes import Notes
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +39,7 @@ class Switchboard:
         langs: list[str],
         patience: float,
         voicebot: Voicebot,
+        notes_url: str = "",
     ) -> None:
         self.access = access
         self.limits = limits
@@ -44,7 +47,10 @@ class Switchboard:
         self.langs = langs
         self.patience = patience
         self.voicebot = voicebot
+        self.notes = Notes(store, notes_url)
+        self.data_dir = store.folder
         self._store = store
+        self._mind: Mind | None = None
         self._engines: Engines | None = None
         self._tasks = asyncio.TaskGroup()
         self._lines: dict[str, Line] = {}
@@ -61,17 +67,26 @@ class Switchboard:
             raise Refusal(503, "The server is starting or stopping. Send the same request again in 2 s.")
         return self._engines
 
+    def require_mind(self) -> Mind:
+        if self._mind is None:
+            raise Refusal(422, "This needs the voicebot's language model, and the server runs with `--llm false`.")
+        return self._mind
+
     @asynccontextmanager
-    async def running(self, engines: Engines) -> AsyncGenerator[None]:
+    async def running(self, engines: Engines, mind: Mind | None) -> AsyncGenerator[None]:
+        self._mind = mind
         async with self._tasks:
             try:
-                home = await self._load(self.access.home_room) or self._new_log(self.access.home_room, self.lang, True)
+                home = await self._load(self.access.home_room) or self._new_log(
+                    self.access.home_room, ev.Created(self.lang, home=True)
+                )
                 if not home.call.opened and home.call.lang != self.lang:
                     home.append(ev.LanguageChanged(self.lang))
                 others = [await self._load(room) for room in await self._store.rooms_never_ended()]
                 for call_log in {home, *filter(None, others)}:
                     await self._start_line(call_log, engines)
                 self._own(self._tasks.create_task(self._sweep()))
+                self._own(self._tasks.create_task(self.notes.copy_to_redis()))
                 self._engines = engines
                 yield
             finally:
@@ -81,12 +96,14 @@ class Switchboard:
                 for task in self._keepers:
                     task.cancel()
 
-    async def create(self, lang: str, vocabulary: tuple[str, ...]) -> CallLog:
+    async def create(self, lang: str, vocabulary: tuple[str, ...], verbatim: bool) -> CallLog:
         await self.require_voice(lang)
+        if not verbatim:
+            self.require_mind()
         calls = sum(not (each.call.home or each.call.ended) for each in self._logs.values())
         if calls >= self.limits.max_calls:
             raise Refusal(429, f"There are {calls} open calls, the limit. Use one of them, or raise --max-calls.")
-        call_log = self._new_log(self.access.new_room(), lang, False, vocabulary)
+        call_log = self._new_log(self.access.new_room(), ev.Created(lang, vocabulary, verbatim=verbatim))
         await self._start_line(call_log, self.require_ready())
         await call_log.written()
         return call_log
@@ -114,9 +131,9 @@ class Switchboard:
             raise Refusal(410, f"This call is over. {why} A new one needs a new link, from `create_call`.")
         return self._lines[call_log.call.room]
 
-    def _new_log(self, room: str, lang: str, home: bool, vocabulary: tuple[str, ...] = ()) -> CallLog:
+    def _new_log(self, room: str, created: ev.Created) -> CallLog:
         call_log = self._logs[room] = CallLog(room, self._store)
-        call_log.append(ev.Created(lang, vocabulary, home))
+        call_log.append(created)
         return call_log
 
     async def _load(self, room: str) -> CallLog | None:
@@ -143,7 +160,7 @@ class Switchboard:
             while not call.ended:
                 try:
                     async with asyncio.TaskGroup() as tasks:
-                        line = self._lines[call.room] = Line(call_log, engines, rules, self.voicebot, tasks)
+                        line = self._lines[call.room] = Line(call_log, engines, self._mind, rules, self.voicebot, tasks)
                         line.conversation.set_patience(self.patience)
                         call_log.wake()
                         await call_log.until(lambda: call.ended)

@@ -81,7 +81,7 @@ async def load_whisper(store: ModelStore, name: str, workers: int) -> Whisper:
         list(model.recognise(np.zeros(HEARD_RATE_HZ, np.float32), Hints("en")))
         return model
 
-    return await _load(lambda: store.whisper(name), warm)
+    return await load_apart(lambda: store.whisper(name), warm)
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ class PiperVoices:
         """They are loaded only when a call has agents for them."""
         for name in self._voice_names[lang][1:]:
             try:
-                await _load(partial(self._store.voice, name), lambda folder: folder)
+                await load_apart(partial(self._store.voice, name), lambda folder: folder)
             except ModelError as error:
                 self._do_without(lang, name, error)
 
@@ -137,7 +137,7 @@ class PiperVoices:
     async def _piper(self, name: str) -> Piper:
         loading = self._voices.get(name)
         if loading is None or (loading.done() and loading.exception()):
-            loading = self._voices[name] = _load(
+            loading = self._voices[name] = load_apart(
                 lambda: self._store.voice(name), partial(Piper, threads=THREADS_PER_STEP)
             )
         return await asyncio.shield(loading)
@@ -149,7 +149,7 @@ def _for_seat(names: Sequence[str], seat: int) -> tuple[str, float]:
     return names[index], VOICEBOT_PITCH if seat == VOICEBOT_SEAT else PITCHES[rounds % len(PITCHES)]
 
 
-def _load(find: Callable[[], Path], open_model: Callable[[Path], T]) -> "asyncio.Future[T]":
+def load_apart(find: Callable[[], Path], open_model: Callable[[Path], T]) -> "asyncio.Future[T]":
     """On a thread of its own, which takes no worker from running calls and does not hold up an exit."""
     result: Future[T] = Future()
     result.set_running_or_notify_cancel()

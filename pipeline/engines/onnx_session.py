@@ -1,6 +1,6 @@
 """An ONNX model that uses no more cores or memory than it is working with."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
@@ -8,6 +8,8 @@ import onnxruntime
 from numpy.typing import NDArray
 
 _runtime = cast(Any, onnxruntime)
+
+Values = Mapping[str, NDArray[Any]]
 
 
 class OnnxSession:
@@ -22,6 +24,30 @@ class OnnxSession:
         self._session = _runtime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
         self._inputs: list[str] = [entry.name for entry in self._session.get_inputs()]
 
-    def run(self, values: Mapping[str, NDArray[Any]]) -> list[NDArray[Any]]:
+    def shapes(self) -> dict[str, list[int]]:
+        return {entry.name: entry.shape for entry in self._session.get_inputs()}
+
+    def in_place(
+        self, buffers: Sequence[tuple[str, str, NDArray[Any]]], result: str
+    ) -> Callable[[Values], NDArray[Any]]:
+        """A way to run it in which each buffer is an input and, under the second name, an output."""
+        binding = self._session.io_binding()
+        binding.bind_output(result)
+        for read_as, written_as, buffer in buffers:
+            value = _runtime.OrtValue.ortvalue_from_numpy(buffer)
+            binding.bind_ortvalue_input(read_as, value)
+            binding.bind_ortvalue_output(written_as, value)
+
+        # The binding has only the buffers' addresses, so this keeps them alive.
+        def run(values: Values, kept: object = buffers) -> NDArray[Any]:
+            for name, given in values.items():
+                binding.bind_cpu_input(name, given)
+            binding.bind_output(result)
+            self._session.run_with_iobinding(binding)
+            return binding.get_outputs()[0].numpy().copy()
+
+        return run
+
+    def run(self, values: Values) -> list[NDArray[Any]]:
         """Of `values`, the model gets those that it has an input for."""
         return self._session.run(None, {name: values[name] for name in self._inputs})

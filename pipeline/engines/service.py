@@ -1,4 +1,4 @@
-"""A speech service over HTTP: its connections, its time limit, one retry, and what its failures mean."""
+"""A service over HTTP: its connections, its time limit, one retry, and what its failures mean."""
 
 import asyncio
 import ipaddress
@@ -8,6 +8,7 @@ import re
 import ssl
 from collections.abc import AsyncGenerator, Callable, Mapping
 from contextlib import aclosing, suppress
+from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
 import httpx2
@@ -40,13 +41,20 @@ class WrongAnswer(Exception):
     """A 200 that is not what was asked for. The text says what came instead."""
 
 
+@dataclass(frozen=True)
+class Timeout:
+    seconds: float
+    flag: str = "--engine-timeout-s"
+    retry: bool = True
+
+
 class Service:
-    def __init__(self, url: str, key: str, flags: str, timeout_s: float, key_header: str = "") -> None:
+    def __init__(self, url: str, key: str, flags: str, timeout: Timeout, key_header: str = "") -> None:
         """`flags` is what its settings start with. Without a `key_header` the key goes as a bearer token."""
         self.url = url
         self._key = key
         self._flags = flags
-        self._timeout_s = timeout_s
+        self._timeout = timeout
         try:
             self._client = httpx2.AsyncClient(
                 headers=({key_header: key} if key_header else {"Authorization": f"Bearer {key}"}) if key else {},
@@ -85,18 +93,22 @@ class Service:
     async def _in_time(self, items: AsyncGenerator[T]) -> AsyncGenerator[T]:
         """The limit is on useful results. One on reads would be met by any trickle of bytes."""
         clock = asyncio.get_running_loop().time
-        ends_at = clock() + self._timeout_s + MAX_STREAM_S
+        ends_at = clock() + self._timeout.seconds + MAX_STREAM_S
         what = "gave no answer within"
         async with aclosing(items):
             while True:
                 try:
-                    async with asyncio.timeout_at(min(clock() + self._timeout_s, ends_at)):
+                    async with asyncio.timeout_at(min(clock() + self._timeout.seconds, ends_at)):
                         item = await anext(items)
                 except StopAsyncIteration:
                     return
                 except TimeoutError:
-                    cure = "If it is only slow, raise --engine-timeout-s."
-                    raise ServiceError(f"{self.url} {what} {self._timeout_s:g} s. {cure}", None, 0.0) from None
+                    cure = f"If it is only slow, raise {self._timeout.flag}."
+                    raise ServiceError(
+                        f"{self.url} {what} {self._timeout.seconds:g} s. {cure}",
+                        None,
+                        0.0 if self._timeout.retry else None,
+                    ) from None
                 what = "stalled in the middle of its answer for"
                 yield item
 

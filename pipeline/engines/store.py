@@ -31,6 +31,9 @@ VOICE_NAME = re.compile(r"(?P<locale>(?P<lang>[a-z]{2,3})_[A-Z]{2})-(?P<speaker>
 REPO_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
 SAFETENSORS_FILES = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
 CTRANSLATE2_FILES = ("config.json", "tokenizer.json", "model.bin")
+LLAMA_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+EMBEDDER_REPO = "Xenova/all-MiniLM-L6-v2"
+EMBEDDER_FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
 
 
 class ModelStore:
@@ -67,6 +70,32 @@ class ModelStore:
             return self._prepared(name, build)
         source = voice_source(name)
         return self._prepared(_local_key(source.stem, source, Path(f"{source}.json")), build)
+
+    def language_model(self, name: str) -> Path:
+        """`name` is a folder or a Hugging Face repository."""
+        folder = Path(name).expanduser()
+        if folder.is_dir():
+            _require(folder, LLAMA_FILES)
+            key = _local_key(folder.name, *(folder / file for file in LLAMA_FILES))
+            return self._prepared(key, lambda target, _: _convert("llama_convert", folder, target))
+        if not REPO_NAME.fullmatch(name):
+            raise ModelError(
+                f"The language model {name} is neither a Hugging Face name nor a folder. "
+                "If it is a model of an endpoint, give that too, with --llm-url."
+            )
+
+        def build(target: Path, afresh: bool) -> None:
+            files = [_download(name, file, afresh) for file in LLAMA_FILES]
+            _convert("llama_convert", files[0].parent, target)
+
+        return self._prepared(name, build)
+
+    def embedder(self) -> Path:
+        def build(target: Path, afresh: bool) -> None:
+            for path in (_download(EMBEDDER_REPO, file, afresh) for file in EMBEDDER_FILES):
+                shutil.copyfile(path, target / path.name)
+
+        return self._prepared(EMBEDDER_REPO, build)
 
     def _prepared(self, key: str, build: Callable[[Path, bool], None]) -> Path:
         folder = self._cache_dir / f"{key.replace('/', '--')}.v{LAYOUT}"

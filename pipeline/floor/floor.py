@@ -51,6 +51,8 @@ class Floor:
         self._now = now
         self._outcomes: list[Outcome] = []
         self._present = False
+        self._listeners = False
+        self._paused = False
         self._sound: _Sound | None = None
         self._told_to_wait = False
         self._quiet_until = now
@@ -71,18 +73,21 @@ class Floor:
         """The one say that may sound now."""
         if self._speaking:
             return self._speaking
-        return None if self._person_has_floor or self._now < self._quiet_until else self.queue.first()
+        return None if self._silenced or self._now < self._quiet_until else self._first
 
     @property
     def upcoming(self) -> list[Say]:
         """The says in the order in which they will sound. Held ones most likely never will."""
-        return sorted(self.queue, key=lambda say: (say is not self._speaking, say.held_until is not None))
+        return sorted(
+            (say for say in self.queue if not say.being_reworded),
+            key=lambda say: (say is not self._speaking, say.held_until is not None or not self._has_audience(say)),
+        )
 
     @property
     def giving_way(self) -> bool:
         """The say being spoken should stop at the end of its word, for an urgent one or because it is filler."""
         say = self._speaking
-        return say is not None and (self.queue.first() is not say or (say.filler and self.has_real_says))
+        return say is not None and (self._first is not say or (say.filler and self.has_real_says))
 
     @property
     def has_real_says(self) -> bool:
@@ -93,8 +98,15 @@ class Floor:
         return self._speaking
 
     @property
-    def _person_has_floor(self) -> bool:
-        return not self._present or self._sound is not None or self._told_to_wait
+    def _first(self) -> Say | None:
+        return self.queue.first(announcements_only=not self._present)
+
+    @property
+    def _silenced(self) -> bool:
+        return self._sound is not None or self._told_to_wait or self._paused
+
+    def _has_audience(self, say: Say) -> bool:
+        return self._present or (say.announcement and self._listeners)
 
     def played(self, say: Say, spoken_chars: int, asking: bool = False) -> None:
         """`asking` is true in the last phrase of a question."""
@@ -128,6 +140,13 @@ class Floor:
         if replaced and say.mode is Mode.REVISE:
             self._outcomes.append(Withdrew(tuple(replaced), Cause.REVISED, replacement=say))
         self._drop_filler()
+        self._drop_unheard()
+
+    def start_afresh(self) -> None:
+        """Leave nothing of the talk so far to be spoken or repeated. Announcements are no part of it."""
+        self._withdraw(lambda say: not say.announcement, Cause.LEFT)
+        self.speed, self._told_to_wait, self._last_heard, self._asked_at = 1.0, False, None, float("-inf")
+        self._outcomes.append(SpeedChanged(self.speed))
 
     def cancel(self, seq: int) -> None:
         """What the say is about has been settled."""
@@ -147,10 +166,28 @@ class Floor:
 
     def person_went(self) -> None:
         self._present = False
+        # Listeners have no way to say "go on".
+        self._told_to_wait = self._told_to_wait and not self._listeners
+        if self._speaking and not self._has_audience(self._speaking):
+            self._stop_for_now()
+        self._drop_unheard()
+
+    def set_listeners(self, listeners: bool) -> None:
+        self._listeners = listeners
+        self._drop_unheard()
+
+    def set_paused(self, paused: bool) -> None:
+        self._paused = paused
+        if paused:
+            self._stop_for_now()
+
+    def _stop_for_now(self) -> None:
         if say := self._pause():
             self._outcomes.append(Rewind(say, Point.PHRASE))
-        # The silence that it was to fill is over by the time they are back.
-        self._withdraw(lambda say: say.filler, Cause.SKIPPED)
+
+    def _drop_unheard(self) -> None:
+        """These are for the moment, and are not spoken late."""
+        self._withdraw(lambda say: (say.filler or say.announcement) and not self._has_audience(say), Cause.SKIPPED)
 
     def sound_started(self) -> None:
         if self._sound:
@@ -232,13 +269,14 @@ class Floor:
 
     def tick(self, now: float) -> None:
         """Call it before each other method, which all act at this time."""
-        if self._person_has_floor and not self._speaking:
+        if not self._present or (self._silenced and not self._speaking):
             self._waited_s += max(0.0, now - self._now)
         self._now = max(now, self._now)
         for say in self.queue:
             if say.held_until is not None and say.held_until <= now:
                 say.held_until = None
-        self._withdraw(lambda say: self._waited_s - say.waited_before_s >= self._rules.expiry_s, Cause.EXPIRED)
+        expiry = self._waited_s - self._rules.expiry_s
+        self._withdraw(lambda say: say.waited_before_s <= expiry and not say.announcement, Cause.EXPIRED)
 
     def _pause(self) -> Say | None:
         if say := self._speaking:

@@ -44,6 +44,10 @@ class Say:
     """Chooses its voice."""
     filler: bool = False
     """It only fills a silence, and makes way for any other say."""
+    announcement: bool = False
+    """Listeners are enough for it, and it waits out any talk."""
+    being_reworded: bool = False
+    """It keeps its place, but its text is not final."""
     state: State = State.QUEUED
     spoken_chars: int = 0
     held_until: float | None = None
@@ -58,7 +62,7 @@ class Say:
 
     @property
     def outlasts_turns(self) -> bool:
-        return self.goodbye or self.mode is Mode.URGENT
+        return self.goodbye or self.announcement or self.mode is Mode.URGENT
 
     @property
     def unspoken(self) -> str:
@@ -93,9 +97,10 @@ class SayQueue:
         self._says.insert(place, say)
         return replaced
 
-    def first(self) -> Say | None:
+    def first(self, announcements_only: bool = False) -> Say | None:
         """Urgent says, then one that has begun, then the rest in order. Held says are passed over."""
-        return next((say for say in self._says if say.held_until is None), None)
+        ready = (say for say in self._says if say.held_until is None)
+        return next((say for say in ready if say.announcement or not announcements_only), None)
 
     def move(self, say: Say, state: State) -> None:
         if state not in MOVES.get(say.state, ()):

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..meaning.names import name_for
-from ..meaning.words import plain, sounds_like, word_set
+from ..meaning.telling import DECISIVE, is_question, telling_words
+from ..meaning.words import plain, sounds_like
 from .lines import Lines
 
 # An older board is read out with its age.
@@ -28,18 +29,6 @@ _WHAT_DOING = [
 ]
 _YOU = ("you", "your", "du")
 _ALL = ("everyone", "everybody", "they", "the agents", "you all", "you 2", "ihr", "alle", "die agenten")
-_ASKING = word_set(
-    "what what's when where where's which who who's why how how's is are was were do does did has have can will "
-    "wann wo welche welcher welches wer warum wie ist sind hat haben hast kann wird gibt"
-)
-_UNTELLING = word_set(
-    "a an the is are am be been being was were do does did has have had will would it its this that these there we "
-    "you your our i me my of to in on at for so and hey ok okay well um uh please tell still yet already now right "
-    "currently just again about exactly der die das den dem des ein eine einen ist sind war hat haben hast wird "
-    "werden es wir du ich mir im am an zu für und also bitte sag mal denn noch schon jetzt gerade eigentlich"
-)
-# These turn a question into another, so neither side may have one that the other lacks.
-_DECISIVE = word_set("not no never when where who why how nicht kein keine wann wo wer warum wie")
 
 
 @dataclass(frozen=True)
@@ -55,12 +44,12 @@ class Posted:
 
 
 def answer(
-    words: Sequence[str], asks: bool, everyone: Sequence[Posted], addressed: Sequence[str], lines: Lines, lang: str
+    words: Sequence[str], text: str, everyone: Sequence[Posted], addressed: Sequence[str], lines: Lines, lang: str
 ) -> str | None:
-    """`words` are the turn without its address, and `addressed` the labels of the agents that it goes to."""
+    """`words` are the turn's `text` without its address, and `addressed` the labels of the agents that it goes to."""
     if not words or len(words) > MAX_QUESTION_WORDS:
         return None
-    if asks or not _ASKING.isdisjoint(words[:2]):
+    if is_question(text, words):
         # Those that were asked come first, for a question that is on two boards.
         boards = sorted(everyone, key=lambda posted: posted.label not in addressed)
         if found := _from_faq(words, boards, lines, lang):
@@ -86,9 +75,9 @@ def _doing(posted: Posted, lines: Lines) -> str:
 
 
 def _from_faq(words: Sequence[str], boards: Sequence[Posted], lines: Lines, lang: str) -> str | None:
-    heard = _telling(words)
+    heard = telling_words(words)
     for posted in boards:
-        fits = [(_fit(heard, _telling(plain(question, lang))), text) for question, text in posted.faq]
+        fits = [(_fit(heard, telling_words(plain(question, lang))), text) for question, text in posted.faq]
         best = max((fit for fit, _ in fits), default=0.0)
         texts = {text for fit, text in fits if fit == best}
         if best >= MIN_COVERED and len(texts) == 1:
@@ -100,15 +89,9 @@ def _fit(heard: set[str], written: set[str]) -> float:
     def among(word: str, others: set[str]) -> bool:
         return word in others or (len(word) >= 5 and any(sounds_like(word, other) for other in others))
 
-    if not heard or heard & _DECISIVE != written & _DECISIVE or not all(among(word, written) for word in heard):
+    if not heard or heard & DECISIVE != written & DECISIVE or not all(among(word, written) for word in heard):
         return 0.0
     return sum(among(word, heard) for word in written) / len(written)
-
-
-def _telling(words: Sequence[str]) -> set[str]:
-    spelled_out = " ".join(words).replace("n't", " not").replace("'s", "").replace("which", "what").split()
-    telling = [word for word in spelled_out if word not in _UNTELLING]
-    return {word if word in _DECISIVE else re.sub(r"(?<=\w{3})(?:ing|ed|es|en|e|s)$", "", word) for word in telling}
 
 
 def _quote(label: str, text: str, age_s: float, fresh: str, old: str, lines: Lines) -> str:

@@ -18,6 +18,9 @@ class Lines:
     faq: str
     faq_then: str
     minutes: tuple[str, str]
+    hello: str
+    hello_small: str
+    apology: str
 
 
 LINES = {
@@ -35,6 +38,10 @@ LINES = {
         faq="From {label}'s board: {text}",
         faq_then="From {label}'s board, {age} ago: {text}",
         minutes=("A minute", "{count} minutes"),
+        hello="Hi, I'm {name}. Talk to me, or tell your agent to join your sayline call.",
+        hello_small="Hi, I'm {name}. I run on a very small built-in model, so I often get things wrong. For real work, "
+        "tell your agent to join your sayline call, or give me a better model with the LLM URL setting.",
+        apology="Sorry, my language model did not answer. Please try again.",
     ),
     "de": Lines(
         joined="{label} ist jetzt dabei.",
@@ -50,5 +57,9 @@ LINES = {
         faq="Vom Board von {label}: {text}",
         faq_then="Vom Board von {label}, vor {age}: {text}",
         minutes=("einer Minute", "{count} Minuten"),
+        hello="Hallo, ich bin {name}. Sprich mit mir, oder sag deinem Agenten, dass er dem Anruf beitreten soll.",
+        hello_small="Hallo, ich bin {name}. Mein eingebautes Modell ist sehr klein, kann kaum Deutsch und irrt sich "
+        "oft. Sag deinem Agenten, dass er dem Anruf beitreten soll, oder gib mir per LLM URL ein besseres.",
+        apology="Entschuldigung, mein Sprachmodell hat nicht geantwortet. Bitte versuch es noch einmal.",
     ),
 }

@@ -54,6 +54,7 @@ Name = Annotated[str, Field(min_length=1, max_length=60), BeforeValidator(one_li
 Label = Annotated[str, Field(max_length=MAX_LABEL_CHARS), BeforeValidator(one_line), AfterValidator(sayable)]
 Wait = Annotated[float, Field(ge=0, le=MAX_WAIT_S, description="Seconds to wait.")]
 Session = Annotated[str, Field(max_length=200, description="From `join`.")]
+Room = Annotated[str, Field(max_length=200, description="From `create_call`. Default: the home call.")]
 
 
 class Arguments(BaseModel):
@@ -83,8 +84,9 @@ class CreateCall(Arguments):
     vocabulary: Annotated[list[Name], Field(max_length=100), AfterValidator(_short_enough)] = Field(
         default=[], description="Names and jargon that the user may say, to help recognition. 500 characters in all."
     )
-    mode: Annotated[Literal["verbatim"], BeforeValidator(lowered)] = Field(
-        default="verbatim", description="Your says are spoken as you wrote them."
+    mode: Annotated[Literal["verbatim", "live_paraphrase"], BeforeValidator(lowered)] = Field(
+        default="verbatim",
+        description="verbatim: your says are spoken as written. live_paraphrase: the voicebot rewords them first.",
     )
 
 
@@ -124,9 +126,12 @@ class Next(Arguments):
     `timeout`, `human_left`, `human_rejoined`, `context`: keep listening.
     `superseded`: a newer `next` of yours took over, so drop this one.
     `ended`: the call is over, so stop.
+
+    With no `session`, it follows the voicebot's conversation and the stage instead, and returns `events`.
     """
 
-    session: Session
+    session: Session = ""
+    room: Room = ""
     timeout: Wait = MAX_WAIT_S
     after: str = Field(default="", max_length=20, description="The `cursor` of the last result.")
 

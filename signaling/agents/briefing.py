@@ -5,12 +5,14 @@ from pathlib import Path
 from ..calls.call import Agent, Call
 from ..calls.inbox import Json
 from ..switchboard import Switchboard
+from .sessions import mode_of
 
 SKILL = Path(__file__).with_name("skill.md").read_text("utf-8")
 
 INSTRUCTIONS = (
     "sayline is a voice line to your user. To talk: `join` (their home call, if they have the page open) or "
-    "`create_call` and give them the link; then loop `next` to hear and `say` to answer, until `next` says `ended`."
+    "`create_call` and give them the link; then loop `next` to hear and `say` to answer, until `next` says `ended`. "
+    "To only tell them something, use `voice`. To have the voicebot talk with them for you, brief it with `set`."
 )
 RULES = (
     "Call `next` again after every result, with `after` set to the last `cursor`.",
@@ -36,7 +38,7 @@ ON_ARRIVAL = (
 def context(switchboard: Switchboard, call: Call, agent: Agent, arriving: bool, greeted: bool = True) -> Json:
     return {
         "lang": call.lang,
-        "mode": "verbatim",
+        "mode": mode_of(call)["mode"],
         "instructions": f"You are in a voice call with a person. Write your says in the language {call.lang!r}.",
         "functions": ["next", "say", "status", "activity", "show", "decide", "leave"],
         "rules": list(RULES),

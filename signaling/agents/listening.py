@@ -5,13 +5,11 @@ from collections.abc import Callable
 
 from ..calls import events as ev
 from ..calls import inbox
-from ..calls.call import Agent, Call
 from ..calls.inbox import Json
 from ..calls.log import CallLog
-from ..calls.refusal import Refusal
 from ..switchboard import Switchboard
 from . import arguments, briefing
-from .sessions import MODE, Caller, agent_of, find_session, over
+from .sessions import Caller, agent_of, cursor_in, find_session, mode_of, over
 
 
 class Listening:
@@ -21,7 +19,7 @@ class Listening:
     async def next(self, given: arguments.Next, caller: Caller) -> Json:
         log, agent = await find_session(self._board, given.session)
         call = log.call
-        after = _cursor(given.after, agent, call)
+        after = max(cursor_in(call, given.after, agent.cursor), agent.reads_from)
         if agent.ended_seq is not None and after >= agent.ended_seq:
             raise over()
         if after > agent.cursor or not agent.has_listened:
@@ -46,7 +44,7 @@ class Listening:
             result["grace_s"] = round(self._board.limits.grace_s)
         if result["type"] == "context":
             result["context"] = briefing.context(self._board, call, agent, arriving=False)
-        always = {"cursor": str(reading.cursor), "humans_present": int(call.present), **MODE}
+        always = {"cursor": str(reading.cursor), "humans_present": int(call.present), **mode_of(call)}
         return result | always | reading.extras | inbox.staleness(agent, time.time())
 
     async def _wait_for_event(
@@ -69,12 +67,3 @@ class Listening:
                 lambda seen=seen: log.call.seq > seen or superseded() or not self._board.ready,
                 deadline - time.monotonic(),
             )
-
-
-def _cursor(after: str, agent: Agent, call: Call) -> int:
-    after = after.strip()
-    if not after:
-        return agent.cursor
-    if not after.isdecimal() or int(after) > call.seq:
-        raise Refusal(422, "after: it is not a cursor of this call. Pass the last result's `cursor`, or leave it out.")
-    return max(int(after), agent.reads_from)

@@ -15,10 +15,11 @@ from pydantic_core import ErrorDetails
 from ..calls.inbox import Json
 from ..calls.refusal import Refusal
 from ..switchboard import Switchboard
-from . import arguments, briefing, page_arguments
+from . import arguments, briefing, page_arguments, steering_arguments
 from .listening import Listening
 from .sessions import Caller
 from .showing import Showing
+from .steering import Steering
 from .tools import Tools
 
 # The key of the ASGI scope under which a request's Caller travels.
@@ -27,17 +28,28 @@ MAX_FAULTS_NAMED = 5
 
 
 def mcp_server(switchboard: Switchboard) -> Server[Any]:
-    tools, showing = Tools(switchboard), Showing(switchboard)
+    tools, listening = Tools(switchboard), Listening(switchboard)
+    showing, steering = Showing(switchboard), Steering(switchboard)
+
+    def next_event(given: arguments.Next, caller: Caller) -> Awaitable[Json]:
+        return (listening.next if given.session.strip() else steering.events)(given, caller)
+
     table: dict[str, tuple[type[arguments.Arguments], Callable[[Any, Caller], Awaitable[Json]]]] = {
         "create_call": (arguments.CreateCall, tools.create_call),
         "join": (arguments.Join, tools.join),
-        "next": (arguments.Next, Listening(switchboard).next),
+        "next": (arguments.Next, next_event),
         "say": (arguments.Say, tools.say),
         "status": (page_arguments.Status, showing.status),
         "activity": (page_arguments.Activity, showing.activity),
         "show": (page_arguments.Show, showing.show),
         "decide": (page_arguments.Decide, showing.decide),
         "leave": (arguments.Leave, tools.leave),
+        "conversation": (steering_arguments.Conversation, steering.conversation),
+        "set": (steering_arguments.Set, steering.set),
+        "inject": (steering_arguments.Inject, steering.inject),
+        "html": (steering_arguments.Html, steering.html),
+        "postMessageToHtml": (steering_arguments.PostMessageToHtml, steering.post_message),
+        "voice": (steering_arguments.Voice, steering.voice),
     }
     listing = {name: _describe(name, model) for name, (model, _) in table.items()}
 
@@ -74,7 +86,7 @@ def _describe(name: str, model: type[arguments.Arguments]) -> types.Tool:
     # Clients that check arguments must let aliases through.
     del schema["additionalProperties"]
     for field in schema["properties"].values():
-        del field["title"]
+        field.pop("title", None)
     return types.Tool(name=name, description=inspect.getdoc(model), input_schema=schema)
 
 

@@ -5,13 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..calls.access import room_of, session_hash
-from ..calls.call import Agent
+from ..calls.call import Agent, Call
+from ..calls.inbox import Json
 from ..calls.log import CallLog
 from ..calls.refusal import Refusal
 from ..line import Line
 from ..switchboard import Switchboard
-
-MODE = {"mode": "verbatim", "verbatim": True}
 
 
 @dataclass
@@ -42,6 +41,17 @@ def agent_of(log: CallLog, session: str) -> Agent:
         raise _unknown()
     agent.active_at = time.time()
     return agent
+
+
+def cursor_in(call: Call, after: str, default: int) -> int:
+    after = after.strip()
+    if after and (not after.isdecimal() or int(after) > call.seq):
+        raise Refusal(422, "after: it is not a cursor of this call. Pass the last result's `cursor`, or leave it out.")
+    return int(after) if after else default
+
+
+def mode_of(call: Call) -> Json:
+    return {"mode": "verbatim" if call.verbatim else "live_paraphrase", "verbatim": call.verbatim}
 
 
 def over() -> Refusal:

@@ -64,7 +64,7 @@ class Showing:
         text, heard_at = reading_of(call.lang, number, given.question, options, given.recommended)
         asked = ev.DecisionAsked(agent.id, number, given.question, options, given.recommended, heard_at)
         decision = id_of(line.log.append(asked))
-        seq = line.say(ev.SayQueued(agent.id, text, decision=decision))
+        seq = line.says.submit(ev.SayQueued(agent.id, text, decision=decision)).seq
         return {"id": decision, "number": number, "seq": seq, "held": line.conversation.is_held(seq)}
 
 

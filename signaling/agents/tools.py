@@ -15,7 +15,7 @@ from ..calls.refusal import Refusal
 from ..calls.wording import share_text
 from ..switchboard import Switchboard
 from . import arguments, briefing
-from .sessions import MODE, Caller, open_session
+from .sessions import Caller, mode_of, open_session
 
 MAX_WAITING_JOINS = 16
 PHONE_HINT = (
@@ -33,7 +33,9 @@ class Tools:
 
     async def create_call(self, given: arguments.CreateCall, caller: Caller) -> Json:
         self._access.require_owner(caller.bearer)
-        call = (await self._board.create(given.lang or self._board.lang, tuple(given.vocabulary))).call
+        call = (
+            await self._board.create(given.lang or self._board.lang, tuple(given.vocabulary), given.mode == "verbatim")
+        ).call
         link = self._access.link(call.room, "person")
         reachable = _reach(link)
         return {
@@ -118,17 +120,17 @@ class Tools:
             waiting = [say.queued.agent for say in call.says.values() if say.state == "queued"]
             if not (given.mode in ("overwrite", "revise") and agent.id in waiting):
                 require_room_in_queue(call, self._limits.max_says)
-            seq = line.say(ev.SayQueued(agent.id, given.text, given.mode, id=given.id or None))
+            seq = line.says.submit(ev.SayQueued(agent.id, given.text, given.mode, id=given.id or None)).seq
         held = line.conversation.is_held(seq)
         await line.log.written()
-        return {"ok": True, "seq": seq, "held": held, **MODE}
+        return {"ok": True, "seq": seq, "held": held, **mode_of(call)}
 
     async def leave(self, given: arguments.Leave, caller: Caller) -> Json:
         line, agent = await open_session(self._board, given.session)
         call = line.call
         line.conversation.turn_read(agent.id)
         if given.say and call.present:
-            line.say(ev.SayQueued(agent.id, given.say, kind="goodbye"))
+            line.says.submit(ev.SayQueued(agent.id, given.say, kind="goodbye"))
 
         def heard_out() -> bool:
             return not call.present or all(say.queued.agent != agent.id for say in call.says.values())
@@ -144,9 +146,9 @@ class Tools:
         return {"ok": True}
 
 
-def require_room_in_queue(call: Call, max_says: int) -> None:
-    if sum(say.state == "queued" for say in call.says.values()) >= max_says:
-        raise Refusal(429, f"{max_says} says wait, the limit. Let them play, or use mode `overwrite`.")
+def require_room_in_queue(call: Call, max_says: int, wanted: int = 1) -> None:
+    if (waiting := sum(say.state == "queued" for say in call.says.values())) + wanted > max_says:
+        raise Refusal(429, f"{waiting} says wait, and the limit is {max_says}. Let them play, or overwrite yours.")
 
 
 def _reach(link: str) -> str:

@@ -79,9 +79,13 @@ class Access:
             )
 
     def invite(self, room: str, role: Role) -> str:
-        return hmac.new(self.signing_secret.encode(), f"{role} {room}".encode(errors="replace"), "sha256").hexdigest()[
-            :32
-        ]
+        return self._signed(f"{role} {room}")
+
+    def stage_token(self, room: str, mount: int) -> str:
+        return self._signed(f"stage {mount} {room}")
+
+    def _signed(self, text: str) -> str:
+        return hmac.new(self.signing_secret.encode(), text.encode(errors="replace"), "sha256").hexdigest()[:32]
 
     def link(self, room: str, role: Role) -> str:
         path = "/" if (room, role) == (self.home_room, "person") else f"/r/{room}"

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from . import events as ev
 from .decisions import Decisions
 from .latency import Latency
+from .steering import Steering
 
 PENDING_STATES = ("queued", "speaking", "paused")
 FEED_LINES = 15
 CARDS_KEPT = 20
+MISSED_KEPT = 200
 
 
 @dataclass
@@ -76,6 +78,7 @@ class Call:
     lang: str = ""
     vocabulary: tuple[str, ...] = ()
     home: bool = False
+    verbatim: bool = True
     opened: bool = False
     present: bool = False
     away_since: float = 0.0
@@ -97,11 +100,17 @@ class Call:
     panel: tuple[int, ev.Panel] | None = None
     decisions: Decisions = field(default_factory=Decisions)
     latency: Latency = field(default_factory=Latency)
+    steering: Steering = field(default_factory=Steering)
+    stage: tuple[int, str] | None = None
+    """Where in the log it was mounted, and its file."""
+    missed: deque[ev.Entry] = field(default_factory=lambda: deque(maxlen=MISSED_KEPT))
+    """Announcements that nobody was there for. They outlast a visit that was only abandoned."""
 
     def apply(self, entry: ev.Entry) -> None:
         self.seq = entry.seq
         match entry.event:
-            case ev.Created(lang, vocabulary, home):
+            case ev.Created(lang, vocabulary, home, verbatim):
+                self.verbatim = verbatim
                 self.created_at, self.lang, self.vocabulary, self.home = entry.at, lang, vocabulary, home
             case ev.LanguageChanged(lang):
                 self.lang = lang
@@ -133,7 +142,7 @@ class Call:
                 self._say_moved(entry.at, moved)
             case ev.Withdrawn(agent, unspoken, "expired") if not self.present:
                 self.agents[agent].expired_while_away += unspoken
-            case ev.Withdrawn() | ev.Backchannelled():
+            case ev.Withdrawn() | ev.Backchannelled() | ev.Reworded():
                 pass
             case ev.Overheard(speaker, wakes=wakes):
                 for woken in (self.agents[agent] for agent in wakes):
@@ -157,6 +166,10 @@ class Call:
             case ev.Tapped(answer):
                 self.decisions.settle(answer, "tap")
                 self.in_focus = answer.agent
+            case ev.StageMounted(path):
+                self.stage = (entry.seq, path) if path else None
+            case event:
+                self.steering.apply(entry.seq, event)
 
     def _turn(self, entry: ev.Entry, turn: ev.Turn) -> None:
         for agent in self.agents.values():
@@ -178,6 +191,10 @@ class Call:
             if say.queued.asked_for and say.state == "queued":
                 speaker.asked_at = None
                 self.latency.say_began(say.queued_at, at, moved.synthesis_ms or 0)
+        elif moved.state == "speaking" and say.queued.kind == "reply" and say.state == "queued":
+            self.latency.say_began(say.queued_at, at, moved.synthesis_ms or 0)
+        if say.queued.kind == "announcement" and moved.state in ("dropped", "interrupted") and not self.present:
+            self.missed.append(ev.Entry(moved.say, say.queued_at, say.queued))
         say.state, say.spoken_chars = moved.state, moved.spoken_chars
         self.decisions.say_moved(say.queued, moved)
 
@@ -215,5 +232,7 @@ class Call:
             self.visit_seq = self.unclaimed_from = self.seq
             self.panel, self.decisions, self.latency = None, Decisions(), Latency()
             self.cards.clear()
+            if detail == "hung_up":
+                self.missed.clear()
         else:
             self.ended = detail

@@ -7,7 +7,9 @@ fields only with a default, and rename nothing without a migration in store.py.
 from dataclasses import dataclass
 from typing import Literal
 
-SayKind = Literal["say", "goodbye", "greeting", "repeat", "bridging"]
+from pydantic import JsonValue
+
+SayKind = Literal["say", "goodbye", "greeting", "repeat", "bridging", "reply", "announcement"]
 EndDetail = Literal["hung_up", "abandoned", "unopened"]
 CardKind = Literal["text", "code", "link", "image"]
 Panel = Literal["cards", "board", "log", "decisions", "none"]
@@ -21,6 +23,7 @@ class Created:
     lang: str
     vocabulary: tuple[str, ...] = ()
     home: bool = False
+    verbatim: bool = True
 
 
 @dataclass(frozen=True)
@@ -133,6 +136,14 @@ class SayMoved:
     agent: str | None
     """Who gets the receipt: nobody for a greeting or a repeat, which no agent asked for."""
     synthesis_ms: int | None = None
+    reworded_chars: int | None = None
+    """How far its other wording was played, if it has one."""
+
+
+@dataclass(frozen=True)
+class Reworded:
+    say: int
+    text: str
 
 
 @dataclass(frozen=True)
@@ -218,6 +229,60 @@ class Tapped:
     """What the button said."""
 
 
+@dataclass(frozen=True)
+class Steered:
+    pass
+
+
+@dataclass(frozen=True)
+class ConversationMoved:
+    to: Literal["started", "paused", "resumed", "ended"]
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class VoicebotTook:
+    """It took up the conversation, or gave it up."""
+
+    active: bool
+    cleared: bool = False
+
+
+@dataclass(frozen=True)
+class Briefed:
+    blocks: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Remembered:
+    """A line of the voicebot's conversation. A scripted one is told to the steering agent, but not to the model."""
+
+    role: Literal["user", "assistant", "system"]
+    text: str
+    continues: bool = False
+    origin: Literal["said", "injected", "script"] = "said"
+    source: str = ""
+
+
+@dataclass(frozen=True)
+class Troubled:
+    part: Literal["conversation", "browser.audio"]
+    message: str
+
+
+@dataclass(frozen=True)
+class StageMounted:
+    path: str | None
+
+
+@dataclass(frozen=True)
+class StageSent:
+    kind: Literal["message", "click"]
+    payload: JsonValue
+
+
+SteeringEvent = Steered | ConversationMoved | VoicebotTook | Briefed | Remembered | Troubled | StageSent
+
 Event = (
     Created
     | LanguageChanged
@@ -241,6 +306,9 @@ Event = (
     | DecisionAsked
     | DecisionWithdrawn
     | Tapped
+    | Reworded
+    | StageMounted
+    | SteeringEvent
 )
 
 

@@ -154,12 +154,12 @@ def _extras(entries: Sequence[ev.Entry], agent: Agent) -> Json:
                 receipt |= {"seq": seq, "state": state, "spoken_chars": spoken_chars}
                 if synthesis_ms is not None:
                     receipt["synthesis_ms"] = synthesis_ms
+            case ev.Overheard(ev.VOICEBOT, text=text):
+                lists["agent_said"].append(text)
             case _ if entry.seq < agent.joined_seq:
                 pass
             case ev.Backchannelled(text):
                 lists["backchannels"].append(text)
-            case ev.Overheard(ev.VOICEBOT, text=text):
-                lists["agent_said"].append(text)
             case ev.Overheard(speaker) as say if speaker != agent.id:
                 lists["operators_said"].append(_overheard(say, agent))
             case ev.BoardSet(agent.id):

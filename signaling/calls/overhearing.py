@@ -9,7 +9,7 @@ WAKE_EVERY_S = 5.0
 MAX_HOPS = 2
 
 
-def overheard(call: Call, say: ev.SayQueued, heard: str, now: float) -> ev.Overheard:
+def overheard(call: Call, say: ev.SayQueued, heard: str, whole: bool, now: float) -> ev.Overheard:
     """`heard` is the part of the say that was played."""
     speaker = call.agents.get(say.agent)
     if speaker is None:
@@ -17,7 +17,7 @@ def overheard(call: Call, say: ev.SayQueued, heard: str, now: float) -> ev.Overh
     naming = find_names(heard, [agent.label for agent in call.agents.values()], call.lang)
     others = [agent for agent in call.agents.values() if agent is not speaker]
     addressed = [agent for agent in others if agent.label in naming.addressed]
-    may_wake = say.asked_for and heard == say.text and speaker.hops < MAX_HOPS
+    may_wake = say.asked_for and whole and speaker.hops < MAX_HOPS
     woken = [a for a in others if may_wake and a.label in naming.mentioned and now - a.woken_at >= WAKE_EVERY_S]
     return ev.Overheard(
         speaker.id,

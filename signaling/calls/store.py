@@ -7,10 +7,10 @@ waits for the disk.
 import asyncio
 import logging
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, NamedTuple, TypeVar, get_args
 
 from pydantic import TypeAdapter
 
@@ -45,9 +45,24 @@ MIGRATIONS = (
         PRIMARY KEY (room, name)
     );
     """,
+    """
+    CREATE TABLE notes (
+        at_ms INTEGER PRIMARY KEY,
+        session_id TEXT NOT NULL,
+        text TEXT NOT NULL,
+        to_copy INTEGER NOT NULL
+    );
+    CREATE INDEX notes_to_copy ON notes (at_ms) WHERE to_copy;
+    """,
 )
 
 _ADAPTERS: dict[str, TypeAdapter[Any]] = {kind.__name__: TypeAdapter(kind) for kind in get_args(Event)}
+
+
+class Note(NamedTuple):
+    at_ms: int
+    session_id: str
+    text: str
 
 
 class StoreError(Exception):
@@ -60,6 +75,7 @@ class Store:
             self._db = _open(path)
         except (sqlite3.Error, OSError) as error:
             raise StoreError(f"The database {path} cannot be opened ({error}). Restore it, or move it away.") from error
+        self.folder = path.parent
         self._thread = ThreadPoolExecutor(1, "store")
         self._batch: list[tuple[str, Entry]] = []
         # The thread's own. Rows stay here until they are written, so a full disk leaves no hole in a log.
@@ -85,18 +101,24 @@ class Store:
         return await self._after_writes(select)
 
     async def put_picture(self, room: str, name: str, picture: Picture) -> None:
-        def insert() -> None:
-            with self._db:
-                self._db.execute(
-                    "INSERT INTO images VALUES (?, ?, ?, ?)", (room, name, picture.content_type, picture.data)
-                )
-
-        await self._after_writes(insert)
+        await self._change("INSERT INTO images VALUES (?, ?, ?, ?)", (room, name, picture.content_type, picture.data))
 
     async def picture(self, room: str, name: str) -> Picture | None:
         query = "SELECT content_type, data FROM images WHERE room = ? AND name = ?"
         row = await self._after_writes(lambda: self._db.execute(query, (room, name)).fetchone())
         return row and Picture(*row)
+
+    async def add_notes(self, texts: Sequence[str], at_ms: int, session_id: str, to_copy: bool) -> None:
+        """Each is at least a millisecond after the last, whatever the clock does."""
+        insert = "INSERT INTO notes SELECT max(?, coalesce(max(at_ms) + 1, 0)), ?, ?, ? FROM notes"
+        await self._change(insert, *((at_ms, session_id, text, to_copy) for text in texts))
+
+    async def notes_to_copy(self, limit: int) -> list[Note]:
+        query = "SELECT at_ms, session_id, text FROM notes WHERE to_copy ORDER BY at_ms LIMIT ?"
+        return await self._after_writes(lambda: [Note(*row) for row in self._db.execute(query, (limit,))])
+
+    async def notes_copied(self, through_ms: int) -> None:
+        await self._change("UPDATE notes SET to_copy = 0 WHERE to_copy AND at_ms <= ?", (through_ms,))
 
     async def rooms_never_ended(self) -> list[str]:
         query = "SELECT room FROM events WHERE kind IN ('Created', 'Ended') GROUP BY room HAVING count(*) = 1"
@@ -106,6 +128,13 @@ class Store:
         self._hand_over()
         self._thread.shutdown()
         self._db.close()
+
+    async def _change(self, statement: str, *rows: tuple[object, ...]) -> None:
+        def change() -> None:
+            with self._db:
+                self._db.executemany(statement, rows)
+
+        await self._after_writes(change)
 
     def _hand_over(self) -> None:
         batch, self._batch = self._batch, []

@@ -6,11 +6,12 @@ from aiohttp import web
 
 from ..agents.briefing import SKILL
 from ..switchboard import Switchboard
-from .guard import add_headers, guard
+from .guard import STAGE_ROUTE, add_headers, guard
 from .images import Images
 from .mcp_route import McpRoute
 from .pages import Pages
 from .socket import Sockets
+from .stage_files import StageFiles
 from .whip import Whip
 
 MAX_BODY_BYTES = 2 * 1024 * 1024
@@ -39,6 +40,7 @@ def make_runner(switchboard: Switchboard, media_addresses: Sequence[str]) -> web
             web.get("/r/{room}", pages.room),
             web.get("/r/{room}/socket", Sockets(switchboard).get),
             web.get("/r/{room}/images/{name}", Images(switchboard).get),
+            web.get("/r/{room}/stage/{token}/{name:.+}", StageFiles(switchboard).get, name=STAGE_ROUTE),
             web.post("/r/{room}/whip", whip.post),
             web.delete("/r/{room}/whip/{connection}", whip.delete),
         ]

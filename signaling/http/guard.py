@@ -12,9 +12,11 @@ from ..calls.refusal import Refusal
 
 log = logging.getLogger(__name__)
 
+STAGE_ROUTE = "stage"
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-    "connect-src 'self'; media-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "connect-src 'self'; media-src 'self'; frame-src 'self'; base-uri 'none'; "
+    "form-action 'none'; frame-ancestors 'none'",
     # The page's address holds the invite.
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
@@ -27,7 +29,9 @@ def guard(access: Access) -> Middleware:
     async def middleware(request: web.Request, handler: Handler) -> web.StreamResponse:
         try:
             _check_host(request, access)
-            if "Origin" in request.headers and not _is_own_origin(request, access):
+            # The sandboxed stage has no origin, and may ask for its own files only.
+            is_stage = request.match_info.route.name == STAGE_ROUTE and request.headers.get("Origin") == "null"
+            if "Origin" in request.headers and not is_stage and not _is_own_origin(request, access):
                 raise Refusal(403, "The request comes from another site's page. Use sayline's own page.")
             return await handler(request)
         except Refusal as refusal:

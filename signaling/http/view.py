@@ -3,11 +3,12 @@
 import time
 
 from ..calls import events as ev
-from ..calls.call import Agent, Card
+from ..calls.call import Agent, Call, Card
 from ..calls.decisions import Decision
 from ..calls.inbox import Json, board_fields
 from ..line import Line
 from ..switchboard import Switchboard
+from .stage_files import stage_url
 
 # An agent is between two calls of `next` for about this long when it does nothing else.
 BETWEEN_NEXTS_S = 5.0
@@ -25,8 +26,8 @@ def state(board: Switchboard, line: Line) -> Json:
         "langs": board.langs,
         "voicebot": board.voicebot.name,
         "agent_link": board.access.link(call.room, "operator"),
-        "connection": line.connection,
-        "hearing": line.hearing,
+        "connection": line.connections.person,
+        "hearing": line.conversation.hearing,
         "failed_hearings": line.failed_hearings,
         "speaking": say and {"seq": say.seq, "agent": say.agent, "spoken_chars": say.spoken_chars},
         "agents": [_agent(agent, now, board.voicebot.holding_s) for agent in agents],
@@ -35,6 +36,11 @@ def state(board: Switchboard, line: Line) -> Json:
         "cards": [_card(call.room, card) for card in call.cards],
         "decisions": [_decision(decision) for decision in call.decisions.by_id.values()],
         "panel": call.panel and {"seq": call.panel[0], "name": call.panel[1]},
+        "paused": call.steering.state == "paused",
+        "conversing": line.conversing.on_call,
+        "replying": line.conversing.replying,
+        "small_model": bool(line.conversing.mind and line.conversing.mind.small),
+        "stage": call.stage and {"url": stage_url(board.access, call), "saves": line.stage.saves},
         "latency": stages_ms and {"total_ms": sum(stages_ms.values()), "stages_ms": stages_ms},
     }
 
@@ -82,6 +88,16 @@ def _decision(decision: Decision) -> Json:
     }
 
 
+def missed_before(call: Call) -> list[Json]:
+    """Announcements of an earlier visit that nobody heard or saw."""
+    dropped = [
+        (entry, ev.Entry(entry.seq, entry.at, ev.SayMoved(entry.seq, "dropped", 0, None)))
+        for entry in call.missed
+        if entry.seq < call.visit_seq
+    ]
+    return [shown for pair in dropped for entry in pair if (shown := event(entry))]
+
+
 def event(entry: ev.Entry) -> Json | None:
     match entry.event:
         case ev.Turn(text, continues=continues, by=by, addressed_to=labels):
@@ -90,13 +106,18 @@ def event(entry: ev.Entry) -> Json | None:
             shown = {"type": "joined", "agent": agent, "label": label, "seat": seat}
         case ev.AgentLeft(agent):
             shown = {"type": "left", "agent": agent}
-        case ev.SayQueued(agent, text):
-            shown = {"type": "say", "seq": entry.seq, "agent": agent, "text": text}
-        case ev.SayMoved(seq, moved_to, spoken_chars):
+        case ev.SayQueued(agent, text, kind=kind):
+            shown = {"type": "say", "seq": entry.seq, "agent": agent, "text": text, "kind": kind}
+        case ev.Reworded(seq, text):
+            shown = {"type": "reworded", "seq": seq, "text": text}
+        case ev.SayMoved(seq, moved_to, spoken_chars, reworded_chars=reworded_chars):
+            spoken_chars = spoken_chars if reworded_chars is None else reworded_chars
             shown = {"type": "say_moved", "seq": seq, "state": moved_to, "spoken_chars": spoken_chars}
         case ev.Tapped(answer, question, options):
             shown = {"type": "tapped", "number": answer.number, "question": question, "options": options}
             shown |= {"choice": answer.choice}
+        case ev.ConversationMoved("ended", "reset"):
+            shown = {"type": "reset"}
         case ev.Ended():
             shown = {"type": "ended"}
         case _:

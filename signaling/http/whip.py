@@ -29,7 +29,7 @@ class Whip:
         try:
             answer = await transport.answer(offer.decode("utf-8-sig", "replace"))
             # The call may have ended meanwhile.
-            connection = self._board.line_of(line.log).connect(transport)
+            connection = self._board.line_of(line.log).connections.connect(transport, transport.only_listens)
         except BaseException as error:
             await transport.close()
             if isinstance(error, BadOffer):
@@ -41,6 +41,6 @@ class Whip:
     async def delete(self, request: web.Request) -> web.Response:
         """The address cannot be guessed, so knowing it is the right to use it."""
         line = await self._board.line(request.match_info["room"].lower())
-        if not line.disconnect(request.match_info["connection"]):
+        if not line.connections.disconnect(request.match_info["connection"]):
             raise Refusal(404, "There is no such connection. It may have closed already.")
         return web.Response()

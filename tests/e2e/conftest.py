@@ -9,7 +9,7 @@ def server(tmp_path_factory):
     (folder / "broken.onnx").write_bytes(b"half a download")
     (folder / "broken.onnx.json").write_text("{}")
     voices = [f"--voice=de={AGENT_VOICE}", f"--voice=fr={folder / 'broken.onnx'}"]
-    with serving(folder, "--max-calls=1000", "--bridging=false", *voices) as running:
+    with serving(folder, "--max-calls=1000", "--bridging=false", "--llm=false", *voices) as running:
         yield running
     assert "Traceback" not in running.log
     assert running.process.returncode == 0

@@ -11,7 +11,7 @@ from sayline.pipeline.conversation import Conversation, Hearing, TurnHeard
 from sayline.pipeline.engines.models import ServiceVoices
 from sayline.pipeline.engines.openai_audio import OpenAiRecogniser, OpenAiVoice
 from sayline.pipeline.engines.scheduler import Scheduler, Urgency
-from sayline.pipeline.engines.service import Service
+from sayline.pipeline.engines.service import Service, Timeout
 from sayline.pipeline.floor.floor import Rules
 from sayline.pipeline.floor.say_queue import Mode, Say, State
 from sayline.pipeline.listening.ear import NotUnderstood
@@ -55,7 +55,7 @@ class Call:
 
 @pytest.fixture
 async def call():
-    async with mock_services() as mock, aclosing(Service(mock.url, KEY, "--stt", 60)) as service:
+    async with mock_services() as mock, aclosing(Service(mock.url, KEY, "--stt", Timeout(60))) as service:
         made = asyncio.Future()
 
         async def hold():

@@ -13,7 +13,7 @@ from sayline.pipeline.engines.elevenlabs import KEY_HEADER, ElevenLabsVoice
 from sayline.pipeline.engines.openai_audio import OpenAiRecogniser, OpenAiVoice
 from sayline.pipeline.engines.phrase_stream import LEAD_SAMPLES
 from sayline.pipeline.engines.ports import Hints, ModelError
-from sayline.pipeline.engines.service import Service, ServiceError
+from sayline.pipeline.engines.service import Service, ServiceError, Timeout
 from tests.pipeline.mock_services import (
     CHARACTER_S,
     KEY,
@@ -42,7 +42,9 @@ async def mock(monkeypatch):
     async with mock_services() as mock, AsyncExitStack() as stack:
 
         def engine(kind, key=KEY, timeout_s=20, url=None, model="a-model", voice="ada", pitch=1.0):
-            service = Service(url or mock.url, key, f"--{kind}", timeout_s, KEY_HEADER * (kind == "elevenlabs"))
+            service = Service(
+                url or mock.url, key, f"--{kind}", Timeout(timeout_s), KEY_HEADER * (kind == "elevenlabs")
+            )
             stack.push_async_callback(service.aclose)
             if kind == "stt":
                 return OpenAiRecogniser(service, model)
@@ -278,7 +280,7 @@ async def test_a_transcription_that_breaks_midway_is_asked_for_again(mock):
 def test_a_proxy_that_cannot_be_used_is_named_at_the_start(monkeypatch):
     monkeypatch.setenv("https_proxy", "gopher://127.0.0.1:9"), monkeypatch.setenv("no_proxy", "")
     with pytest.raises(ModelError, match="HTTPS_PROXY"):
-        Service("https://box.test/v1", KEY, "--stt", 1)
+        Service("https://box.test/v1", KEY, "--stt", Timeout(1))
 
 
 async def test_a_refused_connection_is_named(mock):

@@ -21,7 +21,7 @@ DOING = "Ada's board says: Fixing the login. The latest from Ada: Ran the tests.
 
 
 def asked(text, everyone=(ADA, BOB), addressed=("Bob",), lang="en"):
-    return answer(plain(text, lang), "?" in text, everyone, addressed, LINES[lang], lang)
+    return answer(plain(text, lang), text, everyone, addressed, LINES[lang], lang)
 
 
 @pytest.mark.parametrize(

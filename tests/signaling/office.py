@@ -57,11 +57,11 @@ class Person:
         await asyncio.Future()
 
     async def come(self):
-        self.connection = self.line.connect(self)
-        await self.line.log.until(lambda: self.line.connection == self.connection)
+        self.connection = self.line.connections.connect(self)
+        await self.line.log.until(lambda: self.line.connections.person == self.connection)
 
     def go(self):
-        self.line.disconnect(self.connection)
+        self.line.connections.disconnect(self.connection)
 
     def type(self, text):
         self.line.conversation.typed(text)
@@ -143,16 +143,16 @@ class Agent:
 
 
 @asynccontextmanager
-async def open_office(folder, ready=True, voicebot=QUIET, **limits):
+async def open_office(folder, ready=True, voicebot=QUIET, mind=None, notes_url="", **limits):
     async with AsyncExitStack() as stack:
         store = stack.enter_context(closing(Store(folder / "calls.db")))
         access = Access("n1", "http://localhost:7295", KEY, "signing-secret")
-        board = Switchboard(store, access, replace(LIMITS, **limits), "en", ["en", "de"], 1.0, voicebot)
+        board = Switchboard(store, access, replace(LIMITS, **limits), "en", ["en", "de"], 1.0, voicebot, notes_url)
         runner = make_runner(board, ["127.0.0.1"])
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
         await web.TCPSite(runner, "127.0.0.1", 0).start()
         url, engines = f"http://127.0.0.1:{runner.addresses[0][1]}", FakeEngines()
         if ready:
-            await stack.enter_async_context(board.running(engines))
+            await stack.enter_async_context(board.running(engines, mind))
         yield Office(board, engines, url, await stack.enter_async_context(aiohttp.ClientSession(url)))

@@ -43,8 +43,9 @@ async def test_a_whole_call_on_the_official_client(office):
 async def test_the_tool_descriptions_name_every_step_and_event(office):
     async with office.http.post("/mcp", data='{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}') as response:
         tools = {tool["name"]: tool["description"] for tool in (await response.json())["result"]["tools"]}
-    assert list(tools) == ["create_call", "join", "next", "say", "status", "activity", "show", "decide", "leave"]
-    assert all(f"`{name}`" in tools["create_call"] for name in tools)
+    brain = ["create_call", "join", "next", "say", "status", "activity", "show", "decide", "leave"]
+    assert list(tools) == [*brain, "conversation", "set", "inject", "html", "postMessageToHtml", "voice"]
+    assert all(f"`{name}`" in tools["create_call"] for name in brain)
     events = ("user", "revise", "timeout", "human_left", "human_rejoined", "context", "superseded", "ended")
     events += ("decision", "status_request", "operator")
     assert all(f"`{name}`" in tools["next"] for name in events)

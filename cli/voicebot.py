@@ -1,0 +1,60 @@
+"""The settings of the voicebot's language model, and the choice of one."""
+
+import logging
+from contextlib import AsyncExitStack
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel, Field, PositiveFloat, SecretStr
+
+from .speech import BaseUrl, Key
+
+if TYPE_CHECKING:
+    from ..pipeline.engines.scheduler import Scheduler
+    from ..pipeline.voicebot.mind import Mind
+    from .settings import Settings
+
+log = logging.getLogger(__name__)
+
+BUILT_IN_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+
+
+class VoicebotSettings(BaseModel):
+    voicebot_name: str = Field(default="Delta", max_length=22, pattern=r"[^\W_]", description="the voicebot's name")
+    bridging: bool = Field(default=True, description="whether the voicebot speaks beside agents")
+    holding_s: PositiveFloat = Field(default=6, description="seconds without an answer until a holding line")
+    llm: bool = Field(default=True, description="whether the voicebot has a language model")
+    llm_url: BaseUrl = Field(default="", description="an OpenAI-compatible endpoint, in place of the built-in model")
+    llm_model: str = Field(default="", description=f"the endpoint's model; else a folder or name, {BUILT_IN_MODEL}")
+    llm_key: Key = Field(default=SecretStr(""), description="the endpoint's key")
+    llm_window_tokens: int = Field(default=4096, ge=1024, description="how much the endpoint's model can read")
+    llm_timeout_s: PositiveFloat = Field(default=10, description="seconds that the endpoint may take for a sentence")
+
+    @property
+    def local_llm(self) -> str | None:
+        return (self.llm_model or BUILT_IN_MODEL) if self.llm and not self.llm_url else None
+
+
+async def open_mind(settings: "Settings", scheduler: "Scheduler", stack: AsyncExitStack) -> "Mind | None":
+    # Imported late, since every command reads the settings.
+    from ..pipeline.engines.ports import ModelError
+    from ..pipeline.engines.service import Service, Timeout
+    from ..pipeline.engines.store import ModelStore
+    from ..pipeline.voicebot.endpoint_mind import EndpointMind
+    from ..pipeline.voicebot.small_mind import SmallMind
+
+    if settings.local_llm:
+        mind = SmallMind(ModelStore(settings.cache_dir), settings.local_llm, scheduler)
+        try:
+            await mind.fetch()
+        except ModelError as error:
+            if settings.llm_model:
+                raise
+            log.warning("The voicebot cannot converse until it has its model. Agents are not affected. %s", error)
+        return mind
+    if not settings.llm:
+        return None
+    log.info("The voicebot's conversations go to %s.", settings.llm_url)
+    key, timeout = settings.llm_key.get_secret_value(), Timeout(settings.llm_timeout_s, "--llm-timeout-s", retry=False)
+    service = Service(settings.llm_url, key, "--llm", timeout)
+    stack.push_async_callback(service.aclose)
+    return EndpointMind(service, settings.llm_model, settings.llm_window_tokens)

@@ -1,0 +1,51 @@
+"""Checks a model's sentence against the text that it should come from."""
+
+import re
+from collections.abc import Sequence
+
+from ..meaning.telling import telling_words
+from ..meaning.words import plain, word_set
+from ..speaking.speakable import speakable
+
+_NEGATIONS = word_set("not no never none nothing nicht kein keine nie nichts")
+# Those up to twenty are digits by then.
+_NUMBER_WORD = re.compile(r"^(?:thir|for|fif|six|seven|eigh|nine)ty$|^hundr|^thousand|illion|[zs]ig$|hundert|tausend")
+# It may bring so many telling words of its own, as long as none is a number, a name or a "not".
+OWN_WORDS = 1
+
+
+def is_grounded(answer: str, question: str, facts: Sequence[str], lang: str) -> bool:
+    """It tells something from the facts that the question did not have, and adds next to nothing."""
+    said, asked, known = (_telling(text, lang) for text in (answer, question, " ".join(facts)))
+    own = said - asked - known
+    return (
+        bool(said & (known - asked)) and len(own) <= OWN_WORDS and not own & (_particulars(answer, lang) | _NEGATIONS)
+    )
+
+
+def keeps_meaning(reworded: str, original: str, lang: str, every_word: bool) -> bool:
+    """As far as words can tell: the same numbers and names, negation and question, and half of all else.
+
+    `every_word` is for a model that cannot be trusted not to turn "failed" into "passed".
+    """
+    new, old = _telling(reworded, lang), _telling(original, lang)
+    return (
+        (old <= new and len(new - old) <= OWN_WORDS if every_word else _particulars(original, lang) <= new)
+        and _particulars(reworded, lang) <= old
+        and new.isdisjoint(_NEGATIONS) == old.isdisjoint(_NEGATIONS)
+        and ("?" in reworded) == ("?" in original)
+        and 2 * len(new & old) >= max(len(new), len(old), 1)
+    )
+
+
+def _telling(text: str, lang: str) -> set[str]:
+    # As spoken, so that "40" and "forty" are one word.
+    return telling_words(plain(" ".join(word.spoken for word in speakable(text, lang)), lang))
+
+
+def _particulars(text: str, lang: str) -> set[str]:
+    numbers = re.findall(r"\S*\d\S*", text)
+    # In German every noun has a capital.
+    names = re.findall(r"(?<=[^.!?:\s] )[A-Z]\w+", text) if lang == "en" else []
+    spelled = {word for word in _telling(text, lang) if word.isdecimal() or _NUMBER_WORD.search(word)}
+    return spelled | _telling(" ".join([*numbers, *names]), lang)

@@ -1,0 +1,173 @@
+"""The built-in language model, and the care that one so small needs.
+
+It overlooks a fact unless that stands next to the question, and it invents freely. So the facts that bear on a
+question are put there, and an answer that strays from them gives way to the fact itself.
+"""
+
+import asyncio
+import time
+import weakref
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass
+
+from ..engines.llama import Llama, Reader
+from ..engines.minilm import MiniLm
+from ..engines.models import THREADS_PER_STEP, load_apart
+from ..engines.ports import ModelError
+from ..engines.scheduler import Scheduler, Urgency
+from ..engines.store import ModelStore
+from ..meaning.telling import is_question
+from ..meaning.words import plain
+from .facts import Facts
+from .faithful import is_grounded
+from .mind import Brief, Chat, Message, MindError, in_turns, persona, recent
+from .sentences import Sentences
+
+MAX_REPLY_TOKENS, MAX_SENTENCES = 72, 3
+# A longer history slows every token, and the model only repeats it.
+HISTORY_TOKENS = 320
+# A context up to this long also stands in the prompt whole.
+WHOLE_CONTEXT_CHARS = 1200
+# Checking so many tokens at once costs about as much as writing two.
+DRAFT_TOKENS = 3
+# It stays loaded over a reload of the page, and then gives its memory back.
+LINGER_S = 120.0
+# Behind any speech that is being prepared.
+SPARE_DEADLINE_S = 2.0
+
+
+@dataclass
+class _Models:
+    loading: "asyncio.Future[tuple[Llama, MiniLm]]"
+
+
+class SmallMind:
+    small = True
+    max_persona_chars = 3000
+
+    def __init__(self, store: ModelStore, name: str, scheduler: Scheduler) -> None:
+        self._store = store
+        self._name = name
+        self._scheduler = scheduler
+        self._in_use: weakref.ref[_Models] | None = None
+
+    async def fetch(self) -> None:
+        await load_apart(lambda: self._store.language_model(self._name), lambda _: self._store.embedder())
+
+    def chat(self) -> Chat:
+        return _SmallChat(self, self._scheduler)
+
+    def models(self) -> _Models:
+        models = self._in_use and self._in_use()
+        if not models or (models.loading.done() and models.loading.exception()):
+            models = _Models(
+                load_apart(
+                    lambda: self._store.language_model(self._name),
+                    lambda folder: (Llama(folder, THREADS_PER_STEP), MiniLm(self._store.embedder())),
+                )
+            )
+            self._in_use = weakref.ref(models)
+        return models
+
+
+class _SmallChat:
+    def __init__(self, mind: SmallMind, scheduler: Scheduler) -> None:
+        self._mind = mind
+        self._scheduler = scheduler
+        self._models: _Models | None = None
+        self._parts: tuple[Llama, Reader, Facts] | None = None
+
+    def close(self) -> None:
+        asyncio.get_running_loop().call_later(LINGER_S, lambda models: None, self._models)
+        self._models = self._parts = None
+
+    async def prepare(self, brief: Brief, history: Sequence[Message]) -> None:
+        urgency = _spare_time()
+        model, reader, _ = await self._ready(brief, history, urgency)
+        prompt = await self._scheduler.run(lambda: _prompt(model, brief, history) + model.opening("user"), urgency)
+        while not await self._scheduler.run(lambda: reader.step(prompt), urgency):
+            urgency = _spare_time()
+
+    async def reply(self, brief: Brief, history: Sequence[Message]) -> AsyncGenerator[str]:
+        urgency, last = Urgency(time.monotonic()), history[-1]
+        model, reader, facts = await self._ready(brief, history, urgency)
+        notes = await self._scheduler.run(lambda: facts.bearing_on(last.text), urgency) if last.role == "user" else []
+        if notes:
+            history = [*history[:-1], Message("user", f"Notes: {' '.join(notes)}\nQuestion: {last.text}")]
+        prompt = await self._scheduler.run(lambda: _prompt(model, brief, history) + model.opening("assistant"), urgency)
+        async with aclosing(self._write(model, reader, prompt, model.encode(" ".join(notes) or last.text))) as written:
+            if notes and is_question(last.text, plain(last.text, brief.lang)):
+                # What it adds after the first sentence is mostly invented.
+                answer = await anext(written, "")
+                yield answer if is_grounded(answer, last.text, notes, brief.lang) else " ".join(notes)
+                return
+            said: list[str] = []
+            async for sentence in written:
+                if sentence in said:
+                    return
+                said.append(sentence)
+                yield sentence
+                if len(said) == MAX_SENTENCES:
+                    return
+
+    async def _write(self, model: Llama, reader: Reader, prompt: list[int], source: list[int]) -> AsyncGenerator[str]:
+        """`source` is what the reply is likely to quote."""
+        urgency, sentences = Urgency(time.monotonic()), Sentences()
+        written: list[int] = []
+        passed_on = ""
+        while len(written) < MAX_REPLY_TOKENS and model.end not in written:
+            text, draft = prompt + written, _draft(written, source)
+            written += await self._scheduler.run(lambda text=text, draft=draft: reader.step(text, draft), urgency)
+            # A character may be spread over several tokens.
+            so_far = model.decode(written[: written.index(model.end)] if model.end in written else written).rstrip(
+                "\ufffd"
+            )
+            fresh, passed_on = so_far[len(passed_on) :], so_far
+            # Waiting for the token after a full stop would cost a step. Only a number may go on after one.
+            ended = so_far.endswith((".", "!", "?")) and not so_far[-2:-1].isdecimal()
+            for sentence in sentences.add(fresh + " " * bool(fresh and ended)):
+                yield sentence
+                urgency = _spare_time()
+        # A sentence that the limit cut short is better left out, unless it is all that there is.
+        if model.end in written or not urgency.spare_time:
+            for sentence in sentences.finish():
+                yield sentence
+
+    async def _ready(self, brief: Brief, history: Sequence[Message], urgency: Urgency) -> tuple[Llama, Reader, Facts]:
+        if self._parts is None:
+            self._models = self._mind.models()
+            try:
+                model, embedder = await asyncio.shield(self._models.loading)
+            except ModelError as error:
+                raise MindError(str(error)) from error
+            self._parts = self._parts or (model, Reader(model), Facts(embedder.embed, brief.lang))
+        parts = self._parts
+        told = "\n".join([brief.context, *(message.text for message in history if message.role == "system")])
+        async for _ in self._scheduler.steps(parts[2].learn(told), urgency):
+            pass
+        return parts
+
+
+def _spare_time() -> Urgency:
+    return Urgency(time.monotonic() + SPARE_DEADLINE_S, spare_time=True)
+
+
+def _prompt(model: Llama, brief: Brief, history: Sequence[Message]) -> list[int]:
+    known = f"\nYou know this:\n{brief.context}" if 0 < len(brief.context) <= WHOLE_CONTEXT_CHARS else ""
+    prompt = model.message("system", persona(brief) + known)
+    for turn in in_turns(recent(history, lambda text: len(model.message("user", text)), HISTORY_TOKENS)):
+        prompt += model.message(turn.role, turn.text)
+    # With room for the assistant's opening and a last draft.
+    if len(prompt) + MAX_REPLY_TOKENS + 16 > model.window_tokens:
+        raise MindError(
+            f"The brief and the last message come to {len(prompt)} tokens, too many for the built-in model. "
+            "Shorten them, or use a larger model with --llm-url."
+        )
+    return prompt
+
+
+def _draft(written: Sequence[int], source: Sequence[int]) -> Sequence[int]:
+    """What follows in the source, if the reply has begun to quote it."""
+    after = next((index + 1 for index, token in enumerate(source) if written and token == written[-1]), len(source))
+    return source[after : after + DRAFT_TOKENS]

@@ -1,0 +1,253 @@
+"""Runs the voicebot's own conversation on one call: when it starts and ends, and each reply."""
+
+import asyncio
+import logging
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing, suppress
+from dataclasses import dataclass, field
+
+from ..pipeline.conversation import Conversation
+from ..pipeline.floor.intents import Intent, intent_of
+from ..pipeline.floor.say_queue import MOVES, Say, State
+from ..pipeline.voicebot.lines import LINES
+from ..pipeline.voicebot.mind import Brief, Chat, Mind, MindError
+from .calls import events as ev
+from .calls.log import CallLog
+from .pages_open import PagesOpen
+from .says import Says
+
+log = logging.getLogger(__name__)
+
+# An agent that was waiting for the person has joined by then, and greets them itself.
+GREET_AFTER_S = 0.8
+RAISE_TOPICS = "Bring up this subject now, in a sentence of your own: {}"
+
+
+@dataclass
+class _Reply:
+    scripted: bool
+    task: "asyncio.Task[None] | None" = None
+    says: list[Say] = field(default_factory=list[Say])
+
+
+class Conversing:
+    def __init__(
+        self,
+        call_log: CallLog,
+        conversation: Conversation,
+        says: Says,
+        pages: PagesOpen,
+        mind: Mind | None,
+        name: str,
+        tasks: asyncio.TaskGroup,
+    ) -> None:
+        self.mind = mind
+        self._log = call_log
+        self._call = call_log.call
+        self._state = call_log.call.steering
+        self._conversation = conversation
+        self._says = says
+        self._pages = pages
+        self._name = name
+        self._tasks = tasks
+        self._chat: Chat | None = None
+        self._reply: _Reply | None = None
+        self._preparing: asyncio.Task[None] | None = None
+        self._owes_reply = False
+        self._greeted_visit: int | None = None
+
+    @property
+    def replying(self) -> bool:
+        return self._reply is not None
+
+    @property
+    def on_call(self) -> bool:
+        """The voicebot answers in this call whenever the person is there."""
+        return self.mind is not None and (self._call.home or self._state.steered) and not self._call.agents
+
+    # Starting and ending
+
+    def follow(self, greet: bool = True) -> None:
+        """Call it when the person, an agent or a page has come or gone."""
+        call, state = self._call, self._state
+        if not call.present:
+            self.end("left")
+        elif state.state == "idle" and (call.home or state.steered):
+            self._log.append(ev.ConversationMoved("started"))
+        active = self.on_call and state.state != "idle"
+        begins = active and not state.active
+        if active != state.active:
+            self._end_reply()
+            self._log.append(ev.VoicebotTook(active))
+        self._keep_chat(self.on_call and (active or bool(self._pages)))
+        # Not to someone who has already talked with an agent here.
+        if active or call.present:
+            first, self._greeted_visit = self._greeted_visit != call.visit_seq, call.visit_seq
+            if begins and state.blocks.get("topics"):
+                self._raise_topics()
+            elif begins and first and greet and not state.blocks.get("instructions"):
+                self._start(self._greeting, scripted=True)
+
+    def end(self, reason: str) -> None:
+        if self._state.state == "idle":
+            return
+        self._end_reply()
+        if self._state.active:
+            self._log.append(ev.VoicebotTook(False, cleared=True))
+        self._log.append(ev.ConversationMoved("ended", reason))
+        self._conversation.set_paused(False)
+
+    def reset(self) -> None:
+        if self._state.state == "idle":
+            self._log.append(ev.Briefed(dict.fromkeys(self._state.blocks, "")))
+        self.end("reset")
+        if not self._call.agents:
+            # Or "repeat that" would bring back what was to be forgotten.
+            self._conversation.start_afresh()
+        self.follow(greet=False)
+        self._prepare()
+
+    def set_paused(self, paused: bool) -> None:
+        if self._state.state == ("active" if paused else "paused"):
+            self._log.append(ev.ConversationMoved("paused" if paused else "resumed"))
+            self._conversation.set_paused(paused)
+
+    def _keep_chat(self, wanted: bool) -> None:
+        if wanted and self.mind and not self._chat:
+            self._chat = self.mind.chat()
+            self._prepare()
+        elif self._chat and not wanted:
+            self._stop_preparing()
+            self._chat.close()
+            self._chat = None
+
+    # Steering
+
+    def steer(self) -> None:
+        if not self._state.steered:
+            self._log.append(ev.Steered())
+            self.follow(greet=False)
+
+    def brief(self, blocks: dict[str, str]) -> None:
+        self._log.append(ev.Briefed(blocks))
+        if blocks.get("topics") and self._state.active:
+            self._raise_topics()
+        self._prepare()
+
+    def inject(self, line: ev.Remembered, respond: bool) -> bool:
+        """Whether a reply follows."""
+        self._log.append(line)
+        if respond := respond and self._state.active:
+            self._answer_when_free()
+        self._prepare()
+        return respond
+
+    def _raise_topics(self) -> None:
+        self._log.append(ev.Remembered("system", RAISE_TOPICS.format(self._state.blocks["topics"]), origin="injected"))
+        self._answer_when_free()
+
+    # Talking
+
+    def turn(self, turn: ev.Turn) -> None:
+        if not self._state.active:
+            return
+        # What is continued was heard for no more than a syllable.
+        self._end_reply(remember=not turn.continues)
+        self._log.append(ev.Remembered("user", turn.text, turn.continues))
+        if self._call.present and intent_of(turn.text, self._call.lang) not in (Intent.STOP, Intent.WAIT):
+            self._start(self._answer)
+
+    def say_ended(self, say: Say) -> None:
+        if self._reply and say in self._reply.says and say.state is not State.SPOKEN:
+            self._end_reply()
+            self._prepare()
+
+    def _answer_when_free(self) -> None:
+        if self._reply and self._reply.scripted:
+            self._end_reply()
+        if self._reply:
+            self._owes_reply = True
+        else:
+            self._start(self._answer)
+
+    def _start(self, sentences: Callable[[], AsyncGenerator[str]], scripted: bool = False) -> None:
+        if not scripted:
+            self._stop_preparing()
+        reply = self._reply = _Reply(scripted)
+        reply.task = self._tasks.create_task(self._speak(reply, sentences))
+        self._log.wake()
+
+    async def _speak(self, reply: _Reply, sentences: Callable[[], AsyncGenerator[str]]) -> None:
+        failure = None
+        try:
+            async with aclosing(sentences()) as stream:
+                async for sentence in stream:
+                    say = self._says.submit(ev.SayQueued(ev.VOICEBOT, sentence, kind="reply"))
+                    reply.says.append(say)
+                    # One sentence ahead is enough, and more would take the cores from its voice or the recogniser.
+                    await self._log.until(lambda say=say: say.started and self._conversation.hearing is None)
+            if not reply.says and not reply.scripted:
+                failure = "The language model gave an empty reply."
+        except MindError as error:
+            failure = str(error)
+        except Exception as error:  # A model's crash fails this reply, not the call.
+            log.exception("The language model failed")
+            failure = f"The language model failed ({type(error).__name__}). The server's log has more."
+        if failure:
+            log.warning("%s", failure)
+            self._log.append(ev.Troubled("conversation", failure))
+        await self._log.until(lambda: all(say.state not in MOVES for say in reply.says))
+        owed, reply.task = self._owes_reply, None
+        self._end_reply()
+        if failure:
+            self._start(self._apology, scripted=True)
+        elif owed:
+            self._start(self._answer)
+        self._prepare()
+
+    def _end_reply(self, remember: bool = True) -> None:
+        """The history gets only what was heard of it."""
+        reply, self._reply, self._owes_reply = self._reply, None, False
+        if reply is None:
+            return
+        if reply.task:
+            reply.task.cancel()
+        self._says.cancel("reply")
+        heard = " ".join(say.text[: say.spoken_chars] for say in reply.says if say.spoken_chars)
+        if heard and remember:
+            self._log.append(ev.Remembered("assistant", heard, origin="script" if reply.scripted else "said"))
+        self._log.wake()
+
+    def _answer(self) -> AsyncGenerator[str]:
+        assert self._chat
+        history = [*self._state.history]
+        if history[-1].role == "assistant":
+            # The line that asks for this came while the last reply was still being spoken.
+            asked = max(index for index, message in enumerate(history) if message.role != "assistant")
+            history.append(history.pop(asked))
+        return self._chat.reply(self._brief(), history)
+
+    async def _greeting(self) -> AsyncGenerator[str]:
+        await asyncio.sleep(GREET_AFTER_S)
+        if (lines := LINES.get(self._call.lang)) and self.mind and self._conversation.hearing is None:
+            yield (lines.hello_small if self.mind.small else lines.hello).format(name=self._name)
+
+    async def _apology(self) -> AsyncGenerator[str]:
+        yield LINES.get(self._call.lang, LINES["en"]).apology
+
+    def _brief(self) -> Brief:
+        return Brief(self._name, self._call.lang, **self._state.blocks)
+
+    def _prepare(self) -> None:
+        async def prepare(chat: Chat) -> None:
+            # The reply that needs the model meets the same fault, and reports it.
+            with suppress(Exception):
+                await chat.prepare(self._brief(), [*self._state.history])
+
+        if self._chat and (self._reply is None or self._reply.scripted):
+            self._stop_preparing()
+            self._preparing = self._tasks.create_task(prepare(self._chat))
+
+    def _stop_preparing(self) -> None:
+        if self._preparing:
+            self._preparing.cancel()

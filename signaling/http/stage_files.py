@@ -1,0 +1,71 @@
+"""The stage's page and the files beside it."""
+
+import asyncio
+import hmac
+from pathlib import Path
+from urllib.parse import quote
+
+from aiohttp import web
+
+from ..calls.access import Access
+from ..calls.call import Call
+from ..calls.refusal import Refusal
+from ..stage import MAX_PAGE_BYTES, Stamp, servable, stamp_of
+from ..switchboard import Switchboard
+
+# Clicks inside a frame never reach the page around it, so the stage is given a script that reports them.
+_CLICKS = b'\n<script src="/static/stage-clicks.js"></script>'
+
+
+def stage_url(access: Access, call: Call) -> str | None:
+    return call.stage and _folder_url(access, call.room, call.stage[0]) + quote(
+        Path(call.stage[1]).name, errors="replace"
+    )
+
+
+def _folder_url(access: Access, room: str, mount: int) -> str:
+    return f"/r/{room}/stage/{access.stage_token(room, mount)}/"
+
+
+class StageFiles:
+    def __init__(self, switchboard: Switchboard) -> None:
+        self._board = switchboard
+
+    async def get(self, request: web.Request) -> web.StreamResponse:
+        """The token is all that it takes, since a sandboxed frame has no cookie, and the stage must get no invite."""
+        access, room = self._board.access, request.match_info["room"]
+        log = await self._board.find(room)
+        stage = log.call.stage if log and not log.call.ended else None
+        given = request.match_info["token"].encode(errors="replace")
+        if not stage or not hmac.compare_digest(given, access.stage_token(room, stage[0]).encode()):
+            raise Refusal(404, "No stage is mounted under this address.")
+        mounted = Path(stage[1])
+        file, stamp, page = await asyncio.to_thread(self._find, mounted, request.match_info["name"])
+        self._board.line_of(log).stage.served(file, stamp)
+        headers = _headers(request.host, _folder_url(access, room, stage[0]))
+        if page is None:
+            return web.FileResponse(file, headers=headers)
+        return web.Response(body=page + _CLICKS, content_type="text/html", charset="utf-8", headers=headers)
+
+    def _find(self, mounted: Path, name: str) -> tuple[Path, Stamp, bytes | None]:
+        file = servable(mounted, name, self._board.data_dir)
+        stamp = file and stamp_of(file)
+        try:
+            if file and stamp:
+                is_page = file.suffix.lower() in (".html", ".htm") and stamp[1] <= MAX_PAGE_BYTES
+                return file, stamp, file.read_bytes() if is_page else None
+        except OSError:
+            pass
+        raise Refusal(404, "The stage's folder has no such file, or it is one that is not served.")
+
+
+def _headers(host: str, folder_url: str) -> dict[str, str]:
+    # A policy cannot name an IPv6 address.
+    own, clicks = ("'self'", "") if host.startswith("[") else (f"{host}{folder_url}", f"{host}/static/stage-clicks.js")
+    return {
+        "Content-Security-Policy": "sandbox allow-scripts allow-forms allow-pointer-lock; "
+        f"default-src {own} {clicks} data: blob: 'unsafe-inline' 'unsafe-eval'; "
+        "form-action 'none'; frame-ancestors 'self'",
+        # To itself the sandboxed stage is a foreign origin, so its modules, fonts and fetches need this.
+        "Access-Control-Allow-Origin": "*",
+    }

@@ -1,0 +1,71 @@
+"""What the page sends over its socket."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, JsonValue, StringConstraints, TypeAdapter
+
+MAX_TYPED_CHARS = 4000
+
+
+class HangUp(BaseModel):
+    type: Literal["hang_up"]
+
+
+class Typed(BaseModel):
+    type: Literal["typed"]
+    text: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_TYPED_CHARS)]
+
+
+class TalkKey(BaseModel):
+    type: Literal["talk_key"]
+    down: bool
+
+
+class Patience(BaseModel):
+    type: Literal["patience"]
+    patience: float = Field(ge=0.25, le=5)
+
+
+class Language(BaseModel):
+    type: Literal["language"]
+    lang: str = Field(max_length=16)
+
+
+class Decide(BaseModel):
+    type: Literal["decide"]
+    id: str
+    choice: int = Field(ge=0)
+
+
+class StatusRequest(BaseModel):
+    type: Literal["status_request"]
+    agent: str
+
+
+class Resume(BaseModel):
+    type: Literal["resume"]
+
+
+class Audio(BaseModel):
+    type: Literal["audio"]
+    permission: Literal["granted", "denied", "prompt", "unknown"]
+    devices: int = Field(ge=0, le=1000)
+    error: str = Field(default="", max_length=500)
+
+
+class StageMessage(BaseModel):
+    type: Literal["stage_message"]
+    payload: JsonValue
+
+
+class StageClick(BaseModel):
+    type: Literal["stage_click"]
+    tag: str = Field(max_length=200)
+    id: str = Field(max_length=200)
+    text: str = Field(max_length=200)
+
+
+Tap = (
+    HangUp | Typed | TalkKey | Patience | Language | Decide | StatusRequest | Resume | Audio | StageMessage | StageClick
+)
+TAP: TypeAdapter[Tap] = TypeAdapter(Annotated[Tap, Field(discriminator="type")])

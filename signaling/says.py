@@ -1,0 +1,121 @@
+"""Takes says from one call's log to its say queue, and what becomes of them back to the log."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from typing import Literal
+
+from ..pipeline.conversation import Conversation
+from ..pipeline.engines.ports import VOICEBOT_SEAT
+from ..pipeline.floor.outcomes import Cause
+from ..pipeline.floor.say_queue import MOVES, Mode, Say, State
+from ..pipeline.voicebot.mind import Mind
+from ..pipeline.voicebot.rewording import Rewording, sent_chars
+from .calls import events as ev
+from .calls.log import CallLog
+from .calls.overhearing import overheard
+
+_REASONS: dict[Cause, Literal["turn", "revised", "user_stop", "expired"]] = {
+    Cause.TURN: "turn",
+    Cause.REVISED: "revised",
+    Cause.USER_STOP: "user_stop",
+    Cause.EXPIRED: "expired",
+}
+
+
+class Says:
+    def __init__(self, log: CallLog, conversation: Conversation, mind: Mind | None, tasks: asyncio.TaskGroup) -> None:
+        self._log = log
+        self._call = log.call
+        self._conversation = conversation
+        self._tasks = tasks
+        self._rewording = Rewording(mind) if mind and not log.call.verbatim else None
+        self._being_reworded: dict[Say, asyncio.Task[None]] = {}
+        self._sent: dict[Say, str] = {}
+        """The text as it was sent, of those that have been reworded."""
+        self._clear_leftovers()
+        if self._rewording:
+            tasks.create_task(self._rewording.get_ready(log.call.lang))
+
+    def _clear_leftovers(self) -> None:
+        """What a stopped server left under way."""
+        for seq, say in list(self._call.says.items()):
+            agent = say.queued.agent if say.queued.asked_for else None
+            state = "dropped" if say.state == "queued" else "interrupted"
+            self._log.append(ev.SayMoved(seq, state, say.spoken_chars, agent))
+            if agent in self._call.agents:
+                self._log.append(ev.Withdrawn(agent, (say.queued.text[say.spoken_chars :].strip(),), "expired"))
+
+    def submit(self, queued: ev.SayQueued) -> Say:
+        agent, kind = self._call.agents.get(queued.agent), queued.kind
+        say = Say(
+            self._log.append(queued),
+            queued.agent,
+            queued.text,
+            Mode(queued.mode),
+            goodbye=kind == "goodbye",
+            asked_for=queued.asked_for,
+            seat=agent.seat if agent else VOICEBOT_SEAT,
+            filler=kind == "bridging",
+            announcement=kind == "announcement",
+        )
+        # A decision must be heard as it is shown.
+        if self._rewording and queued.asked_for and not queued.decision:
+            say.being_reworded = True
+            self._being_reworded[say] = self._tasks.create_task(self._reword(say, self._rewording))
+        self._conversation.submit(say, unread_turn=agent is not None and agent.has_unread_turn)
+        return say
+
+    async def _reword(self, say: Say, rewording: Rewording) -> None:
+        text = await rewording.reword(say.text, self._call.lang)
+        del self._being_reworded[say]
+        if text != say.text:
+            self._sent = {other: sent for other, sent in self._sent.items() if other.state in MOVES} | {say: say.text}
+            self._log.append(ev.Reworded(say.seq, text))
+        self._conversation.reworded(say, text)
+
+    def cancel(self, kind: ev.SayKind) -> None:
+        # From the back, so that none of them is made ready in between.
+        for seq in reversed([seq for seq, say in self._call.says.items() if say.queued.kind == kind]):
+            self._conversation.cancel(seq)
+
+    def changed(self, say: Say, state: State, spoken_chars: int) -> None:
+        call, pending = self._call, self._call.says[say.seq]
+        begins = state is State.SPEAKING and pending.state == "queued"
+        synthesis_ms = round(self._conversation.synthesis_s(say) * 1000) if begins else None
+        agent = say.agent if say.asked_for else None
+        reworded_chars = spoken_chars if say in self._sent else None
+        self._log.append(
+            ev.SayMoved(say.seq, state.value, self._sent_chars(say, spoken_chars), agent, synthesis_ms, reworded_chars)
+        )
+        if state in MOVES:
+            return
+        if task := self._being_reworded.pop(say, None):
+            task.cancel()
+        # What the voicebot said in a conversation is also for the agent that comes to take over from it.
+        has_readers = call.agents.keys() - {say.agent} or pending.queued.kind == "reply"
+        if spoken_chars and has_readers and pending.queued.kind != "repeat":
+            heard = say.text[:spoken_chars]
+            self._log.append(overheard(call, pending.queued, heard, state is State.SPOKEN, time.time()))
+
+    def hand_back(self, says: Sequence[Say], cause: Cause, replacement: Say | None) -> None:
+        if cause not in _REASONS:
+            return
+        for agent in self._call.agents.values():
+            unspoken = tuple(self._unspoken(say) for say in says if say.agent == agent.id and say.asked_for)
+            if not unspoken and cause is not Cause.USER_STOP:
+                continue
+            if cause is not Cause.TURN:
+                event = ev.Withdrawn(agent.id, unspoken, _REASONS[cause], new=replacement.text if replacement else None)
+            elif self._call.turn_seq > agent.cursor:
+                event = ev.Withdrawn(agent.id, unspoken, "turn", self._call.turn_seq)
+            else:
+                # The say crossed the turn on its way out, so there is no `user` event left to carry it.
+                event = ev.Withdrawn(agent.id, unspoken, "expired")
+            self._log.append(event)
+
+    def _sent_chars(self, say: Say, spoken_chars: int) -> int:
+        return sent_chars(self._sent[say], say.text, spoken_chars) if say in self._sent else spoken_chars
+
+    def _unspoken(self, say: Say) -> str:
+        return self._sent.get(say, say.text)[self._sent_chars(say, say.spoken_chars) :].strip()
