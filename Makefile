@@ -8,7 +8,7 @@ WITH_NODE := PATH="$(CURDIR)/$(BIN):$$PATH"
 run: .venv/installed
 	$(BIN)/sayline serve $(ARGS)
 
-test: .venv/installed-dev node_modules/.installed browser
+test: .venv/installed-dev node_modules/.installed .venv/programs/installed browser
 	$(BIN)/sayline models pull
 	$(BIN)/pytest $(ARGS)
 
@@ -36,6 +36,10 @@ $(BIN)/python:
 .venv/installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --editable '.[dev]'
 	touch $@ .venv/installed
+
+.venv/programs/installed: tests/programs.py | .venv/installed-dev
+	$(BIN)/python tests/programs.py
+	touch $@
 
 node_modules/.installed: package.json | .venv/installed-dev
 	$(WITH_NODE) npm install --no-package-lock --no-audit --no-fund --ignore-scripts

@@ -74,10 +74,10 @@ class _Mouth(MediaStreamTrack):
 
 
 class Caller:
-    def __init__(self) -> None:
+    def __init__(self, only_listens: bool = False) -> None:
         self.peer = RTCPeerConnection(RTCConfiguration(iceServers=[]))
         self.mouth = _Mouth()
-        self.peer.addTrack(self.mouth)
+        self.peer.addTransceiver("audio", "recvonly") if only_listens else self.peer.addTrack(self.mouth)
         self.heard: list[Frame] = []
         self.location = ""
         self._echo_gain = 0.0
@@ -143,14 +143,15 @@ async def until(condition: Callable[[], object], timeout_s: float) -> bool:
 
 
 def whip_url(human_url: str) -> str:
+    """A home link names no room, so the default node's is taken."""
     link = urlsplit(human_url)
-    return link._replace(path=f"{link.path}/whip").geturl()
+    return link._replace(path=f"{link.path if link.path != '/' else '/r/n1-home'}/whip").geturl()
 
 
 @asynccontextmanager
-async def dial(url: str) -> AsyncGenerator[Caller]:
+async def dial(url: str, only_listens: bool = False) -> AsyncGenerator[Caller]:
     """`url` takes a WHIP offer."""
-    caller = Caller()
+    caller = Caller(only_listens)
     listening = None
     try:
         offer = await caller.offer()

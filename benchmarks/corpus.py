@@ -84,14 +84,17 @@ def recorded(folder: Path, sets: Iterable[str], limit: int | None) -> list[Clip]
 
 
 def synthesised(voice: Piper, sets: Iterable[str], limit: int | None) -> list[Clip]:
+    return [clip for name in sets for clip in read_out(voice, name, SCRIPT.get(name, ())[:limit])]
+
+
+def read_out(voice: Piper, set_name: str, lines: Iterable[str]) -> list[Clip]:
     silero = Silero()
     clips: list[Clip] = []
-    for name in sets:
-        for number, line in enumerate(SCRIPT.get(name, ())[:limit], 1):
-            pcm = np.concatenate(
-                [np.pad(spoken(voice, part), (0, round(SCRIPT_PAUSE_S * RATE_HZ))) for part in line.split("|")]
-            )
-            clips.append(_clip(f"{name}/{number}", name, "en", line.replace("| ", ""), pcm, silero))
+    for number, line in enumerate(lines, 1):
+        pcm = np.concatenate(
+            [np.pad(spoken(voice, part), (0, round(SCRIPT_PAUSE_S * RATE_HZ))) for part in line.split("|")]
+        )
+        clips.append(_clip(f"{set_name}/{number}", set_name, "en", line.replace("| ", ""), pcm, silero))
     return clips
 
 

@@ -75,7 +75,7 @@ class Sayline:
 
 
 @asynccontextmanager
-async def start(settings: Settings) -> AsyncGenerator[Sayline]:
+async def start(settings: Settings, llm: bool = False) -> AsyncGenerator[Sayline]:
     key = secrets.token_hex(16)
     # A voice is only needed for a German call to be accepted: its agent never speaks.
     voices = {"de": settings.voices["en"]} | settings.voice
@@ -95,7 +95,8 @@ async def start(settings: Settings) -> AsyncGenerator[Sayline]:
             "max-calls": 1000,
             # Only the agent's own answer may count as one.
             "bridging": False,
-            "llm": False,
+            "llm": llm,
+            "llm-model": settings.local_llm or "",
         }
         command = [
             sys.executable,

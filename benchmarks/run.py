@@ -10,7 +10,7 @@ from pathlib import Path
 from ..cli.settings import Settings, UsageError
 from ..pipeline.engines.piper import Piper
 from ..pipeline.engines.store import ModelStore
-from . import corpus, latency, own, report, turns
+from . import announcing, corpus, latency, own, report, turns, voicebot
 from .peers import pipecat
 from .reference import Reference
 from .systems import System
@@ -29,22 +29,17 @@ class Request:
 async def run(request: Request, settings: Settings) -> None:
     if unknown := [part for part in request.parts if part not in turns.PARTS]:
         raise UsageError(f"--only: there is no part {unknown[0]!r}, only {', '.join(turns.PARTS)}.")
-    store = ModelStore(settings.cache_dir)
-    sets = latency.SETS if request.name == "latency" else turns.SETS
-    if request.corpus:
-        clips = corpus.recorded(request.corpus, sets, request.limit)
-    else:
-        clips = corpus.synthesised(Piper(store.voice(settings.voices["en"])), sets, request.limit)
     request.out.mkdir(parents=True, exist_ok=True)
-
-    async with AsyncExitStack() as stack:
-        systems: list[System] = [await stack.enter_async_context(own.start(settings))]
-        if request.peer:
-            systems.append(await stack.enter_async_context(pipecat.start(settings)))
-        if request.name == "latency":
-            results = await latency.measure(systems, clips)
-        else:
-            results = await turns.measure(systems, clips, Reference(store.whisper(settings.whisper)), request.parts)
+    store = ModelStore(settings.cache_dir)
+    if request.name == "voicebot":
+        person = Piper(store.voice(settings.all_voices["en"][-1]))
+        async with own.start(settings, llm=True) as server:
+            results = await voicebot.measure(server, person, request.limit)
+    elif request.name == "announcing":
+        async with own.start(settings) as server:
+            results = await announcing.measure(server, request.limit)
+    else:
+        results = await _on_clips(request, settings, store)
 
     setup = {
         "speech": "recorded" if request.corpus else "synthesised",
@@ -55,3 +50,18 @@ async def run(request: Request, settings: Settings) -> None:
     }
     print(report.table(results))
     print("\nSaved:", *report.save(request.name, results, setup, request.out))
+
+
+async def _on_clips(request: Request, settings: Settings, store: ModelStore) -> dict[str, report.Result]:
+    sets = latency.SETS if request.name == "latency" else turns.SETS
+    if request.corpus:
+        clips = corpus.recorded(request.corpus, sets, request.limit)
+    else:
+        clips = corpus.synthesised(Piper(store.voice(settings.voices["en"])), sets, request.limit)
+    async with AsyncExitStack() as stack:
+        systems: list[System] = [await stack.enter_async_context(own.start(settings))]
+        if request.peer:
+            systems.append(await stack.enter_async_context(pipecat.start(settings)))
+        if request.name == "latency":
+            return await latency.measure(systems, clips)
+        return await turns.measure(systems, clips, Reference(store.whisper(settings.whisper)), request.parts)

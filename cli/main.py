@@ -97,13 +97,16 @@ def parser() -> argparse.ArgumentParser:
     for name, summary in (
         ("latency", "voice to voice, by stage"),
         ("turns", "interruptions, pauses and noise"),
+        ("voicebot", "spoken questions to the built-in language model"),
+        ("announcing", "the start and the gaps of `voice`"),
     ):
         bench = benchmarks.add_parser(name, parents=[shared], help=summary)
-        bench.add_argument("--corpus", type=Path, metavar="DIR", help="recordings; else speech is synthesised")
-        bench.add_argument("--peer", choices=["pipecat"], help="also measure this, in the same run")
-        bench.add_argument("--limit", type=_count, metavar="N", help="use only N clips of each set")
+        if name in ("latency", "turns"):
+            bench.add_argument("--corpus", type=Path, metavar="DIR", help="recordings; else speech is synthesised")
+            bench.add_argument("--peer", choices=["pipecat"], help="also measure this, in the same run")
+        bench.add_argument("--limit", type=_count, metavar="N", help="use only N clips of each set, or N rounds")
         bench.add_argument("--out", type=Path, default=Path("bench-results"), metavar="DIR", help="for the results")
-        bench.set_defaults(run=_bench, only=[])
+        bench.set_defaults(run=_bench, only=[], corpus=None, peer=None)
         if name == "turns":
             bench.add_argument("--only", nargs="+", metavar="PART", help="run only these parts, such as pauses")
     return root

@@ -145,8 +145,10 @@ class Floor:
     def start_afresh(self) -> None:
         """Leave nothing of the talk so far to be spoken or repeated. Announcements are no part of it."""
         self._withdraw(lambda say: not say.announcement, Cause.LEFT)
-        self.speed, self._told_to_wait, self._last_heard, self._asked_at = 1.0, False, None, float("-inf")
-        self._outcomes.append(SpeedChanged(self.speed))
+        self._told_to_wait, self._last_heard, self._asked_at = False, None, float("-inf")
+        if self.speed != 1.0:
+            self.speed = 1.0
+            self._outcomes.append(SpeedChanged(self.speed))
 
     def cancel(self, seq: int) -> None:
         """What the say is about has been settled."""

@@ -81,7 +81,8 @@ class EndpointMind:
             return len(text.encode()) // BYTES_PER_TOKEN + MESSAGE_TOKENS
 
         system = persona(brief) + (brief.context and f"\nYou know this. Invent nothing beyond it:\n{brief.context}")
-        turns = in_turns(recent(history, tokens, self._window_tokens - REPLY_TOKENS - tokens(system)))
+        room = self._window_tokens - REPLY_TOKENS - tokens(system) - tokens(history[-1].text)
+        turns = in_turns([*recent(history[:-1], tokens, room), history[-1]])
         return [{"role": "system", "content": system}, *({"role": turn.role, "content": turn.text} for turn in turns)]
 
 

@@ -78,10 +78,10 @@ def in_turns(history: Sequence[Message]) -> list[Message]:
 
 
 def recent(history: Sequence[Message], size: Callable[[str], int], room: int) -> Sequence[Message]:
-    """The end of the history that fits. The last message stays, even if it does not."""
+    """The end of the history that fits."""
     start, used = len(history), 0
     while start and (used := used + size(history[start - 1].text)) <= room:
         start -= 1
     in_step = start + -start % FORGET_MESSAGES
     # With long messages, a whole step would leave nothing.
-    return history[in_step if len(history) - in_step >= 2 else min(start, len(history) - 1) :]
+    return history[in_step if len(history) - in_step >= 2 else start :]

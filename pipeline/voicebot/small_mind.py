@@ -93,9 +93,10 @@ class _SmallChat:
         urgency, last = Urgency(time.monotonic()), history[-1]
         model, reader, facts = await self._ready(brief, history, urgency)
         notes = await self._scheduler.run(lambda: facts.bearing_on(last.text), urgency) if last.role == "user" else []
-        if notes:
-            history = [*history[:-1], Message("user", f"Notes: {' '.join(notes)}\nQuestion: {last.text}")]
-        prompt = await self._scheduler.run(lambda: _prompt(model, brief, history) + model.opening("assistant"), urgency)
+        asked = Message("user", f"Notes: {' '.join(notes)}\nQuestion: {last.text}") if notes else last
+        prompt = await self._scheduler.run(
+            lambda: _prompt(model, brief, history[:-1], asked) + model.opening("assistant"), urgency
+        )
         async with aclosing(self._write(model, reader, prompt, model.encode(" ".join(notes) or last.text))) as written:
             if notes and is_question(last.text, plain(last.text, brief.lang)):
                 # What it adds after the first sentence is mostly invented.
@@ -153,10 +154,11 @@ def _spare_time() -> Urgency:
     return Urgency(time.monotonic() + SPARE_DEADLINE_S, spare_time=True)
 
 
-def _prompt(model: Llama, brief: Brief, history: Sequence[Message]) -> list[int]:
+def _prompt(model: Llama, brief: Brief, history: Sequence[Message], *last: Message) -> list[int]:
+    """`last` does not push older messages out, so that what was prepared without it still holds."""
     known = f"\nYou know this:\n{brief.context}" if 0 < len(brief.context) <= WHOLE_CONTEXT_CHARS else ""
     prompt = model.message("system", persona(brief) + known)
-    for turn in in_turns(recent(history, lambda text: len(model.message("user", text)), HISTORY_TOKENS)):
+    for turn in in_turns([*recent(history, lambda text: len(model.message("user", text)), HISTORY_TOKENS), *last]):
         prompt += model.message(turn.role, turn.text)
     # With room for the assistant's opening and a last draft.
     if len(prompt) + MAX_REPLY_TOKENS + 16 > model.window_tokens:

@@ -54,6 +54,7 @@ class Steering:
             "responseInFlight": line.conversing.replying,
             "page_url": self._board.access.link(call.room, "person"),
             "agents": [agent.label for agent in call.agents.values()],
+            "listeners": line.connections.listeners + call.present,
             "cursor": str(call.seq),
         }
 

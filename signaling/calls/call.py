@@ -104,7 +104,7 @@ class Call:
     stage: tuple[int, str] | None = None
     """Where in the log it was mounted, and its file."""
     missed: deque[ev.Entry] = field(default_factory=lambda: deque(maxlen=MISSED_KEPT))
-    """Announcements that nobody was there for. They outlast a visit that was only abandoned."""
+    """Announcements that were not heard out. They outlast a visit that was only abandoned."""
 
     def apply(self, entry: ev.Entry) -> None:
         self.seq = entry.seq
@@ -193,7 +193,7 @@ class Call:
                 self.latency.say_began(say.queued_at, at, moved.synthesis_ms or 0)
         elif moved.state == "speaking" and say.queued.kind == "reply" and say.state == "queued":
             self.latency.say_began(say.queued_at, at, moved.synthesis_ms or 0)
-        if say.queued.kind == "announcement" and moved.state in ("dropped", "interrupted") and not self.present:
+        if say.queued.kind == "announcement" and moved.state in ("dropped", "interrupted"):
             self.missed.append(ev.Entry(moved.say, say.queued_at, say.queued))
         say.state, say.spoken_chars = moved.state, moved.spoken_chars
         self.decisions.say_moved(say.queued, moved)

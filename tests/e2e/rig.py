@@ -1,13 +1,9 @@
 """A real server in a process of its own, a synthetic person, and ears."""
 
-import asyncio
-import fcntl
 import os
 import re
 import shutil
 import signal
-import socket
-import struct
 import subprocess
 import sys
 import wave
@@ -17,7 +13,6 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-import psutil
 from playwright.async_api import async_playwright
 
 from sayline.benchmarks.caller import RATE_HZ, dial, whip_url
@@ -232,13 +227,3 @@ async def talk_in_a_browser(server, folder):
         await page.get_by_role("button", name="Hang up").click()
         assert (await agent.next())["detail"] == "hung_up"
         assert problems == []
-
-
-if __name__ == "__main__":
-    # For the test that runs it in a new network namespace, where even loopback is down at first.
-    assert not any(stats.isup for stats in psutil.net_if_stats().values())
-    set_interface_flags, up = 0x8914, 1
-    with socket.socket() as any_socket:
-        fcntl.ioctl(any_socket, set_interface_flags, struct.pack("16sH22x", b"lo", up))
-    with serving(Path(sys.argv[1]), media_address="") as isolated:
-        asyncio.run(talk_in_a_browser(isolated, Path(sys.argv[1])))

@@ -36,8 +36,8 @@ async def test_four_agents_and_the_voicebot_each_have_a_clear_voice_of_their_own
 
 
 async def test_two_agents_are_addressed_by_name_and_the_voicebot_bridges(tmp_path):
-    with serving(tmp_path, "--holding-s=3") as server:
-        async with server.tools() as tools, dial(whip_url(server.home_link.replace("/?", "/r/n1-home?"))) as caller:
+    with serving(tmp_path, "--holding-s=3", "--llm=false") as server:
+        async with server.tools() as tools, dial(whip_url(server.home_link)) as caller:
 
             async def voicebot_says(agent):
                 began = time.monotonic()

@@ -22,9 +22,9 @@ def run(*command, **options):
     return done.stdout
 
 
-def test_a_call_works_with_no_network_but_loopback(tmp_path):
+def test_a_call_and_the_voicebot_work_with_no_network_but_loopback(tmp_path):
     STORE.voice(PERSON_VOICE)
-    run("unshare", "--net", "--map-root-user", sys.executable, "-m", "tests.e2e.rig", tmp_path, cwd=ROOT)
+    run("unshare", "--net", "--map-root-user", sys.executable, "-m", "tests.e2e.offline", tmp_path, cwd=ROOT)
     assert (tmp_path / "data" / "calls.db").exists()
 
 

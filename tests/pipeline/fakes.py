@@ -69,3 +69,36 @@ class FakeEngines:
         levels = [round(frame[len(frame) // 2] * 2**20) for frame in frames]
         changes = [level for level, before in zip(levels, [0, *levels], strict=False) if level and level != before]
         return [self.words[level - 1] for level in changes]
+
+
+class FakeMind:
+    """Replies with `script`. A sentence in it may be an error to raise, or an event to wait for."""
+
+    small, max_persona_chars = False, 100
+
+    def __init__(self):
+        self.script, self.asked, self.prepared, self.chats, self.writing = ["Aa bb cc.", "Dd ee."], [], [], 0, 0
+
+    def chat(self):
+        self.chats += 1
+        return self
+
+    def close(self):
+        self.chats -= 1
+
+    async def prepare(self, brief, history):
+        self.prepared.append((brief, history))
+
+    async def reply(self, brief, history):
+        self.asked.append((brief, [(message.role, message.text) for message in history]))
+        self.writing += 1
+        try:
+            for step in self.script:
+                if isinstance(step, Exception):
+                    raise step
+                if isinstance(step, str):
+                    yield step
+                else:
+                    await step.wait()
+        finally:
+            self.writing -= 1

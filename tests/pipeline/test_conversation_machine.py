@@ -43,6 +43,15 @@ class Talking(RuleBasedStateMachine):
         text = " ".join(WORDS[next(self.word_numbers)] for _ in range(words))
         self.says.append(self.scene.say(text, agent="voicebot", filler=True))
 
+    @rule(words=st.integers(1, 6))
+    def announce(self, words):
+        text = " ".join(WORDS[next(self.word_numbers)] for _ in range(words))
+        self.says.append(self.scene.say(text, agent="voicebot", announcement=True))
+
+    @rule(switch=st.sampled_from(["set_listeners", "set_paused"]), on=st.booleans())
+    def listen_or_pause(self, switch, on):
+        self.scene.do(lambda: getattr(self.scene.talk, switch)(on))
+
     @rule(data=st.data())
     def cancel(self, data):
         seq = data.draw(st.integers(1, len(self.says) + 1))
@@ -91,7 +100,9 @@ class Talking(RuleBasedStateMachine):
 
     def teardown(self):
         try:
-            self.come_or_go(True)
+            self.come_or_go(True), self.listen_or_pause("set_paused", False)
+            # "Wait" holds an announcement for good.
+            self.scene.wait(2.0), self.type()
             self.scene.wait(2.0)
             for _ in range(20):
                 if any(say.state in MOVES for say in self.says):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from unittest.mock import patch
 
 import aiohttp
+import numpy as np
 import pytest
 from aiohttp import web
 
@@ -53,12 +54,14 @@ class Person:
         self.line, self.engines, self.frames = line, engines, []
 
     async def run(self, audio, on_connected):
-        on_connected()
+        self.audio = audio
+        on_connected(), self.connected.set()
         await asyncio.Future()
 
-    async def come(self):
-        self.connection = self.line.connections.connect(self)
-        await self.line.log.until(lambda: self.line.connections.person == self.connection)
+    async def come(self, only_listens=False):
+        self.connected = asyncio.Event()
+        self.connection = self.line.connections.connect(self, only_listens)
+        await self.connected.wait()
 
     def go(self):
         self.line.connections.disconnect(self.connection)
@@ -72,6 +75,9 @@ class Person:
         talk._heard(SoundStarted())
         talk._heard(SoundEnded(text, timing=Timing(0.1, 0.2, 0.0), **more))
 
+    def make_noise(self):
+        self.audio.hear(np.random.default_rng(0).uniform(-0.5, 0.5, 3200).astype(np.float32), time.monotonic())
+
     def tap(self, decision, choice):
         self.line.tap(decision["id"], choice)
 
@@ -79,7 +85,7 @@ class Person:
         """All that has been played so far."""
         for _ in range(round(seconds / 0.02)):
             await asyncio.sleep(0)
-            self.frames.append(self.line.conversation.pull(time.monotonic()))
+            self.frames.append(self.audio.pull(time.monotonic()))
         return " ".join(self.engines.words_in(self.frames))
 
 
@@ -89,6 +95,7 @@ class Office:
     engines: FakeEngines
     url: str
     http: aiohttp.ClientSession
+    cursor: str = ""
 
     async def tool(self, tool, key=KEY, **arguments):
         """As curl would, with no handshake."""
@@ -103,15 +110,23 @@ class Office:
     def client(self):
         return connect(f"{self.url}/mcp", KEY)
 
-    async def person(self, room="n1-home"):
+    async def person(self, room="n1-home", only_listens=False):
         person = Person(await self.board.line(room), self.engines)
-        await person.come()
+        await person.come(only_listens)
         return person
+
+    def socket(self, room="n1-home"):
+        return self.http.ws_connect(f"/r/{room}/socket?invite={self.board.access.invite(room, 'person')}")
+
+    async def events(self, **arguments):
+        """Those that the steering agent has not seen yet."""
+        result = await self.tool("next", timeout=0, after=self.cursor, **arguments)
+        self.cursor = result["cursor"]
+        return result.get("events", [])
 
     async def page(self, room="n1-home"):
         """The state that a page gets when it opens."""
-        invite = self.board.access.invite(room, "person")
-        async with self.http.ws_connect(f"/r/{room}/socket?invite={invite}") as socket:
+        async with self.socket(room) as socket:
             return (await socket.receive_json())["state"]
 
     async def join(self, label="Ada", **arguments):

@@ -229,9 +229,7 @@ async def test_a_long_call_is_replayed_whole_and_state_is_sent_only_when_it_chan
     for number in range(1100):
         person.type(f"Turn {number}")
     messages = []
-    async with office.http.ws_connect(
-        f"/r/n1-home/socket?invite={office.board.access.invite('n1-home', 'person')}"
-    ) as socket:
+    async with office.socket() as socket:
         while not (messages and messages[-1]["caught_up"]):
             messages.append(await socket.receive_json())
     assert [event["text"] for message in messages for event in message["events"]] == [f"Turn {n}" for n in range(1100)]
