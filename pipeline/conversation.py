@@ -144,6 +144,9 @@ class Conversation:
     def turn_read(self, agent: str) -> None:
         self._do(lambda: self._floor.turn_read(agent))
 
+    def tapped(self, agent: str) -> None:
+        self._do(lambda: self._floor.tapped(agent))
+
     def agent_left(self, agent: str) -> None:
         self._do(lambda: self._floor.agent_left(agent))
 

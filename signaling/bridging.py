@@ -74,6 +74,7 @@ class Bridging:
             ):
                 continue
             if floor_is_free() and (due := self.silences.take(time.time())) and (text := self._wording(due)):
+                self.silences.said(due, time.time())
                 say(text)
 
     def _wording(self, due: Announce | Hold) -> str | None:

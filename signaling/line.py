@@ -118,7 +118,8 @@ class Line:
         if choice >= len(buttons):
             raise Refusal(422, "That decision has no such option.")
         self.log.append(ev.Tapped(decision.answered_with(choice), question, options, buttons[choice]))
-        self.stop_reading(decision)
+        self._stop_reading(decision)
+        self.conversation.tapped(decision.asked.agent)
 
     def request_status(self, name: str) -> None:
         agent = self.call.agents.get(name)
@@ -127,11 +128,15 @@ class Line:
 
     # The agents
 
-    def join(self, agent: str, label: str, session_hash: str, model: str, greet: bool) -> None:
+    def join(self, agent: str, label: str, session_hash: str, model: str, greet: bool, resume: bool) -> None:
         call = self.call
         taken = {other.seat for other in call.agents.values()}
         known = call.agents.get(agent)
         seat = known.seat if known else next(seat for seat in count() if seat not in taken)
+        if known and not resume:
+            # It may be another agent of the same name, which must not get consent to what it never asked.
+            for decision in [each for each in call.decisions.open if each.asked.agent == agent]:
+                self.withdraw(decision)
         self.log.append(ev.AgentJoined(agent, label, session_hash, greet and not call.present, model, seat))
         call.agents[agent].active_at = call.agents[agent].listened_at = time.time()
         self._cast_changed()
@@ -144,11 +149,19 @@ class Line:
             self._bridging.silences.joined_silently(agent, time.time())
 
     def remove(self, agent: str) -> None:
+        leaving = self.call.agents[agent]
         self.conversation.agent_left(agent)
         self.log.append(ev.AgentLeft(agent))
+        if heir := self.call.in_focus:
+            for turn in filter(None, leaving.unread_turns.values()):
+                self.log.append(ev.PassedOn(heir, leaving.label, turn))
         self._cast_changed()
 
-    def stop_reading(self, decision: Decision) -> None:
+    def withdraw(self, decision: Decision) -> None:
+        self.log.append(ev.DecisionWithdrawn(decision.id))
+        self._stop_reading(decision)
+
+    def _stop_reading(self, decision: Decision) -> None:
         if decision.reading:
             self.conversation.cancel(decision.reading)
         self._set_hints()
@@ -208,12 +221,16 @@ class Line:
 
     def _take(self, turn: ev.Turn, doubtful: bool) -> None:
         call = self.call
+        voicebot = self._voicebot.name
         naming = find_names(
-            turn.text, [*(agent.label for agent in call.agents.values()), self._voicebot.name], call.lang
+            turn.text, [*(agent.label for agent in call.agents.values()), voicebot], call.lang, voicebot
         )
         turn = placed(call, turn, naming, doubtful)
         may_speak = call.present and not call.steering.active and not self.conversation.has_real_says
         reply = self._bridging.reply_to(turn, naming, may_speak)
+        if not (reply or turn.to):
+            # It was for the voicebot alone, which cannot answer now.
+            turn = replace(turn, to=call.in_focus)
         self.log.append(replace(turn, voicebot_answer=reply if call.agents else None))
         self._set_hints()
         self.conversing.turn(turn)

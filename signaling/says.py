@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 from ..pipeline.conversation import Conversation
@@ -12,8 +13,9 @@ from ..pipeline.floor.say_queue import MOVES, Mode, Say, State
 from ..pipeline.voicebot.mind import Mind
 from ..pipeline.voicebot.rewording import Rewording, sent_chars
 from .calls import events as ev
+from .calls.call import Agent
 from .calls.log import CallLog
-from .calls.overhearing import overheard
+from .calls.overhearing import WAKE_EVERY_S, overheard
 
 _REASONS: dict[Cause, Literal["turn", "revised", "user_stop", "expired"]] = {
     Cause.TURN: "turn",
@@ -96,7 +98,16 @@ class Says:
         has_readers = call.agents.keys() - {say.agent} or pending.queued.kind == "reply"
         if spoken_chars and has_readers and pending.queued.kind != "repeat":
             heard = say.text[:spoken_chars]
-            self._log.append(overheard(call, pending.queued, heard, state is State.SPOKEN, time.time()))
+            event, put_off = overheard(call, pending.queued, heard, state is State.SPOKEN, time.time())
+            seq = self._log.append(event)
+            for other in put_off:
+                self._tasks.create_task(self._wake_later(other, event, seq))
+
+    async def _wake_later(self, agent: Agent, event: ev.Overheard, seq: int) -> None:
+        woken_at, agents = agent.woken_at, self._call.agents
+        await asyncio.sleep(woken_at + WAKE_EVERY_S - time.time())
+        if agent.woken_at == woken_at and agent.cursor < seq and agent.id in agents and event.agent in agents:
+            self._log.append(replace(event, wakes=(agent.id,), again=True))
 
     def hand_back(self, says: Sequence[Say], cause: Cause, replacement: Say | None) -> None:
         if cause not in _REASONS:
@@ -107,8 +118,8 @@ class Says:
                 continue
             if cause is not Cause.TURN:
                 event = ev.Withdrawn(agent.id, unspoken, _REASONS[cause], new=replacement.text if replacement else None)
-            elif self._call.turn_seq > agent.cursor:
-                event = ev.Withdrawn(agent.id, unspoken, "turn", self._call.turn_seq)
+            elif agent.turn_seq > agent.cursor:
+                event = ev.Withdrawn(agent.id, unspoken, "turn", agent.turn_seq)
             else:
                 # The say crossed the turn on its way out, so there is no `user` event left to carry it.
                 event = ev.Withdrawn(agent.id, unspoken, "expired")

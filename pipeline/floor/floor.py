@@ -158,6 +158,10 @@ class Floor:
         """The agent is about to learn of the turn that its held says did not know."""
         self._withdraw(lambda say: say.agent == agent and say.held_until is not None, Cause.TURN)
 
+    def tapped(self, agent: str) -> None:
+        """For the agent whose decision it answers, a tap is a turn."""
+        self._withdraw(lambda say: say.agent == agent and not say.outlasts_turns, Cause.TURN)
+
     def agent_left(self, agent: str) -> None:
         self._withdraw(lambda say: say.agent == agent, Cause.LEFT)
 

@@ -16,7 +16,7 @@ MIN_SOUNDALIKE_CHARS = 5
 
 _YES = re.compile(
     r"\b(?:yes|yeah|yep|yup|sure|ok|okay|alright|all right|of course|absolutely|definitely|certainly|correct|approved?"
-    r"|agreed|do it|do that|please do|go ahead|go for it|sounds good|ja|jawohl|jo|klar|gerne?|genau|naturlich"
+    r"|agreed|do it|do that|please do|go ahead|go for it|sounds good|ja|jawohl|jo|(?:na )?klar|gerne?|genau|naturlich"
     r"|einverstanden|in ordnung|auf jeden fall|mach (?:das|es)|leg los)\b"
 )
 _NO = re.compile(
@@ -26,13 +26,20 @@ _NO = re.compile(
 )
 _PLAIN_YES = word_set("yes yeah yep yup ja jawohl")
 _NEGATIONS = word_set("no not don't never without neither nor nein nicht kein keine keinen nie ohne weder")
-_FILLERS = word_set(
-    "please thanks thank you it that that's the a then well um uh oh so just let's i say is answer "
-    "na bitte danke das es der die den dem dann also äh ähm mal ich sage ist"
-)
-_PICKING = _FILLERS | word_set(
-    "ok okay yes yeah go with for take use pick choose prefer want i'd i'll we we'll would like do option number "
-    "ja nimm nehmen nehme wir lieber möchte will mit nummer variante"
+_POLITE = word_set("please thanks thank you bitte danke")
+# At the end of a turn these are a sign that more is coming.
+_LEAD_INS = word_set("well um uh oh so then let's äh ähm also dann")
+_POINTING = word_set("it that the der die das den dem es sie ihn")
+# After a question with one of these, its words said back may be the other way.
+_ALTERNATIVES = word_set("or instead rather than oder statt anstatt")
+_PICKING = (
+    _POLITE
+    | _LEAD_INS
+    | _POINTING
+    | word_set(
+        "ok okay yes yeah go with to for take use pick choose prefer want i i'd i'll we we'll would like do option "
+        "number ja nimm nehmen nehme ich wir lieber möchte will mit nummer variante"
+    )
 )
 _PLACES = (
     word_set("1 first erste ersten erstes ersteres"),
@@ -64,17 +71,14 @@ def by_number(words: Sequence[str]) -> tuple[int, list[str], bool] | None:
 
 
 def choice_in(
-    words: Sequence[str], question: str, options: Sequence[str], lang: str, recommend: int | None = None
+    words: Sequence[str], question: str, options: Sequence[str], lang: str, okay_is_yes: bool = True
 ) -> int | None:
     """An option's index, or YES or NO if there are no options."""
     if not words or len(words) > MAX_WORDS:
         return None
     if not options:
-        # Whisper writes "nein" as the English number that it sounds like.
-        words = ["nein", *words[1:]] if (lang, words[0]) == ("de", "9") else words
         said = _yes_or_no(words, set(plain(question, lang)))
-        # After "I recommend no", an "okay" may well agree with that.
-        return None if (said, recommend) == (YES, NO) and _PLAIN_YES.isdisjoint(words) else said
+        return None if said == YES and not okay_is_yes and _PLAIN_YES.isdisjoint(words) else said
     named = option_named(words, question, options, lang)
     if named is not None:
         return named
@@ -89,27 +93,43 @@ def option_named(words: Sequence[str], question: str, options: Sequence[str], la
         return None
     spelled = [plain(option, lang) for option in options]
     said = [word for word in words if word not in _PICKING]
-    for heard in ("".join(words), "".join(said)):
+    for heard in (_joined(words), _joined(said)):
         for same in (str.__eq__, _alike):
-            if found := [index for index, option in enumerate(spelled) if heard and same(heard, "".join(option))]:
+            if found := [index for index, option in enumerate(spelled) if heard and same(heard, _joined(option))]:
                 return _only(found)
 
-    # A part will do, such as "staging" for "Deploy to staging", if no other option has it.
+    # A part will do, such as "staging" for "Deploy to staging", if it has the word that sets its option apart.
     asked = set(plain(question, lang)) - _NEGATIONS
-    owners = [
-        {index for index, option in enumerate(spelled) if any(_alike(word, part) for part in option)} for word in said
-    ]
-    if not all(owner or word in asked for word, owner in zip(said, owners, strict=True)):
-        return None
-    fitting = set(range(len(options))).intersection(*filter(None, owners))
-    return _only([index for index in fitting if _negated(spelled[index]) == _negated(said)]) if any(owners) else None
+    shared = set(spelled[0]).intersection(*spelled) if spelled else set[str]()
+
+    def fits(option: Sequence[str]) -> bool:
+        own = [word for word in said if any(_alike(word, part) for part in option)]
+        key = next((part for part in option if part not in shared and part not in _PICKING), None)
+        return (
+            bool(own)
+            and set(said) <= {*own, *asked} - {part for other in spelled for part in other if part not in option}
+            and (key is None or any(_alike(word, key) for word in own))
+            and _numbers(said) == _numbers(option)
+            and _negated(said) == _negated(option)
+        )
+
+    return _only([index for index, option in enumerate(spelled) if fits(option)])
 
 
 def _yes_or_no(words: Sequence[str], asked: set[str]) -> int | None:
-    """Words of the question may be said back: "Yes, deploy it"."""
+    """After a plain yes or a no, words of the question may be said back: "Yes, deploy it"."""
     without_no, noes = _NO.subn("", " ".join(words))
     rest, yeses = _YES.subn("", without_no)
-    if bool(yeses) == bool(noes) or not set(rest.split()) <= _FILLERS | (asked - _NEGATIONS):
+    if bool(yeses) == bool(noes) or words[-1] in _LEAD_INS:
+        return None
+    may_echo = (noes or not _PLAIN_YES.isdisjoint(words)) and asked.isdisjoint(_ALTERNATIVES)
+
+    def is_echo(word: str) -> bool:
+        # A German imperative is the start of its verb.
+        return word in _POINTING or any(each == word or (len(word) > 3 and each.startswith(word)) for each in asked)
+
+    strange = set(rest.split()) - _POLITE - _LEAD_INS
+    if not all(may_echo and word not in _NEGATIONS and is_echo(word) for word in strange):
         return None
     return YES if yeses else NO
 
@@ -120,7 +140,9 @@ def _by_place(words: Sequence[str], options: Sequence[Sequence[str]]) -> int | N
         said.pop()  # "The second one."
     # Among "2 workers" and "4 workers", a number is not a place.
     counted = any(word.isdecimal() for option in options for word in option)
-    if len(said) != 1 or (counted and said[0].isdecimal() and "option" not in words):
+    # "Well, first" is how a sentence begins.
+    pointed = len(words) == 1 or not (_POINTING | {"option", "number", "nummer", "variante", "1"}).isdisjoint(words)
+    if len(said) != 1 or not pointed or (counted and said[0].isdecimal() and "option" not in words):
         return None
     if said[0] in _LAST:
         return len(options) - 1
@@ -129,6 +151,15 @@ def _by_place(words: Sequence[str], options: Sequence[Sequence[str]]) -> int | N
 
 def _alike(heard: str, meant: str) -> bool:
     return heard == meant or (min(len(heard), len(meant)) >= MIN_SOUNDALIKE_CHARS and sounds_like(heard, meant))
+
+
+def _joined(words: Sequence[str]) -> str:
+    """A recogniser parts words as it likes, but 1.5 is not 15."""
+    return "".join(f"{word}." if word.isdecimal() else word for word in words)
+
+
+def _numbers(words: Sequence[str]) -> list[str]:
+    return [word for word in words if word.isdecimal()]
 
 
 def _negated(words: Sequence[str]) -> bool:

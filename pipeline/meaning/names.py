@@ -22,7 +22,11 @@ _TELLING = word_set("said says thinks thought told wants found needs wrote sagt 
 _BEING = word_set("is was has had should ist war hat hatte soll")
 # After these, a name at the end is still a form of address.
 _BEFORE_ADDRESS = word_set("you think thanks please it that now morning bye danke bitte du das tschüss")
-_OBJECTS = word_set("the a an this that it them all my our der die das den ein eine es alle")
+# A label may be, or begin with, one of these. So may any order, so it takes a comma to make it an address.
+_WORK_WORDS = word_set(
+    "test tests build code review deploy release docs debug design research support data web app api main agent "
+    "front back frontend backend server client search plan check fix run new my the"
+)
 _JOINERS = word_set("and und")
 _EVERYONE = (
     "everyone",
@@ -36,8 +40,11 @@ _EVERYONE = (
     "ihr alle",
 )
 _NEVER_A_NAME = (
-    _OPENERS | _REQUESTS | word_set("good great right sure wait done thanks later either oder aber gut klar")
+    _OPENERS | _REQUESTS | word_set("add at it good great right sure wait done thanks later either oder aber gut klar")
 )
+_QUOTED = re.compile(r'"[^"]*"|[“„][^“”„]*[”“]|`[^`]*`')
+# At either end of a message. In between, it is more likely something to be renamed.
+_AT_NAME = re.compile(r"(?:(?<![\w@]\s)(?<!\w)@|(?<=\s)@(?=[\w-]+\W*$))(\w[\w-]*)")
 # A longer name may differ by one sound, if its spelling is this close.
 NEAR_SIMILARITY, NEAR_MIN_CHARS = 0.87, 5
 
@@ -67,8 +74,11 @@ class _Hit:
     fit: _Fit
 
 
-def find_names(text: str, names: Sequence[str], lang: str) -> Naming:
-    words = split(re.sub(r"(?<!\w)@(\w[\w-]*)", r", \1,", text), lang)
+def find_names(text: str, names: Sequence[str], lang: str, wary_of: str = "") -> Naming:
+    """The name `wary_of` addresses only where it is set off."""
+    # Without its punctuation and behind a word, nothing in a quotation stands where an address would.
+    unquoted = _QUOTED.sub(lambda quoted: f" quote {' '.join(plain(quoted[0], lang))} unquote ", text)
+    words = split(_AT_NAME.sub(r", \1,", unquoted), lang)
     spellings = _spellings((*_EVERYONE, *names), lang)
     addressed: list[str] = []
     mentioned: list[str] = []
@@ -76,10 +86,9 @@ def find_names(text: str, names: Sequence[str], lang: str) -> Naming:
     everyone = False
     for group in _groups(list(_hits(words, spellings)), words):
         start, end = group[0].start, group[-1].end
-        # The first word of "Test Runner" is also how "Test the login" begins.
-        may_be_part = end < len(words) and words[end].text not in _OBJECTS and not words[end].text.isdecimal()
-        surely = _Fit.FIRST_WORD if may_be_part and not words[end - 1].closes else _Fit.WHOLE
-        sure = all(hit.fit >= surely and hit.names[0] in names for hit in group)
+        sure = words[start].text not in _WORK_WORDS and all(
+            hit.fit > _Fit.SOUND and hit.names[0] in names and hit.names[0] != wary_of for hit in group
+        )
         is_address = _is_set_off(words, start, end) or (sure and _is_bare_address(words, start, end, "?" in text))
         # A word that fits two names equally is unclear, and names neither.
         clear = [hit for hit in group if len(hit.names) == 1]
@@ -184,5 +193,7 @@ def _is_bare_address(words: Sequence[Word], start: int, end: int, asking: bool) 
     """Recognisers and typists leave commas out."""
     if _opens(words, start):
         after = words[end].text
-        return after not in _TELLING and (asking or after not in _BEING)
-    return words[end - 1].closes and words[start - 1].text in _BEFORE_ADDRESS
+        # A number after a name is a part of some other name.
+        return after not in _TELLING and not after.isdecimal() and (asking or after not in _BEING)
+    refused = words[max(start - 2, 0)].text in ("not", "nicht")
+    return words[end - 1].closes and words[start - 1].text in _BEFORE_ADDRESS and not refused

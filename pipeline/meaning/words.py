@@ -44,7 +44,7 @@ class Word:
 
 
 def split(text: str, lang: str) -> list[Word]:
-    text = _fold(text)
+    text = re.sub(r"(?<=[a-z])#", " sharp ", _fold(text).replace("+", " plus "))
     found = list(_WORD.finditer(text))
     starts = [match.start() for match in found[1:]]
     digits = _digits(lang)

@@ -27,6 +27,10 @@ _WHAT_DOING = [
         r"wie weit (?:ist|bist|seid) (.+?)",
     )
 ]
+# These ask for something to be done, in the same words that ask whether it has been.
+_REQUEST = re.compile(
+    r"\b(?:please|bitte|(?:will|would|can|could) you(?! tell me| be)|(?:kannst|konntest) du)\b|^do (?!you|we|i)"
+)
 _YOU = ("you", "your", "du")
 _ALL = ("everyone", "everybody", "they", "the agents", "you all", "you 2", "ihr", "alle", "die agenten")
 
@@ -52,7 +56,7 @@ def answer(
     if is_question(text, words):
         # Those that were asked come first, for a question that is on two boards.
         boards = sorted(everyone, key=lambda posted: posted.label not in addressed)
-        if found := _from_faq(words, boards, lines, lang):
+        if not _REQUEST.search(" ".join(words)) and (found := _from_faq(words, boards, lines, lang)):
             return found
     match = next(filter(None, (pattern.fullmatch(" ".join(words)) for pattern in _WHAT_DOING)), None)
     if match is None:

@@ -48,11 +48,13 @@ class Silences:
         self._due.pop(Announce(agent), None)
 
     def take(self, now: float) -> Announce | Hold | None:
-        """Ask only while the floor is free, since the line counts as said."""
+        """Ask only while the floor is free, since a line is due only once."""
         line = min(self._due, key=self._due.__getitem__, default=None)
         if line is None or self._due[line] > now:
             return None
         del self._due[line]
+        return line
+
+    def said(self, line: Announce | Hold, now: float) -> None:
         if isinstance(line, Hold):
             self._held_at = now
-        return line

@@ -141,6 +141,10 @@ class Decide(Arguments):
             raise ValueError(
                 f"recommend: give {'an option' if self.options else 'yes or no'}, or an index from 0 to {last}"
             )
+        if wanted in self.options and self.options.index(wanted) != int(wanted):
+            raise ValueError(
+                f"recommend: {wanted} is both an index and another option's text; give the text, as a string"
+            )
         return int(wanted)
 
     @model_validator(mode="after")

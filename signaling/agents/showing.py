@@ -74,6 +74,5 @@ def _withdraw(line: Line, agent: Agent, name: str) -> Json:
         own = ", ".join(each.id for each in line.call.decisions.open if each.asked.agent == agent.id)
         raise Refusal(422, f"withdraw: you have no decision with this id. Your open ones: {own or 'none'}.")
     if decision.state == "open":
-        line.log.append(ev.DecisionWithdrawn(decision.id))
-        line.stop_reading(decision)
+        line.withdraw(decision)
     return {"id": decision.id, "number": decision.asked.number, "state": decision.state}

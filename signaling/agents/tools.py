@@ -62,7 +62,7 @@ class Tools:
 
         agent, label = self._place_for(call, given)
         session = self._access.new_session(call.room)
-        line.join(agent, label, session_hash(session), given.model, given.greet)
+        line.join(agent, label, session_hash(session), given.model, given.greet, given.resume)
         context = briefing.context(self._board, call, call.agents[agent], arriving=True, greeted=given.greet)
         await log.written()
         joined: Json = {

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ...pipeline.meaning.answers import by_number, choice_in, option_named
+from ...pipeline.meaning.answers import NO, by_number, choice_in, option_named
 from ...pipeline.meaning.names import Naming
 from . import events as ev
 from .call import Call
@@ -39,23 +39,27 @@ def _answer(
     candidates = [closed] if closed else decisions.open
     unsure = doubtful or turn.text.rstrip("\"'”»)! ").endswith("?")
 
-    def choice(decision: Decision, among: list[str]) -> int | None:
+    def choice(decision: Decision, among: list[str], numbered: bool = False) -> int | None:
         asked = decision.asked
-        return None if unsure else choice_in(among, asked.question, asked.options, call.lang, asked.recommend)
+        # After "I recommend no", an "okay" may well agree with that.
+        okay_is_yes = asked.recommend != NO and (numbered or not decision.talked_on)
+        # Whisper writes "nein" as the English number that it sounds like.
+        if (call.lang, turn.by, among[:1], asked.options) == ("de", "voice", ["9"], ()):
+            among = ["nein", *among[1:]]
+        return None if unsure else choice_in(among, asked.question, asked.options, call.lang, okay_is_yes)
 
     if numbered := by_number(words):
         number, rest, surely = numbered
         for decision in candidates:
-            if decision.asked.number == number and (surely or choice(decision, rest) is not None):
-                return decision.answered_with(choice(decision, rest))
+            if decision.asked.number == number and (surely or choice(decision, rest, numbered=True) is not None):
+                return decision.answered_with(choice(decision, rest, numbered=True))
         if surely:
             return closed.answered_with(None) if closed else None
 
     just_read = [
         decision
         for decision in reversed(decisions.before_last_turn if turn.continues else decisions.read_aloud)
-        # Whoever types has the question in front of them.
-        if decision in candidates and (decision.heard or turn.by == "typed")
+        if decision in candidates and decision.heard
         if named is None or decision.asked.agent in named
     ]
     last = next((decision for decision in just_read if not decision.talked_past), None)
@@ -66,6 +70,5 @@ def _answer(
         # An option called "Yes" is no more its own than a bare yes is.
         if chosen is not None and not unsure and choice_in(words, "", (), call.lang) is None:
             return decision.answered_with(chosen)
-    # If another agent has spoken since, what is no answer is more likely meant for that one.
-    unsettled = closed or (last if last and (named or call.in_focus == last.asked.agent) else None)
+    unsettled = closed or last
     return unsettled.answered_with(None) if unsettled else None

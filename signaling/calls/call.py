@@ -26,8 +26,10 @@ class Agent:
     seat: int = 0
     has_listened: bool = False
     greets_on_return: bool = False
-    unread_turns: list[int] = field(default_factory=list[int])
-    """Those that are addressed to it."""
+    turn_seq: int = 0
+    """The last event that would hand its withdrawn says back: any turn, or a tap on a decision of its own."""
+    unread_turns: dict[int, ev.Turn | None] = field(default_factory=dict[int, ev.Turn | None])
+    """Those of them that are addressed to it. None is for one that no other agent could take over."""
     asked_at: float | None = None
     """When the turn came that it has not answered."""
     ended_seq: int | None = None
@@ -40,6 +42,8 @@ class Agent:
     status_requested_at: float = 0.0
     woken_at: float = 0.0
     """By another agent."""
+    only_mentioned: bool = False
+    """It was woken then by being spoken of, not spoken to."""
     hops: int = 0
     """How many agents woke each other in a row to reach it, since the person last took part."""
 
@@ -120,6 +124,7 @@ class Call:
                     agent.greets_on_return, agent.expired_while_away = False, []
             case ev.PersonWent():
                 self.present, self.away_since = False, entry.at
+                self.decisions.read_aloud = []
             case ev.Ended(detail):
                 self._end(detail)
             case ev.AgentJoined() as joined:
@@ -129,7 +134,7 @@ class Call:
             case ev.Delivered(agent, through):
                 if reader := self.agents.get(agent) or self.ended_agents.get(agent):
                     reader.cursor, reader.has_listened = max(reader.cursor, through), True
-                    reader.unread_turns = [seq for seq in reader.unread_turns if seq > through]
+                    reader.unread_turns = {seq: turn for seq, turn in reader.unread_turns.items() if seq > through}
             case ev.Turn() as turn:
                 self._turn(entry, turn)
             case ev.SayQueued(agent, id=say_id, decision=decision) as queued:
@@ -144,9 +149,10 @@ class Call:
                 self.agents[agent].expired_while_away += unspoken
             case ev.Withdrawn() | ev.Backchannelled() | ev.Reworded():
                 pass
-            case ev.Overheard(speaker, wakes=wakes):
+            case ev.Overheard(speaker, addressed=addressed, wakes=wakes):
                 for woken in (self.agents[agent] for agent in wakes):
                     woken.woken_at, woken.hops = entry.at, max(woken.hops, self.agents[speaker].hops + 1)
+                    woken.only_mentioned = woken.id not in (addressed or {})
             case ev.BoardSet(agent) as board:
                 owner = self.agents[agent]
                 owner.doing_since = owner.doing_since if owner.board and owner.board.doing else entry.at
@@ -165,7 +171,9 @@ class Call:
                 self.decisions.by_id[decision].state = "withdrawn"
             case ev.Tapped(answer):
                 self.decisions.settle(answer, "tap")
-                self.in_focus = answer.agent
+                self._ask(self.agents[answer.agent], entry, None)
+            case ev.PassedOn(agent, turn=turn):
+                self._ask(self.agents[agent], entry, turn)
             case ev.StageMounted(path):
                 self.stage = (entry.seq, path) if path else None
             case event:
@@ -173,16 +181,21 @@ class Call:
 
     def _turn(self, entry: ev.Entry, turn: ev.Turn) -> None:
         for agent in self.agents.values():
-            agent.hops = 0
-            if turn.continues and agent.unread_turns[-1:] == [self.turn_seq]:
-                agent.unread_turns.pop()
+            agent.hops, agent.turn_seq = 0, entry.seq
+            if turn.continues:
+                agent.unread_turns.pop(self.turn_seq, None)
             if agent.id in turn.addressees:
-                agent.unread_turns.append(entry.seq)
+                its_alone = len(turn.addressees) == 1 and not (turn.answer or turn.voicebot_answer)
+                agent.unread_turns[entry.seq] = turn if its_alone else None
                 agent.asked_at = None if turn.voicebot_answer else entry.at
         self.turn_seq = entry.seq
         self.in_focus = turn.to if turn.to in self.agents else self.in_focus
         self.decisions.turn(turn)
         self.latency.turn(entry, turn)
+
+    def _ask(self, agent: Agent, entry: ev.Entry, turn: ev.Turn | None) -> None:
+        self.in_focus, agent.turn_seq, agent.asked_at = agent.id, entry.seq, entry.at
+        agent.unread_turns[entry.seq] = turn
 
     def _say_moved(self, at: float, moved: ev.SayMoved) -> None:
         say = self.says[moved.say] if moved.state in PENDING_STATES else self.says.pop(moved.say)
@@ -209,7 +222,7 @@ class Call:
         else:
             start = self.seq if self.agents else self.unclaimed_from
             agent = self.agents[joined.agent] = Agent(joined.agent, joined.label, self.seq, start, start)
-            agent.unread_turns = [self.turn_seq] if self.turn_seq > start else []
+            agent.turn_seq, agent.unread_turns = self.turn_seq, {self.turn_seq: None} if self.turn_seq > start else {}
         agent.label, agent.session_hash = joined.label, joined.session_hash
         agent.greets_on_return, agent.model, agent.seat = joined.greets_on_return, joined.model, joined.seat
         self.sessions[agent.session_hash] = agent

@@ -21,7 +21,9 @@ class Decision:
     heard: bool = False
     """Its question has been read out."""
     talked_past: bool = False
-    """Another question was asked after it, to which a bare "yes" then belongs."""
+    """Another question was asked after it, or another agent spoke, and a bare "yes" belongs to that."""
+    talked_on: bool = False
+    """Something was said after it, which an "okay" may only acknowledge."""
 
     def answered_with(self, choice: int | None) -> ev.Answer:
         options = self.asked.options
@@ -53,9 +55,11 @@ class Decisions:
 
     def say_moved(self, say: ev.SayQueued, moved: ev.SayMoved) -> None:
         decision = self.by_id.get(say.decision or "")
-        if moved.state == "speaking" and say.kind != "repeat" and (decision or "?" in say.text):
+        if moved.state == "speaking" and say.kind != "repeat":
             for earlier in self.read_aloud:
-                earlier.talked_past = earlier is not decision
+                earlier.talked_on = earlier is not decision
+                if decision or "?" in say.text or say.agent not in (earlier.asked.agent, ev.VOICEBOT):
+                    earlier.talked_past = earlier is not decision
             if decision and decision not in self.read_aloud:
                 self.read_aloud.append(decision)
         if decision and moved.spoken_chars >= decision.asked.heard_at_chars:

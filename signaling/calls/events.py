@@ -166,6 +166,18 @@ class Overheard:
     addressed: dict[str, str] | None = None
     """Labels, by agent."""
     wakes: tuple[str, ...] = ()
+    again: bool = False
+    """It is in the log already, and comes again only to wake an agent that could not be woken then."""
+
+
+@dataclass(frozen=True)
+class PassedOn:
+    """A turn whose agent left without reading it."""
+
+    agent: str
+    left: str
+    """The label of the one that left."""
+    turn: Turn
 
 
 @dataclass(frozen=True)
@@ -298,6 +310,7 @@ Event = (
     | SayMoved
     | Withdrawn
     | Overheard
+    | PassedOn
     | BoardSet
     | ActivityPosted
     | StatusRequested

@@ -60,6 +60,7 @@ def read(entries: Sequence[ev.Entry], agent: Agent, after: int, now: float) -> R
         addressed = any(turn["addressed_to_you"] for turn in (*missed, event))
         event |= {"missed": missed, "away_s": round(now - turns[0].first.at, 1), "addressed_to_you": addressed}
     if event and event["type"] == "decision":
+        event.setdefault("unspoken", unspoken.get(waking[0][0], []))
         event["newer_turns"] = sum(isinstance(item, _Said) for _, item in waking[1:])
     return Reading(event, taken[-1].seq if taken else after, _extras(taken, agent))
 
@@ -74,6 +75,9 @@ def _waking(entries: Sequence[ev.Entry], agent: Agent) -> list[tuple[int, _Said 
                 said.seqs.append(entry.seq)
             else:
                 waking.append((entry.seq, _Said(entry, turn, [entry.seq])))
+        elif isinstance(passed := entry.event, ev.PassedOn) and passed.agent == agent.id:
+            turn = ev.Turn(passed.turn.text, agent.id, by=passed.turn.by, addressed_to=passed.turn.addressed_to)
+            waking.append((entry.seq, _Said(entry, turn, [entry.seq])))
         elif entry.seq > agent.joined_seq and (news := _news(entry.event, agent)):
             waking.append((entry.seq, news))
     return waking
@@ -116,7 +120,8 @@ def _turn(said: _Said, agent: Agent) -> Json:
         "addressed_to": list(turn.addressed_to),
         "addressed_to_you": agent.id in turn.addressees or said.seqs[-1] < agent.joined_seq,
     }
-    optional = {"timing_ms": turn.timing_ms, "voicebot_answer": turn.voicebot_answer}
+    left = said.first.event.left if isinstance(said.first.event, ev.PassedOn) else None
+    optional = {"passed_on_from": left, "timing_ms": turn.timing_ms, "voicebot_answer": turn.voicebot_answer}
     return fields | {name: value for name, value in optional.items() if value}
 
 
@@ -160,7 +165,7 @@ def _extras(entries: Sequence[ev.Entry], agent: Agent) -> Json:
                 pass
             case ev.Backchannelled(text):
                 lists["backchannels"].append(text)
-            case ev.Overheard(speaker) as say if speaker != agent.id:
+            case ev.Overheard(speaker, again=False) as say if speaker != agent.id:
                 lists["operators_said"].append(_overheard(say, agent))
             case ev.BoardSet(agent.id):
                 posted |= _board_now(agent)

@@ -100,8 +100,10 @@ def missed_before(call: Call) -> list[Json]:
 
 def event(entry: ev.Entry) -> Json | None:
     match entry.event:
-        case ev.Turn(text, continues=continues, by=by, addressed_to=labels):
+        case ev.Turn(text, continues=continues, by=by, addressed_to=labels, answer=answer):
             shown = {"type": "turn", "text": text, "continues": continues, "by": by, "addressed_to": labels}
+            if answer and answer.verdict != "other":
+                shown |= {"decided": {"number": answer.number, "choice": answer.choice, "option": answer.option}}
         case ev.AgentJoined(agent, label, seat=seat):
             shown = {"type": "joined", "agent": agent, "label": label, "seat": seat}
         case ev.AgentLeft(agent):

@@ -6,8 +6,8 @@ from sayline.pipeline.meaning.answers import NO, YES, by_number, choice_in
 from sayline.pipeline.meaning.words import plain
 
 
-def choice(text, options=(), question="Deploy the fix to staging now?", lang="en", recommend=None):
-    return choice_in(plain(text, lang), question, options, lang, recommend)
+def choice(text, options=(), question="Deploy the fix to staging now?", lang="en", okay_is_yes=True):
+    return choice_in(plain(text, lang), question, options, lang, okay_is_yes)
 
 
 @pytest.mark.parametrize(
@@ -19,7 +19,7 @@ def choice(text, options=(), question="Deploy the fix to staging now?", lang="en
         ),
         (YES, "Ja.|Ja, mach das.|Na klar.|Auf jeden Fall!|Natürlich.|Ja, bitte."),
         (NO, "No.|Nope.|No, thanks.|No, don't.|Don't deploy.|Don’t do it.|Not now.|Of course not.|Nein.|Lieber nicht."),
-        (NO, "9.|Nein, danke.|Mach das nicht.|Auf keinen Fall."),
+        (NO, "Nein, danke.|Mach das nicht.|Auf keinen Fall."),
         (
             None,
             "Mhm.|Maybe.|Yes, but not today.|Yes and no.|No, yes.|No problem.|I'm not sure.|Yes, delete the backups.",
@@ -34,8 +34,32 @@ def test_yes_and_no_count_only_when_every_word_fits(verdict, texts):
     assert {text: choice(text, lang="de") for text in texts.split("|")} == dict.fromkeys(texts.split("|"), verdict)
 
 
-def test_okay_is_no_consent_after_the_advice_was_no():
-    assert [choice(text, recommend=NO) for text in ("Okay.", "Sounds good.", "Yes.", "No.")] == [None, None, YES, NO]
+@pytest.mark.parametrize(
+    ("question", "text", "verdict"),
+    [
+        ("Soll ich die Datenbank löschen?", "Na ja...", None),
+        ("Soll ich das Release bauen?", "Ich mach das", None),
+        ("Soll ich mergen?", "Ist das in Ordnung", None),
+        ("Soll ich die Datei löschen?", "Ja, lösch sie.", YES),
+        ("Can I force push to main?", "I can do that.", None),
+        ("Delete the backups now instead of tomorrow?", "Yes, tomorrow.", None),
+        ("Should I delete the old branch or keep it?", "Okay, keep it", None),
+        ("Merge?", "Is that okay.", None),
+        ("Merge?", "Okay, um", None),
+        ("Merge?", "Um, okay.", YES),
+    ],
+)
+def test_the_questions_own_words_and_fillers_make_no_consent(question, text, verdict):
+    assert choice(text, question=question, lang="de") == verdict
+
+
+def test_where_okay_may_mean_something_else_only_a_plain_yes_counts():
+    assert [choice(text, okay_is_yes=False) for text in ("Okay.", "Sounds good.", "Yes.", "No.")] == [
+        None,
+        None,
+        YES,
+        NO,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -61,8 +85,15 @@ def test_okay_is_no_consent_after_the_advice_was_no():
         (["Commit", "Revert"], {"Comment.": None, "Commit it.": 0}),
         (["Now", "Later"], {"No.": None, "Not now.": None, "Do it now.": 0}),
         (["4 workers", "1 worker"], {"Four.": 0, "One.": 1, "Two.": None, "The first.": 0, "Option 2": 1}),
-        (["Yes, all", "Only new ones", "No"], {"Yes.": 0, "No.": 2, "The new ones.": 1}),
-        (["C", "C++"], {"C.": None, "The second one.": 1}),
+        (["Yes, all", "Only new ones", "No"], {"Yes.": 0, "No.": 2, "Only the new ones.": 1}),
+        (["C", "C++"], {"C.": 0, "C plus plus.": 1, "C#": None, "The second one.": 1}),
+        (
+            ["Staging", "Production"],
+            dict.fromkeys(["Just a second.", "A second", "One second.", "Just one", "Well, first"]),
+        ),
+        (["Delete the branch", "Keep it"], {"I want the branch.": None, "Delete.": 0, "Keep the branch.": None}),
+        (["Skip the tests", "Fix them"], {"Do the tests": None, "Skip.": 0, "Fix the tests.": None}),
+        (["1.5 GB", "3 GB"], {"15 GB": None, "5 GB": None, "1 GB": None, "1.5": 0, "Three.": 1}),
     ],
 )
 def test_an_option_is_chosen_by_its_words_its_sound_or_its_place(options, answers):

@@ -71,6 +71,10 @@ def test_a_name_is_heard_however_it_is_spelled(text, names):
         "Great, thanks.",
         "Code, please.",
         "Test the login.",
+        "Test coverage is too low, fix it",
+        'Write a greeting like "Hello, Ada!"',
+        "rename @Ada in the changelog",
+        "Add a, uh, test for that",
         "GPT-4, have a look.",
         "Das passt, oder?",
         "",
@@ -85,6 +89,14 @@ def test_a_name_that_fits_two_is_unclear():
     assert addressed("Claude, go on.", ["Claude Code", "Claude Desktop"]) == []
     assert addressed("Aida, go on.", ["Ada", "Aider"]) == []
     assert addressed("Ada, go on.", ["Ada", "Aider"]) == ["Ada"]
+
+
+def test_a_name_can_be_turned_away_or_need_its_comma():
+    assert addressed("Not you Ada, Codex") == ["Codex"]
+    assert [find_names(text, NAMES, "en", "Delta").addressed for text in ("Delta sync broke", "Delta, hi")] == [
+        (),
+        ("Delta",),
+    ]
 
 
 def test_everyone_a_mention_and_the_rest():

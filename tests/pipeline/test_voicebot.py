@@ -52,6 +52,8 @@ def test_a_question_is_answered_in_the_boards_own_words(question, reply):
         "When will the backup be done?",
         "How many tests are passing?",
         "Delete the logs.",
+        "Will you delete the logs?",
+        "Do delete the logs",
         "How?",
     ],
 )
@@ -83,6 +85,7 @@ def test_a_holding_line_comes_after_six_seconds_at_most_once_a_minute_and_never_
     silences = Silences(6)
     silences.turn(["ada"], 0)
     assert [silences.take(at) for at in (5.9, 6, 7)] == [None, Hold(("ada",)), None]
+    silences.said(Hold(("ada",)), 6)
     silences.turn(["ada"], 59)
     assert silences.deadline is None
     silences.turn(["ada"], 60)
@@ -102,7 +105,8 @@ def test_a_holding_line_always_follows_an_unanswered_turn(steps):
         elif step == "answer":
             silences.answered()
             waiting_since = None
-        elif silences.take(now):
+        elif line := silences.take(now):
+            silences.said(line, now)
             assert now >= waiting_since + 6
             held.append(now)
     assert all(later - earlier >= 60 - 1e-9 for earlier, later in pairwise(held))

@@ -24,7 +24,7 @@ async def states(office):
             DATABASES | {"recommend": "sqlite"},
             "Decision one: Which database? Postgres, SQLite or Redis? I recommend: SQLite.",
         ),
-        ({"options": ["1", "0"], "recommend": 0}, "Decision one: Deploy now? one or zero? I recommend: one."),
+        ({"options": ["1", "0"], "recommend": "0"}, "Decision one: Deploy now? one or zero? I recommend: zero."),
     ],
 )
 async def test_a_decision_is_read_aloud_and_ends_on_what_is_asked(office, arguments, reading):
@@ -79,11 +79,12 @@ async def test_after_another_turn_only_its_number_reaches_a_decision(office):
     assert verdict(await ada.next()) == (1, "no", None)
 
 
+@pytest.mark.parametrize("by", ["speak", "type"])
 @pytest.mark.parametrize("heard_s", [0, 0.24])
-async def test_a_yes_before_the_question_was_heard_is_no_consent(office, heard_s):
+async def test_a_yes_before_the_question_was_heard_is_no_consent(office, heard_s, by):
     person, ada = await office.person(), await office.join()
     await ada.decide("Delete all the old backups?"), await person.listen(heard_s)
-    person.speak("Yes, do it.")
+    getattr(person, by)("Yes, do it.")
     event = await ada.next()
     assert (event["type"], await states(office)) == ("user", ["open"])
     assert event["unspoken"][0].endswith("old backups?")
@@ -139,6 +140,38 @@ async def test_a_yes_belongs_to_the_last_question_asked(office):
     assert verdict(await ada.next()) == (4, "yes", None)
 
 
+@pytest.mark.parametrize(
+    ("then", "answer"), [("ada", "Okay, thanks."), ("bob", "Yes."), ("away", "Yes."), ("advice", "Okay.")]
+)
+async def test_an_answer_that_may_be_to_something_else_is_no_consent(office, then, answer):
+    person, agents = await office.person(), {"ada": await office.join(), "bob": await office.join("Bob")}
+    await agents["ada"].decide(recommend="no" if then == "advice" else None), await person.listen()
+    if then in agents:
+        await agents[then].say("The tests are green."), await person.listen()
+    elif then == "away":
+        person.go(), await person.come()
+    person.speak(answer)
+    assert await states(office) == ["open"]
+
+
+async def test_a_tap_withdraws_and_holds_what_its_agent_wrote_without_knowing_of_it(office):
+    person, ada, bob = await office.person(), await office.join(), await office.join("Bob")
+    asked = await ada.decide()
+    await person.listen(), await ada.say("I will merge."), await bob.say("Mine."), person.frames.clear()
+
+    person.tap(asked, 1)
+
+    assert (await ada.say("Merging."))["held"] and await person.listen() == "Mine."
+    assert (await ada.next())["unspoken"] == ["I will merge.", "Merging."]
+
+
+@pytest.mark.parametrize(("resume", "state"), [(False, "withdrawn"), (True, "open")])
+async def test_a_namesake_that_takes_a_place_inherits_its_decisions_only_by_resuming(office, resume, state):
+    await office.person()
+    await (await office.join()).decide(), await office.join(resume=resume)
+    assert await states(office) == [state]
+
+
 async def test_a_yes_to_another_agent_answers_nothing(office):
     person, ada, _ = await office.person(), await office.join(), await office.join("Bob")
     await ada.decide(), await person.listen(), person.speak("Bob, yes.")
@@ -176,9 +209,11 @@ async def test_german_is_read_and_answered_by_voice_and_by_typing(office):
     person.speak("Nimm die zweite.")
     assert verdict(await ada.next()) == (1, "option", "SQLite")
 
-    await ada.decide("Soll ich das jetzt ausrollen?"), await person.listen(0.1), person.type("nein danke")
+    await ada.decide("Soll ich das jetzt ausrollen?"), await person.listen(), person.type("nein danke")
     event = await ada.next()
     assert (verdict(event), event["by"]) == ((2, "no", None), "typed")
+    await ada.decide("Jetzt?"), await person.listen(), person.speak("9.")
+    assert verdict(await ada.next()) == (3, "no", None)
 
 
 async def test_a_withdrawn_decision_is_not_read_and_cannot_be_answered(office):

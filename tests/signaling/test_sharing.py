@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from sayline.pipeline.voicebot import silences
+from sayline.signaling import says
 from sayline.signaling.bridging import Voicebot
 from tests.signaling.office import later, open_office, waiting
 
@@ -40,7 +41,7 @@ async def test_a_name_addresses_an_agent_and_it_stays_addressed(office):
     assert await to("Hello.") == ([], [True, False])
     assert await to("Bop, run the tests.") == (["Bob"], [False, True])
     assert await to("And tell Ada.") == ([], [False, True])
-    assert await to("Delta, hello.") == (["Delta"], [False, False])
+    assert await to("Delta, hello.") == (["Delta"], [False, True])
     assert await to("Go on with it.") == ([], [False, True])
     assert await to("Aida and Bob, hello.") == (["Ada", "Bob"], [True, True])
     assert await to("Everyone, hello.") == (["Ada", "Bob"], [True, True])
@@ -102,6 +103,37 @@ async def test_a_label_wakes_its_agent_at_most_once_in_five_seconds(office):
         ("operator", "I asked Bob.", False),
         ("timeout", None, None),
     ]
+
+
+async def test_a_question_right_after_a_mention_wakes_its_agent_when_it_may(office, monkeypatch):
+    monkeypatch.setattr(says, "WAKE_EVERY_S", 1.0)
+    person, ada, bob = await office.person(), await office.join(), await office.join("Bob")
+    await ada.say("I asked Bob."), await person.listen(), await bob.next()
+    await ada.say("Bob, which port?"), await person.listen()
+    event = await bob.next(timeout=20)
+    assert (event["type"], event["text"], len(event["operators_said"])) == ("operator", "Bob, which port?", 1)
+
+
+async def test_a_turn_passes_on_when_its_agent_leaves_without_reading_it(office):
+    person, ada, bob = await office.person(), await office.join(), await office.join("Bob")
+    person.speak("Read."), await ada.next(), person.speak("Revert it."), await bob.next()
+    await ada.call("leave")
+    turn = await bob.next()
+    assert (turn["text"], turn["addressed_to_you"], turn["passed_on_from"], "missed" in turn) == (
+        "Revert it.",
+        True,
+        "Ada",
+        False,
+    )
+
+
+async def test_a_holding_line_that_was_not_said_does_not_use_up_the_minute(tmp_path):
+    async with bridged(tmp_path) as (office, person):
+        ada, _ = await office.join(greet=True), await office.join("Bob", greet=True)
+        await person.listen(), person.speak("Ada, bye."), await ada.next(), await ada.call("leave")
+        assert await heard_after_a_while(person) == ""
+        person.speak("Bob, run it.")
+        assert (await heard_after_a_while(person)).startswith("Bob is busy.")
 
 
 async def test_agents_that_always_answer_each_other_come_to_rest_until_the_person_speaks(office):
@@ -201,6 +233,7 @@ async def test_the_voicebot_answers_from_the_board_and_the_agent_still_gets_the_
             person.speak(question)
             turn = await ada.next()
             assert (turn["text"], turn["voicebot_answer"]) == (question, reply)
+            assert turn["addressed_to_you"] == ("Delta" not in question)
             assert [await heard_after_a_while(person) for _ in range(2)] == [reply, ""]
 
 
