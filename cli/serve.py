@@ -101,7 +101,7 @@ sayline is ready.
 
    claude mcp add --transport http sayline {url}/mcp --header {shlex.quote(f"Authorization: Bearer {access.key}")}
 
-2. Open this link, and press Start:
+2. Open this link and start the call. Until an agent joins, the voicebot answers.
 
    {access.link(access.home_room, "person")}
 

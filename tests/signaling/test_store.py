@@ -50,6 +50,24 @@ async def test_format_2_keeps_opening(tmp_path):
     assert decisions == [("answered", "voice"), ("answered", "tap"), ("withdrawn", None)]
 
 
+async def test_format_3_keeps_opening(tmp_path):
+    path = database(tmp_path / "calls.db", Path(__file__).with_name("format-3.sql").read_text("utf-8"))
+    call = Call("n1-a")
+    with closing(Store(path)) as store:
+        for entry in await store.read(call.room, 0):
+            call.apply(entry)
+        (note,) = await store.notes_to_copy(10)
+
+    (bob,) = call.agents.values()
+
+    assert (note.text, call.verbatim, call.stage[1]) == ("A note.", False, "/srv/stage/index.html")
+    assert (call.steering.blocks, [line.role for line in call.steering.history]) == (
+        {"context": "It is red."},
+        ["user", "assistant", "system"],
+    )
+    assert [turn.text for turn in bob.unread_turns.values()] == ["Unread."]
+
+
 def test_a_newer_or_damaged_database_is_refused_untouched(tmp_path):
     newer, damaged = database(tmp_path / "newer.db", "PRAGMA user_version = 99;"), tmp_path / "damaged.db"
     damaged.write_bytes(b"not a database" * 100)
