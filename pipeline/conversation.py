@@ -11,7 +11,7 @@ from .engines.models import Engines
 from .engines.ports import SPOKEN_RATE_HZ, Pcm
 from .floor.floor import Floor, Rules
 from .floor.intents import intent_of
-from .floor.outcomes import Backchannel, RepeatAsked, Rewind, SayChanged, SpeedChanged, TurnTaken, Withdrew
+from .floor.outcomes import Backchannel, Outcome, RepeatAsked, Rewind, SayChanged, SpeedChanged, TurnTaken, Withdrew
 from .floor.say_queue import Say
 from .listening.ear import Ear, NotUnderstood, Report
 from .listening.echo import EchoGate
@@ -68,7 +68,7 @@ class Conversation:
         self.hearing: str | None = None
         """The person's words so far, while they make a sound."""
         self._tell = tell
-        self._paused = False
+        self._paused = self._acting = False
         self._floor = Floor(rules, time.monotonic())
         self._finder = TurnFinder(lang)
         self._ear = Ear(engines, self._finder, vocabulary, tasks, self._heard)
@@ -223,24 +223,35 @@ class Conversation:
         self._act()
 
     def _act(self) -> None:
-        for outcome in self._floor.take_outcomes():
-            match outcome:
-                case Rewind(say, point):
-                    self._voice.rewind(say, point)
-                case SpeedChanged(speed):
-                    self._voice.speed = speed
-                    for say in self._floor.queue:
-                        self._voice.remake(say)
-                case TurnTaken(text, continues):
-                    spoken, self._spoken, self._answered_s = self._spoken, None, 0.0
-                    timing, doubtful = (spoken.timing, spoken.doubtful) if spoken else (None, False)
-                    # What continues a spoken turn must not replace one that was typed in between.
-                    self._tell(TurnHeard(text, continues and self._last_turn_was_spoken, timing, doubtful))
-                    self._last_turn_was_spoken = timing is not None
-                case _:
-                    self._tell(outcome)
+        """Whoever is told may act on the floor at once. What comes of that is told after what came before it."""
+        if self._acting:
+            return
+        self._acting = True
+        try:
+            while outcomes := self._floor.take_outcomes():
+                for outcome in outcomes:
+                    self._carry_out(outcome)
+        finally:
+            self._acting = False
         self._voice.prepare(self._floor.upcoming)
         self._ear.want_guesses(self.watched, len(self._floor.queue) > 0, self._floor.speaking is not None)
+
+    def _carry_out(self, outcome: Outcome) -> None:
+        match outcome:
+            case Rewind(say, point):
+                self._voice.rewind(say, point)
+            case SpeedChanged(speed):
+                self._voice.speed = speed
+                for say in self._floor.queue:
+                    self._voice.remake(say)
+            case TurnTaken(text, continues):
+                spoken, self._spoken, self._answered_s = self._spoken, None, 0.0
+                timing, doubtful = (spoken.timing, spoken.doubtful) if spoken else (None, False)
+                # What continues a spoken turn must not replace one that was typed in between.
+                self._tell(TurnHeard(text, continues and self._last_turn_was_spoken, timing, doubtful))
+                self._last_turn_was_spoken = timing is not None
+            case _:
+                self._tell(outcome)
 
     def _tick(self, now: float) -> None:
         self._ear.tick(now)

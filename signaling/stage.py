@@ -41,8 +41,9 @@ def mountable(path: str, data_dir: Path) -> Path:
         if file.stat().st_size > MAX_PAGE_BYTES:
             raise ValueError(f"it has over {MAX_PAGE_BYTES} bytes, the limit; move what is large into files beside it")
         file.read_text("utf-8")
+        str(file).encode()
     except UnicodeError:
-        raise Refusal(422, "path: the file is not UTF-8. Save it as that.") from None
+        raise Refusal(422, "path: the file, or its name, is not UTF-8. Save it as that.") from None
     except (OSError, ValueError, RuntimeError) as error:
         raise Refusal(422, f"path: {error}.") from None
     return file

@@ -1,7 +1,9 @@
 """Finds, among the sentences of a context, those that bear on what was said."""
 
 import re
+import time
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +16,9 @@ from .sentences import Sentences
 RELEVANT, CLOSE_SECOND = 0.2, 0.1
 # For a shared word. The embedder knows English only, and no project's jargon.
 WORD_CREDIT = 0.06
+# More than the longest context can have.
+MAX_CACHED_FACTS = 8192
+STEP_S = 0.05
 
 
 def facts_in(text: str) -> list[str]:
@@ -23,28 +28,31 @@ def facts_in(text: str) -> list[str]:
 
 
 class Facts:
-    def __init__(self, embed: Callable[[str], NDArray[np.float32]], lang: str) -> None:
-        self._embed = embed
-        self._lang = lang
-        self._learned: dict[str, tuple[NDArray[np.float32], set[str]]] = {}
+    """Its steps run on threads, and one that was given up may still be running. So it keeps nothing but a cache."""
 
-    def learn(self, text: str) -> Iterator[None]:
-        """In steps. What it does not have is forgotten."""
-        facts = facts_in(text)
-        learned = self._learned = {fact: self._learned[fact] for fact in facts if fact in self._learned}
-        for fact in facts:
-            if fact not in learned:
-                learned[fact] = self._embed(fact), telling_words(plain(fact, self._lang))
+    def __init__(self, embed: Callable[[str], NDArray[np.float32]]) -> None:
+        @lru_cache(MAX_CACHED_FACTS)
+        def learned(text: str, lang: str) -> tuple[NDArray[np.float32], set[str]]:
+            return embed(text), telling_words(plain(text, lang))
+
+        self._learned = learned
+
+    def learn(self, context: str, lang: str) -> Iterator[None]:
+        """In steps, so that `bearing_on` finds little left to do."""
+        step_ends = time.monotonic() + STEP_S
+        for fact in facts_in(context):
+            self._learned(fact, lang)
+            if time.monotonic() > step_ends:
                 yield
+                step_ends = time.monotonic() + STEP_S
 
-    def bearing_on(self, text: str) -> list[str]:
+    def bearing_on(self, text: str, context: str, lang: str) -> list[str]:
         """One or two, the best first, or none."""
-        if not self._learned:
-            return []
-        vector, words = self._embed(text), telling_words(plain(text, self._lang))
-        scores = {
-            fact: float(meaning @ vector) + WORD_CREDIT * min(len(words & own), 3)
-            for fact, (meaning, own) in list(self._learned.items())
-        }
+
+        def score(fact: str) -> float:
+            (meaning, words), (asked, asked_words) = self._learned(fact, lang), self._learned(text, lang)
+            return float(meaning @ asked) + WORD_CREDIT * min(len(words & asked_words), 3)
+
+        scores = {fact: score(fact) for fact in facts_in(context)}
         best = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
         return [fact for fact in best if scores[fact] >= max(RELEVANT, scores[best[0]] - CLOSE_SECOND)]

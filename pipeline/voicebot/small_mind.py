@@ -27,6 +27,7 @@ from .sentences import Sentences
 MAX_REPLY_TOKENS, MAX_SENTENCES = 72, 3
 # A longer history slows every token, and the model only repeats it.
 HISTORY_TOKENS = 320
+TOLD_MESSAGES = 12
 # A context up to this long also stands in the prompt whole.
 WHOLE_CONTEXT_CHARS = 1200
 # Checking so many tokens at once costs about as much as writing two.
@@ -84,15 +85,16 @@ class _SmallChat:
 
     async def prepare(self, brief: Brief, history: Sequence[Message]) -> None:
         urgency = _spare_time()
-        model, reader, _ = await self._ready(brief, history, urgency)
+        model, reader, _ = await self._ready(brief, urgency)
         prompt = await self._scheduler.run(lambda: _prompt(model, brief, history) + model.opening("user"), urgency)
         while not await self._scheduler.run(lambda: reader.step(prompt), urgency):
             urgency = _spare_time()
 
     async def reply(self, brief: Brief, history: Sequence[Message]) -> AsyncGenerator[str]:
         urgency, last = Urgency(time.monotonic()), history[-1]
-        model, reader, facts = await self._ready(brief, history, urgency)
-        notes = await self._scheduler.run(lambda: facts.bearing_on(last.text), urgency) if last.role == "user" else []
+        model, reader, facts = await self._ready(brief, urgency)
+        context = brief.context if last.role == "user" else ""
+        notes = await self._scheduler.run(lambda: facts.bearing_on(last.text, context, brief.lang), urgency)
         asked = Message("user", f"Notes: {' '.join(notes)}\nQuestion: {last.text}") if notes else last
         prompt = await self._scheduler.run(
             lambda: _prompt(model, brief, history[:-1], asked) + model.opening("assistant"), urgency
@@ -101,7 +103,16 @@ class _SmallChat:
             if notes and is_question(last.text, plain(last.text, brief.lang)):
                 # What it adds after the first sentence is mostly invented.
                 answer = await anext(written, "")
-                yield answer if is_grounded(answer, last.text, notes, brief.lang) else " ".join(notes)
+                # What it has been told lately is as good a source as the context.
+                told = [
+                    each.text
+                    for each in history[-TOLD_MESSAGES:-1]
+                    if each.role != "assistant" and "?" not in each.text
+                ]
+                grounded = await self._scheduler.run(
+                    lambda: is_grounded(answer, last.text, [*notes, *told], brief.lang), urgency
+                )
+                yield answer if grounded else " ".join(notes)
                 return
             said: list[str] = []
             async for sentence in written:
@@ -135,17 +146,16 @@ class _SmallChat:
             for sentence in sentences.finish():
                 yield sentence
 
-    async def _ready(self, brief: Brief, history: Sequence[Message], urgency: Urgency) -> tuple[Llama, Reader, Facts]:
+    async def _ready(self, brief: Brief, urgency: Urgency) -> tuple[Llama, Reader, Facts]:
         if self._parts is None:
             self._models = self._mind.models()
             try:
                 model, embedder = await asyncio.shield(self._models.loading)
             except ModelError as error:
                 raise MindError(str(error)) from error
-            self._parts = self._parts or (model, Reader(model), Facts(embedder.embed, brief.lang))
+            self._parts = self._parts or (model, Reader(model), Facts(embedder.embed))
         parts = self._parts
-        told = "\n".join([brief.context, *(message.text for message in history if message.role == "system")])
-        async for _ in self._scheduler.steps(parts[2].learn(told), urgency):
+        async for _ in self._scheduler.steps(parts[2].learn(brief.context, brief.lang), urgency):
             pass
         return parts
 

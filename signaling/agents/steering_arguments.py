@@ -1,27 +1,17 @@
 """The arguments of the owner's tools for the voicebot and for announcing. The docstrings are what an agent reads."""
 
-import json
 from typing import Annotated, Any, Literal, Self, cast
 
-from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, JsonValue, model_validator
+from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, model_validator
 
+from ..calls.payload import Payload
 from .arguments import Arguments, Room, lowered, sayable
-
-MAX_PAYLOAD_BYTES = 64 * 1024
 
 
 def _lines(value: object) -> object:
     if isinstance(value, list) and all(isinstance(item, str) for item in cast(list[object], value)):
         return "\n".join(cast(list[str], value))
     return cast(object, value)
-
-
-def _small_json(payload: JsonValue) -> JsonValue:
-    if (
-        size := len(json.dumps(payload, ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode())
-    ) > MAX_PAYLOAD_BYTES:
-        raise ValueError(f"as JSON it has {size} bytes, and the limit is {MAX_PAYLOAD_BYTES}")
-    return payload
 
 
 def _block(max_chars: int, description: str) -> Any:
@@ -99,7 +89,7 @@ class Html(Arguments):
 class PostMessageToHtml(Arguments):
     """Send JSON to the file that `html` shows, where it arrives as a window `message` event's `data`."""
 
-    payload: Annotated[JsonValue, AfterValidator(_small_json)]
+    payload: Payload
     room: Room = ""
 
 

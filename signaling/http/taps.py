@@ -2,7 +2,9 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, JsonValue, StringConstraints, TypeAdapter
+from pydantic import BaseModel, Field, StringConstraints, TypeAdapter
+
+from ..calls.payload import Payload
 
 MAX_TYPED_CHARS = 4000
 
@@ -55,7 +57,7 @@ class Audio(BaseModel):
 
 class StageMessage(BaseModel):
     type: Literal["stage_message"]
-    payload: JsonValue
+    payload: Payload
 
 
 class StageClick(BaseModel):

@@ -2,7 +2,8 @@
 
 import pytest
 
-from sayline.pipeline.conversation import Hearing
+from sayline.pipeline.conversation import Hearing, TurnHeard
+from sayline.pipeline.floor.outcomes import SayChanged
 from sayline.pipeline.floor.say_queue import Mode, State
 from sayline.pipeline.listening.ear import NotUnderstood
 from tests.pipeline.scene import Scene
@@ -188,3 +189,18 @@ def test_filler_ends_with_its_word_when_a_real_say_comes(scene):
     scene.wait(1.0)
 
     assert (scene.played(), filler.text[: filler.spoken_chars]) == ("One moment Done.", "One moment")
+
+
+def test_news_keeps_its_order_when_whoever_is_told_acts_on_it(scene):
+    first, second = scene.say("Aa bb."), scene.say("Cc dd.", agent="bob")
+    scene.wait(0.1)
+
+    def tell(news):
+        scene.news.append(news)
+        if isinstance(news, TurnHeard):
+            scene.talk.cancel(third.seq)
+
+    third, scene.talk._tell = scene.say("Ee.", goodbye=True), tell
+    scene.do(lambda: scene.talk.typed("No."))
+
+    assert [news.say for news in scene.news if isinstance(news, SayChanged)][-3:] == [first, second, third]

@@ -1,4 +1,5 @@
 import asyncio
+import json
 import os
 
 import pytest
@@ -110,11 +111,13 @@ async def test_messages_go_both_ways_in_order_and_a_flood_is_refused(office, fol
     async with office.socket() as socket:
         assert await office.tool("postMessageToHtml", payload="early") == {"ok": True, "delivered": False}
         await office.tool("html", path=str(folder / "index.html"))
-        payloads = [{"a": [1, None]}, False, "x" * (65536 - 2)]
+        payloads = [{"a": [1, None]}, json.loads("[" * 32 + "]" * 32), "x" * (65536 - 2)]
         for payload in payloads:
             assert (await office.tool("postMessageToHtml", payload=payload))["delivered"]
         with refused("422 payload: .*65536"):
             await office.tool("postMessageToHtml", payload="x" * (65536 - 1))
+        with refused("422 payload: .*32 deep"):
+            await office.tool("postMessageToHtml", payload=payloads[1:2])
         posts = []
         while len(posts) < 3:
             posts += (await socket.receive_json())["posts"]
