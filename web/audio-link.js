@@ -5,10 +5,12 @@ import { callUrl, finalRefusal } from "./address.js";
 /** @import { Phrase } from "./strings.js" */
 
 /**
+ * @typedef {"noAudioPath" | "unreachable" | "audioRefused"} Trouble
+ *
  * @typedef {object} Listener
  * @property {(phase: "live" | "reconnecting") => void} changed
  * @property {(stream: MediaStream) => void} voice
- * @property {(why: Phrase, detail?: string) => void} troubled It goes on trying.
+ * @property {(why: Trouble, detail?: string) => void} troubled It goes on trying.
  * @property {(why: Phrase) => void} gone It has stopped.
  * @property {(time: number) => boolean} informedSince Whether the page has had news of the call since then.
  */
@@ -35,7 +37,7 @@ export class AudioLink {
   #listener;
 
   /**
-   * @param {MediaStreamTrack} track
+   * @param {MediaStreamTrack | null} track With none, it only listens.
    * @param {Listener} listener
    */
   constructor(track, listener) {
@@ -68,7 +70,8 @@ export class AudioLink {
   /** @param {boolean} tell Whether the server must be told that the person has gone. */
   close(tell) {
     clearTimeout(this.#timer);
-    if (tell && this.#address) fetch(this.#address, { method: "DELETE", keepalive: true }).catch(console.debug);
+    const known = this.#address && this.#peer?.getSenders()[0]?.transport?.state !== "closed";
+    if (tell && known) fetch(this.#address, { method: "DELETE", keepalive: true }).catch(console.debug);
     this.#peer?.close();
     this.#peer = null;
     this.#address = "";
@@ -78,7 +81,8 @@ export class AudioLink {
     const peer = new RTCPeerConnection();
     this.#peer = peer;
     this.#retryIn(CONNECT_MS, "noAudioPath");
-    peer.addTrack(this.#track);
+    if (this.#track) peer.addTrack(this.#track);
+    else peer.addTransceiver("audio", { direction: "recvonly" });
     peer.ontrack = ({ track }) => this.#listener.voice(new MediaStream([track]));
     peer.onconnectionstatechange = () => this.#stateChanged(peer);
     try {
@@ -134,7 +138,7 @@ export class AudioLink {
 
   /**
    * @param {number} delayMs
-   * @param {Phrase} [trouble]
+   * @param {Trouble} [trouble]
    */
   #retryIn(delayMs, trouble) {
     clearTimeout(this.#timer);
@@ -143,7 +147,8 @@ export class AudioLink {
       // A phone that wakes up must not take the call back from the device that it has moved to.
       if (this.#confirmed && !this.#listener.informedSince(this.#brokeAt)) return this.#retryIn(ASK_AGAIN_MS);
       // A connection that once worked is left for the new one to take over, so that agents notice nothing.
-      this.close(this.#peer?.connectionState === "new");
+      // A listener's is not taken over, and would count twice.
+      this.close(!this.#track || this.#peer?.connectionState === "new");
       this.#connect();
     }, delayMs);
   }

@@ -9,6 +9,7 @@ import { setLanguage, t } from "./strings.js";
 /**
  * @typedef {object} News
  * @property {CallEvent[]} events
+ * @property {unknown[]} posts
  * @property {State} before
  * @property {boolean} first The socket is new, and the events start from the beginning.
  * @property {boolean} past It is part of the replay, so nothing in it has just happened.
@@ -33,6 +34,11 @@ export let state = {
   failed_hearings: 0,
   agent_link: "",
   voicebot: "",
+  conversing: false,
+  replying: false,
+  small_model: false,
+  paused: false,
+  stage: null,
   speaking: null,
   agents: [],
   boards: {},
@@ -55,14 +61,14 @@ export const socket = new CallSocket({
   opened() {
     first = past = true;
   },
-  updated({ now, caught_up: caughtUp, state: changes, events }) {
+  updated({ now, caught_up: caughtUp, state: changes, events, posts }) {
     const before = state;
     state = { ...state, ...changes };
     clockOffsetS = now - Date.now() / 1000;
     for (const event of events) if (event.type === "joined") everJoined.set(event.agent, event);
     for (const agent of state.agents) everJoined.set(agent.id, agent);
     setLanguage(state.lang);
-    for (const listener of listeners) listener.news?.({ events, before, first, past, caughtUp });
+    for (const listener of listeners) listener.news?.({ events, posts, before, first, past, caughtUp });
     first = false;
     past = !caughtUp;
     redraw();
@@ -96,6 +102,7 @@ export function labelOf(agent) {
  * @param {string} agent
  */
 export function colourOf(agent) {
+  if (agent === "voicebot") return "seat-voicebot";
   const seat = everJoined.get(agent)?.seat;
   return seat === undefined ? "seat-none" : `seat-${seat % SEATS}`;
 }

@@ -1,8 +1,10 @@
-// A chip in the header for each agent. A tap on it opens its board.
+// A chip in the header for each agent. A tap on it opens its board. With no agent, the voicebot has one.
 
 import { colourOf, state } from "./call.js";
 import { element, make, showList } from "./dom.js";
+import { icon } from "./icons.js";
 import { openPanel } from "./panels.js";
+import { inCall } from "./presence.js";
 import { onRedraw } from "./redraw.js";
 import { t } from "./strings.js";
 
@@ -42,8 +44,24 @@ function build(agent) {
   return make("li", "", chip);
 }
 
+function voicebotActivity() {
+  if (state.paused) return "paused";
+  if (state.speaking) return "speaking";
+  return state.replying ? "thinking" : "listening";
+}
+
+/** @param {ReturnType<typeof voicebotActivity>} activity */
+function buildVoicebot(activity) {
+  const text = make("span", "chip-text", make("b", "", state.voicebot), make("small", "", t(`agent_${activity}`)));
+  const chip = make("div", `chip ${colourOf("voicebot")}`, make("span", "avatar", icon("voicebot")), text);
+  chip.dataset.state = activity;
+  return make("li", "", chip);
+}
+
 onRedraw(() => {
   const chips = element("chips", HTMLElement);
-  chips.hidden = !state.agents.length;
+  const conversing = state.conversing && inCall();
+  chips.hidden = !state.agents.length && !conversing;
+  if (conversing) return showList(chips, [voicebotActivity()], (activity) => ["voicebot", activity], buildVoicebot);
   showList(chips, state.agents, (agent) => [agent.id, agent, activityOf(agent), state.boards[agent.id]?.emoji], build);
 });

@@ -1,11 +1,26 @@
 // The state of the call, and the buttons under the thumb.
 
-import { colourOf, labelOf, state } from "./call.js";
+import { colourOf, labelOf, socket, state } from "./call.js";
 import { waitingText } from "./chips.js";
 import { element, write } from "./dom.js";
 import { settings, tab } from "./memory.js";
-import { applyMute, hangUp, inCall, over, phase, pressTalkKey, start, talkKeyDown } from "./presence.js";
+import {
+  applyMute,
+  goOn,
+  hangUp,
+  inCall,
+  listening,
+  over,
+  phase,
+  pressTalkKey,
+  start,
+  startListening,
+  stopListening,
+  talkKeyDown,
+} from "./presence.js";
+import { warn } from "./problem.js";
 import { onRedraw } from "./redraw.js";
+import { setSilenced } from "./speaker.js";
 import { t } from "./strings.js";
 import { watchTalkKey } from "./talk-key.js";
 
@@ -14,16 +29,24 @@ const startButton = element("start", HTMLButtonElement);
 const soundButton = element("allow-sound", HTMLButtonElement);
 const muteButton = element("mute", HTMLButtonElement);
 const talkButton = element("talk-key", HTMLButtonElement);
+const listenButton = element("listen", HTMLButtonElement);
+const joinButton = element("join", HTMLButtonElement);
+const resumeButton = element("resume", HTMLButtonElement);
+const silenceButton = element("silence", HTMLButtonElement);
+const silenceInCall = element("silence-call", HTMLButtonElement);
 const controls = element("controls", HTMLElement);
 
 /** @returns {{mood: string, text: string, agent?: string}} */
 function situation() {
   if (phase !== "live") return { mood: phase, text: t(phase) };
+  if (state.paused) return { mood: "paused", text: t("paused") };
   if (state.speaking) {
     const { agent } = state.speaking;
     return { mood: "speaking", text: t("isSpeaking", { label: labelOf(agent) }), agent };
   }
+  if (listening) return { mood: tab.silenced ? "muted" : "listening", text: t("onlyListening") };
   if (state.hearing !== null) return { mood: "hearing", text: t("youSpeak") };
+  if (state.replying) return { mood: "thinking", text: t("isThinking", { label: state.voicebot }), agent: "voicebot" };
   const thinking = state.agents.find((agent) => agent.state === "thinking");
   if (thinking) return { mood: "thinking", text: t("isThinking", { label: thinking.label }), agent: thinking.id };
   const busy = state.agents.find((agent) => agent.state === "busy" && agent.waiting);
@@ -35,7 +58,36 @@ function situation() {
 }
 
 function isMuted() {
-  return tab.muted && !settings.pushToTalk;
+  return tab.muted && !settings.pushToTalk && !listening;
+}
+
+function drawWaysIn() {
+  // The address tells before the server does.
+  const home = state.home || location.pathname === "/";
+  element("ways-in", HTMLElement).hidden = inCall() || listening || over || phase === "blocked";
+  write(element("start-text", HTMLElement), t(state.connection && phase === "idle" ? "startHere" : "start"));
+  write(element("start-hint", HTMLElement), t(home ? "startHintHome" : "startHint"));
+  startButton.disabled = joinButton.disabled = !isSecureContext;
+  listenButton.hidden = !home;
+  soundButton.hidden = phase !== "blocked";
+}
+
+/** @param {Element | null} focused The keyboard's place is not lost with the button that was pressed. */
+function keepFocus(focused) {
+  if (!dock.contains(focused) || !focused?.closest("[hidden]")) return;
+  const next = [resumeButton, talkButton, muteButton, soundButton, silenceButton].find(
+    (button) => !button.closest("[hidden]"),
+  );
+  // A space bar that is held for talking must not land on Resume.
+  (next && focused !== talkButton ? next : dock).focus({ preventScroll: true });
+}
+
+/** @param {() => void} enter */
+function withSound(enter) {
+  return () => {
+    setSilenced(false);
+    enter();
+  };
 }
 
 onRedraw(() => {
@@ -44,25 +96,28 @@ onRedraw(() => {
   document.body.dataset.phase = phase;
   dock.dataset.mood = mood;
   dock.className = agent ? colourOf(agent) : "";
-  write(element("status", HTMLElement), agent && isMuted() ? `${t("muted")} · ${text}` : text);
-  write(element("start-text", HTMLElement), t(state.connection && phase === "idle" ? "startHere" : "start"));
-  startButton.hidden = inCall() || over || phase === "blocked";
-  startButton.disabled = !isSecureContext;
-  soundButton.hidden = phase !== "blocked";
+  const silenced = tab.silenced && phase === "live" && !state.paused;
+  const parts = [agent && isMuted() && t("muted"), silenced && t("soundOff"), text];
+  write(element("status", HTMLElement), parts.filter(Boolean).join(" · "));
+  drawWaysIn();
+  element("listener-controls", HTMLElement).hidden = !listening;
+  silenceInCall.hidden = !inCall() || state.paused;
+  silenceButton.ariaPressed = silenceInCall.ariaPressed = String(tab.silenced);
+  resumeButton.hidden = !inCall() || !state.paused;
   controls.hidden = !inCall();
   muteButton.hidden = settings.pushToTalk;
   muteButton.ariaPressed = String(tab.muted);
-  talkButton.hidden = !inCall() || !settings.pushToTalk;
+  talkButton.hidden = !inCall() || !settings.pushToTalk || state.paused;
   element("call-over", HTMLElement).hidden = !over;
-  // The keyboard's place is not lost with the button that was pressed.
-  if (inCall() && (focused === startButton || focused === soundButton)) {
-    (settings.pushToTalk ? talkButton : muteButton).focus({ preventScroll: true });
-  } else if (!inCall() && controls.contains(focused)) {
-    dock.focus({ preventScroll: true });
-  }
+  keepFocus(focused);
 });
 
-startButton.onclick = soundButton.onclick = start;
+startButton.onclick = joinButton.onclick = withSound(start);
+listenButton.onclick = withSound(startListening);
+soundButton.onclick = withSound(goOn);
+silenceButton.onclick = silenceInCall.onclick = () => setSilenced(!tab.silenced);
+resumeButton.onclick = () => socket.send({ type: "resume" }) || warn("notSent");
+element("stop-listening", HTMLButtonElement).onclick = stopListening;
 muteButton.onclick = () => {
   tab.muted = !tab.muted;
   applyMute();

@@ -28,6 +28,14 @@ export function make(tag, className = "", ...children) {
 }
 
 /**
+ * One of the page's own texts, in which backticks mark a command.
+ * @param {string} text
+ */
+export function withCommands(text) {
+  return text.split("`").map((part, index) => (index % 2 ? make("code", "", part) : part));
+}
+
+/**
  * Only a change is written, because a screen reader reads out every write.
  * @param {Element} target
  * @param {string} text

@@ -3,7 +3,7 @@
 import { labelOf } from "./call.js";
 import { optionsOf } from "./decisions.js";
 import { element, make } from "./dom.js";
-import { entries, split } from "./history.js";
+import { entries, isMissed, speakerOf, split } from "./history.js";
 import { phase } from "./presence.js";
 import { onRedraw } from "./redraw.js";
 import { language, t } from "./strings.js";
@@ -17,16 +17,18 @@ const KEEP_FILE_MS = 60_000;
 function describe(entry) {
   switch (entry.type) {
     case "say": {
+      if (isMissed(entry)) return `${t("announcement")} [${t("missed")}]: ${entry.text}`;
       const { heard, word, rest } = split(entry);
       const unheard = (word + rest).trim();
-      return `${labelOf(entry.agent)}: ${heard.trim()}${unheard && ` [${t("notSpoken")}: ${unheard}]`}`;
+      return `${speakerOf(entry)}: ${heard.trim()}${unheard && ` [${t("notSpoken")}: ${unheard}]`}`;
     }
     case "turn":
       return `${t("you")}: ${entry.text}`;
     case "tapped":
       return `${t("you")}: ${optionsOf(entry)[entry.choice]} [${t("decision", { number: entry.number })}: ${entry.question}]`;
+    case "reset":
     case "ended":
-      return `(${t("ended")})`;
+      return `(${t(entry.type, { label: labelOf("voicebot") })})`;
     default:
       return `(${t(entry.type, { label: labelOf(entry.agent) })})`;
   }

@@ -1,12 +1,25 @@
 // What has been said in the call, as the entries of its transcript. A say enters when it starts to be spoken.
 
-import { listen, state } from "./call.js";
-import { phase } from "./presence.js";
+import { labelOf, listen, state } from "./call.js";
+import { listening, phase } from "./presence.js";
 import { onRedraw } from "./redraw.js";
+import { t } from "./strings.js";
 
 /**
- * @typedef {{type: "say", at: number, agent: string, text: string, state: string, spokenChars: number}} Say
- * @typedef {Say | Exclude<import("./protocol.js").CallEvent, {type: "say" | "say_moved"}>} Entry
+ * @typedef {object} Say
+ * @property {"say"} type
+ * @property {number} at
+ * @property {number} queuedAt
+ * @property {string} agent
+ * @property {string} kind
+ * @property {string} text
+ * @property {string} state
+ * @property {number} spokenChars
+ * @property {number} earlierChars Of a reply, the sentences before its latest.
+ */
+
+/**
+ * @typedef {Say | Exclude<import("./protocol.js").CallEvent, {type: "say" | "say_moved" | "reworded"}>} Entry
  */
 
 /** @type {Entry[]} */
@@ -18,8 +31,12 @@ const says = new Map();
 
 function clear() {
   entries = [];
-  says.clear();
   touched.clear();
+  // An announcement outlasts the visit, and enters anew when it next moves.
+  for (const [seq, say] of says) {
+    if (say.kind === "announcement") say.state = "queued";
+    else says.delete(seq);
+  }
 }
 
 /** @param {Entry} entry */
@@ -31,10 +48,13 @@ function add(entry) {
 /** @param {import("./protocol.js").CallEvent} event */
 function record(event) {
   if (event.type === "say") {
-    says.set(event.seq, { ...event, state: "queued", spokenChars: 0 });
+    says.set(event.seq, { ...event, queuedAt: event.at, state: "queued", spokenChars: 0, earlierChars: 0 });
+  } else if (event.type === "reworded") {
+    const say = says.get(event.seq);
+    if (say) say.text = event.text;
   } else if (event.type === "say_moved") {
     move(event);
-  } else {
+  } else if (event.type !== "ended" || !listening) {
     const replaced = event.type === "turn" && event.continues && entries.findLast(({ type }) => type === "turn");
     if (replaced) {
       entries.splice(entries.lastIndexOf(replaced), 1);
@@ -46,26 +66,54 @@ function record(event) {
 
 /** @param {{seq: number, state: string, spoken_chars: number, at: number}} moved */
 function move({ seq, state: next, spoken_chars: spokenChars, at }) {
-  const say = says.get(seq);
+  let say = says.get(seq);
   if (!say || next === "queued") return;
-  if (next !== "speaking" && next !== "paused") says.delete(seq);
+  says.delete(seq);
   if (say.state === "queued") {
-    if (next === "dropped" || next === "replaced") return;
-    add(Object.assign(say, { at }));
+    if ((next === "dropped" || next === "replaced") && say.kind !== "announcement") return;
+    say = enter(Object.assign(say, { at }));
   }
-  touched.add(Object.assign(say, { state: next, spokenChars }));
+  if (next === "speaking" || next === "paused") says.set(seq, say);
+  touched.add(Object.assign(say, { state: next, spokenChars: say.earlierChars + spokenChars }));
+}
+
+/**
+ * The voicebot's reply comes sentence by sentence, and makes one entry.
+ * @param {Say} say
+ */
+function enter(say) {
+  const last = entries.at(-1);
+  if (say.kind === "reply" && last?.type === "say" && last.kind === "reply" && last.state === "spoken") {
+    return Object.assign(last, { text: `${last.text} ${say.text}`, earlierChars: Array.from(last.text).length + 1 });
+  }
+  add(say);
+  return say;
+}
+
+/**
+ * An announcement that was not heard to its end. It still holds, so it is shown in full.
+ * @param {Entry | undefined} entry
+ */
+export function isMissed(entry) {
+  return entry?.type === "say" && entry.kind === "announcement" && !/^(speaking|paused|spoken)$/.test(entry.state);
 }
 
 /**
  * A say's text as what has been heard, the word now sounding, and the rest.
  * @param {Say} say
  */
-export function split({ text, state: sayState, spokenChars }) {
-  if (sayState === "spoken") return { heard: text, word: "", rest: "" };
+export function split(say) {
+  const { text, state: sayState, spokenChars } = say;
+  if (sayState === "spoken" || isMissed(say)) return { heard: text, word: "", rest: "" };
   const heard = Array.from(text).slice(0, spokenChars).join("");
   const rest = text.slice(heard.length);
   const next = sayState === "speaking" && /^([^\p{L}\p{N}]*)(\S+)/u.exec(rest);
   return next ? { heard: heard + next[1], word: next[2], rest: rest.slice(next[0].length) } : { heard, word: "", rest };
+}
+
+/** @param {Say} say */
+export function speakerOf(say) {
+  return say.kind === "announcement" ? t("announcement") : labelOf(say.agent);
 }
 
 /** @param {Say} say */
@@ -78,11 +126,12 @@ listen({
     // The home call forgets a visit that has ended, but its transcript stays until the next begins.
     const ended = entries.at(-1)?.type === "ended";
     if (ended ? events.length : first) clear();
+    if (first) says.clear();
     events.forEach(record);
     const say = state.speaking && says.get(state.speaking.seq);
-    if (state.speaking && say?.state === "speaking" && say.spokenChars !== state.speaking.spoken_chars) {
-      touched.add(Object.assign(say, { spokenChars: state.speaking.spoken_chars }));
-    }
+    if (!state.speaking || say?.state !== "speaking") return;
+    const spokenChars = say.earlierChars + state.speaking.spoken_chars;
+    if (say.spokenChars !== spokenChars) touched.add(Object.assign(say, { spokenChars }));
   },
 });
 

@@ -2,6 +2,7 @@
 
 import "./presence.js";
 import "./panels.js";
+import "./stage.js";
 import "./chips.js";
 import "./welcome.js";
 import "./transcript.js";

@@ -42,13 +42,17 @@ export const settings = remembered(() => localStorage, "sayline", {
 /** For this call in this tab. */
 export const tab = remembered(() => sessionStorage, `sayline:${room}`, {
   inCall: false,
+  listening: false,
   connection: "",
   muted: false,
+  silenced: false,
   draft: "",
   /** Typed, and not yet back as a turn. `after` is the time of the last turn before it. */
   outbox: /** @type {{text: string, after: number}[]} */ ([]),
   panel: "",
   panelSeq: 0,
+  /** The address of the last stage that was brought to the front. */
+  stage: "",
   dismissedCard: 0,
   /** For each panel, the time of the newest thing that was on show in it. */
   seen: /** @type {Record<string, number>} */ ({}),

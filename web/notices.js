@@ -3,7 +3,7 @@
 import { announce } from "./announcer.js";
 import { labelOf, listen, state } from "./call.js";
 import { titleOf } from "./cards.js";
-import { settings } from "./memory.js";
+import { settings, tab } from "./memory.js";
 import { phase, talkKeyDown } from "./presence.js";
 import { audioContext } from "./speaker.js";
 import { t } from "./strings.js";
@@ -16,7 +16,7 @@ const VOLUME = 0.05;
 
 /** @param {keyof typeof NOTES_HZ} tune */
 function chime(tune) {
-  if (!settings.chimes || phase !== "live" || state.hearing !== null || talkKeyDown) return;
+  if (!settings.chimes || tab.silenced || phase !== "live" || state.hearing !== null || talkKeyDown) return;
   const context = audioContext();
   NOTES_HZ[tune].forEach((frequency, index) => {
     const at = context.currentTime + index * NOTE_GAP_S;

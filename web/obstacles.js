@@ -12,12 +12,23 @@ export async function findObstacle() {
   if (!isSecureContext) return "needsHttps";
   if (inApp) return "inApp";
   if (!navigator.mediaDevices || !window.RTCPeerConnection) return "unsupported";
-  if ((await permission)?.state === "denied") return "microphoneDenied";
-  const devices = await navigator.mediaDevices.enumerateDevices();
-  return devices.some((device) => device.kind === "audioinput") ? null : "noMicrophone";
+  if ((await microphonePermission()) === "denied") return "microphoneDenied";
+  return (await countMicrophones()) ? null : "noMicrophone";
 }
 
-/** @param {() => void} changed */
+export async function microphonePermission() {
+  return (await permission)?.state ?? "unknown";
+}
+
+export async function countMicrophones() {
+  const devices = (await navigator.mediaDevices?.enumerateDevices()) ?? [];
+  const microphones = devices.filter(({ kind }) => kind === "audioinput");
+  // Chromium lists the system's choices a second time, under these names.
+  const real = microphones.filter(({ deviceId }) => deviceId !== "default" && deviceId !== "communications");
+  return real.length || microphones.length;
+}
+
+/** @param {(event: Event) => void} changed */
 export async function watchObstacles(changed) {
   navigator.mediaDevices?.addEventListener("devicechange", changed);
   (await permission)?.addEventListener("change", changed);

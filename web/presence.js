@@ -1,6 +1,7 @@
-// Whether the person is in the call through this tab: starting, stopping, and coming back.
+// Whether the person is in the call through this tab, or only listens: starting, stopping, and coming back.
 
 import { AudioLink } from "./audio-link.js";
+import { forgetFailures, reportFailure, reportMicrophone } from "./audio-report.js";
 import { listen, socket, state } from "./call.js";
 import { settings, tab } from "./memory.js";
 import { Microphone } from "./microphone.js";
@@ -19,6 +20,8 @@ const HANG_UP_MS = 200;
 let returning = tab.inCall;
 /** @type {Phase} */
 export let phase = returning ? "connecting" : "idle";
+/** The phase is that of a listener, who has no microphone and is not in the call. */
+export let listening = returning && tab.listening;
 /** The link cannot start another call. */
 export let over = false;
 /** @type {Microphone | null} */
@@ -26,47 +29,103 @@ export let microphone = null;
 export let talkKeyDown = false;
 /** @type {AudioLink | null} */
 let link = null;
+/** A listener who joins stays one until the call is live, or queued announcements would be dropped. @type {AudioLink | null} */
+let outgoing = null;
 let hangingUp = false;
 /** Counts starts and stops, so that a microphone that opens late can tell that it is no longer needed. */
 let attempt = 0;
 let following = Promise.resolve();
 
-export function inCall() {
+function onLine() {
   return phase === "connecting" || phase === "live" || phase === "reconnecting";
+}
+
+export function inCall() {
+  return onLine() && !listening;
+}
+
+/**
+ * @param {Exclude<import("./audio-report.js").Failure, "blocked">} failure
+ * @param {string} [detail]
+ */
+function fail(failure, detail) {
+  warn(failure, detail);
+  reportFailure(failure, detail);
 }
 
 export async function start() {
   const mine = ++attempt;
   clearWarning();
+  forgetFailures();
   hangingUp = false;
-  setPhase("connecting");
-  // Safari allows sound to an element that has played during a tap.
-  play(silence());
+  // A listener goes on listening while the browser asks, and if the answer is no.
+  if (!link) {
+    listening = false;
+    setPhase("connecting");
+    // Safari allows sound to an element that has played during a tap.
+    play(silence());
+  }
   try {
     const opened = await Microphone.open();
     if (mine !== attempt) return opened.close();
     adopt(opened);
+    outgoing = link;
+    listening = false;
+    setPhase("connecting");
     // The server speaks as soon as the audio connects, so it must not connect while nothing can be heard.
     if (!play(silence())) return stop("blocked");
     link = connect(opened.track);
   } catch (error) {
     if (mine !== attempt) return;
-    warn(obstacleOf(error));
-    return stop("idle");
+    fail(obstacleOf(error));
+    return listening ? undefined : stop("idle");
   }
   sendSettings();
   followDevices();
 }
 
-/** @param {MediaStreamTrack} track */
+export function startListening() {
+  if (!window.RTCPeerConnection) return fail("unsupported");
+  clearWarning();
+  forgetFailures();
+  hangingUp = false;
+  listening = true;
+  setPhase("connecting");
+  if (!play(silence())) return stop("blocked");
+  link = connect(null);
+  followDevices();
+}
+
+export function stopListening() {
+  leave("idle");
+  showObstacle();
+}
+
+/** Back onto the line, in the way that this tab was on it. */
+export function goOn() {
+  return listening ? startListening() : start();
+}
+
+function closeOutgoing() {
+  outgoing?.close(true);
+  outgoing = null;
+}
+
+/** @param {MediaStreamTrack | null} track */
 function connect(track) {
+  const isOutgoing = () => !track && !listening;
   return new AudioLink(track, {
     changed(next) {
-      if (next === "live") clearWarning("noAudioPath", "unreachable", "audioRefused");
+      if (isOutgoing()) return closeOutgoing();
+      if (next === "live") {
+        clearWarning("noAudioPath", "unreachable", "audioRefused");
+        forgetFailures();
+        closeOutgoing();
+      }
       setPhase(next);
     },
-    voice: (stream) => play(stream) || leave("blocked"),
-    troubled: warn,
+    voice: (stream) => isOutgoing() || play(stream) || leave("blocked"),
+    troubled: fail,
     gone(why) {
       warn(why);
       stop("idle");
@@ -92,7 +151,10 @@ function leave(next) {
 function stop(next) {
   attempt++;
   returning = false;
-  link?.close(false);
+  link?.close(listening);
+  closeOutgoing();
+  if (next === "blocked") reportFailure("blocked");
+  else listening = false;
   microphone?.close();
   link = microphone = null;
   stopPlaying();
@@ -102,7 +164,8 @@ function stop(next) {
 /** @param {Phase} next */
 function setPhase(next) {
   phase = next;
-  tab.inCall = inCall() || phase === "blocked";
+  tab.inCall = onLine() || phase === "blocked";
+  tab.listening = listening;
   keepAwake(inCall());
   redraw();
 }
@@ -111,11 +174,12 @@ function setPhase(next) {
 function adopt(opened) {
   microphone = opened;
   opened.track.onended = followDevices;
+  reportMicrophone();
   applyMute();
 }
 
 export function applyMute() {
-  if (microphone) microphone.track.enabled = settings.pushToTalk ? talkKeyDown : !tab.muted;
+  if (microphone) microphone.track.enabled = !state.paused && (settings.pushToTalk ? talkKeyDown : !tab.muted);
   redraw();
 }
 
@@ -128,7 +192,7 @@ export function pressTalkKey(down) {
 
 /** Only the tab that has the call speaks for the person. */
 export function sendSettings() {
-  if (!link) return;
+  if (!link || listening) return;
   socket.send({ type: "patience", patience: Number(settings.patience) });
   if (settings.pushToTalk) socket.send({ type: "talk_key", down: talkKeyDown });
 }
@@ -136,7 +200,7 @@ export function sendSettings() {
 /** One at a time, since a headset brings several changes at once. */
 export function followDevices() {
   following = following
-    .then(() => link && Promise.all([followMicrophone(), followSpeaker()]))
+    .then(() => link && Promise.all([listening || followMicrophone(), followSpeaker()]))
     .then(redraw, console.error);
 }
 
@@ -152,7 +216,7 @@ async function followMicrophone() {
     adopt(opened);
     clearWarning("microphoneLost");
   } else {
-    warn("microphoneLost");
+    fail("microphoneLost");
   }
   // With no microphone, silence keeps the connection alive.
   await link?.replaceTrack(opened?.track ?? silence().getAudioTracks()[0]);
@@ -167,7 +231,7 @@ async function showObstacle() {
 
 function comeBack() {
   returning = false;
-  if (!state.connection || state.connection === tab.connection) return start();
+  if (listening || !state.connection || state.connection === tab.connection) return goOn();
   warn("moved");
   stop("idle");
 }
@@ -176,9 +240,10 @@ listen({
   news({ events, before, first, past }) {
     if (first) sendSettings();
     if (first && hangingUp) socket.send({ type: "hang_up" });
-    if (!past && link && state.failed_hearings > before.failed_hearings) warn("notRecognised");
+    if (!past && inCall() && state.failed_hearings > before.failed_hearings) warn("notRecognised");
     if (!past && events.some((event) => event.type === "turn")) clearWarning("notRecognised");
-    if (events.some((event) => event.type === "ended")) {
+    if (state.paused !== before.paused) applyMute();
+    if (!listening && events.some((event) => event.type === "ended")) {
       hangingUp = false;
       over = !state.home;
       if (over) socket.close();
@@ -188,7 +253,9 @@ listen({
     if (state.connection && link?.made(state.connection)) tab.connection = state.connection;
     link?.follow(state.connection);
   },
-  refused: (error, tap) => warn(tap === "language" ? "languageRefused" : "refused", error),
+  refused(error, tap) {
+    if (!tap.startsWith("stage_")) warn(tap === "language" ? "languageRefused" : "refused", error);
+  },
   gone(why) {
     warn(why);
     over = true;
@@ -197,12 +264,14 @@ listen({
 });
 
 addEventListener("pagehide", () => {
-  const wasInCall = tab.inCall;
+  const was = { inCall: tab.inCall, listening };
   leave("idle");
-  tab.inCall = wasInCall;
+  Object.assign(tab, was);
 });
 addEventListener("pageshow", ({ persisted }) => {
-  returning ||= persisted && tab.inCall;
+  if (!persisted || !tab.inCall) return;
+  returning = true;
+  listening = tab.listening;
 });
 // A phone that was locked may have ended the microphone's track.
 document.addEventListener("visibilitychange", () => document.hidden || followDevices());

@@ -2,7 +2,7 @@
 
 import { pageLink } from "./address.js";
 import { copyOnTap } from "./clipboard.js";
-import { element, make, showList } from "./dom.js";
+import { element, make, showList, withCommands } from "./dom.js";
 import { onRedraw, redraw } from "./redraw.js";
 import { t } from "./strings.js";
 
@@ -31,9 +31,8 @@ export function clearWarning(...phrases) {
 
 /** @param {{phrase: Phrase, detail: string}} shown */
 function advice({ phrase, detail }) {
-  const parts = t(phrase).split("`");
   const cause = detail && Object.assign(make("small", "", detail), { lang: "en" });
-  return make("p", "", ...parts.map((part, index) => (index % 2 ? make("code", "", part) : part)), cause);
+  return make("p", "", ...withCommands(t(phrase)), cause);
 }
 
 onRedraw(() => {

@@ -57,6 +57,11 @@
  * @property {number} failed_hearings
  * @property {string} agent_link
  * @property {string} voicebot
+ * @property {boolean} conversing The voicebot answers here whenever the person is in the call.
+ * @property {boolean} replying It is writing or speaking a reply.
+ * @property {boolean} small_model
+ * @property {boolean} paused
+ * @property {{url: string, saves: number} | null} stage
  * @property {{seq: number, agent: string, spoken_chars: number} | null} speaking
  * @property {Agent[]} agents
  * @property {Record<string, Board>} boards
@@ -72,9 +77,11 @@
  *   | {type: "turn", text: string, continues: boolean, by: string, addressed_to: string[]}
  *   | {type: "joined", agent: string, label: string, seat: number}
  *   | {type: "left", agent: string}
- *   | {type: "say", seq: number, agent: string, text: string}
+ *   | {type: "say", seq: number, agent: string, text: string, kind: string}
+ *   | {type: "reworded", seq: number, text: string}
  *   | {type: "say_moved", seq: number, state: string, spoken_chars: number}
  *   | {type: "tapped", number: number, question: string, options: string[], choice: number}
+ *   | {type: "reset"}
  *   | {type: "ended"})} CallEvent
  */
 
@@ -84,6 +91,7 @@
  * @property {boolean} caught_up
  * @property {Partial<State>} state The keys that changed.
  * @property {CallEvent[]} events
+ * @property {unknown[]} posts For the stage.
  */
 
 export {};

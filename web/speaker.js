@@ -1,8 +1,10 @@
 // What the page plays, and where.
 
+import { reportFailure } from "./audio-report.js";
 import { element } from "./dom.js";
-import { settings } from "./memory.js";
+import { settings, tab } from "./memory.js";
 import { warn } from "./problem.js";
+import { redraw } from "./redraw.js";
 
 const voice = element("voice", HTMLAudioElement);
 
@@ -41,6 +43,15 @@ export function play(stream) {
   return !voice.paused;
 }
 
+/** @param {boolean} silenced The line plays on, unheard. */
+export function setSilenced(silenced) {
+  tab.silenced = silenced;
+  voice.volume = silenced ? 0 : 1;
+  // An iPhone lets no page set the volume.
+  voice.muted = silenced;
+  redraw();
+}
+
 export function stopPlaying() {
   voice.srcObject = null;
 }
@@ -54,7 +65,7 @@ export function watchPauses(paused) {
 
 /** The chosen speaker while it is there, and the system's otherwise. */
 export async function followSpeaker() {
-  if (!canChooseSpeaker) return;
+  if (!canChooseSpeaker || !navigator.mediaDevices) return;
   const devices = await navigator.mediaDevices.enumerateDevices();
   const present = devices.some(({ kind, deviceId }) => kind === "audiooutput" && deviceId === settings.speaker);
   const sink = present ? settings.speaker : "";
@@ -64,5 +75,8 @@ export async function followSpeaker() {
     await /** @type {{setSinkId?: (id: string) => Promise<void>}} */ (audioContext()).setSinkId?.(sink);
   } catch {
     warn("speakerFailed");
+    reportFailure("speakerFailed");
   }
 }
+
+setSilenced(tab.silenced);

@@ -1,4 +1,4 @@
-// Every text of the page. Backticks mark a command in a problem's advice.
+// Every text of the page. Backticks mark a command in advice.
 
 export const english = {
   agent: "Agent",
@@ -16,6 +16,13 @@ export const english = {
   tipDecide: "Decide with a word or a tap.",
   tipName: "Call on an agent by its name.",
   startHint: "Your browser will ask for the microphone.",
+  startHintHome: "A call asks for the microphone. Listening needs none.",
+  answersForNow: "{label} answers for now.",
+  smallModel: "It runs on a very small built-in model and is often wrong.",
+  getAgentHome: "To bring in your agent, tell it “Join my sayline call”.",
+  getAgent: "To bring in your agent, give it the invite from the settings.",
+  getModel: "For a better model, start the server with `--llm-url`.",
+  nothingYet: "What your agents announce is spoken and shown here. Your microphone stays off.",
   noAgent: "No agent is here yet",
   noAgentHome: "Tell yours “Join my sayline call”, or give it an invite. What you say now is kept for it.",
   noAgentYet: "Give yours an invite. What you say now is kept for it.",
@@ -26,6 +33,13 @@ export const english = {
   controls: "Call controls",
   start: "Start the call",
   startHere: "Start here instead",
+  listen: "Just listen",
+  join: "Join the call",
+  stopListening: "Stop listening",
+  onlyListening: "Listening only",
+  soundOff: "Sound off",
+  paused: "Paused · microphone and voice are off",
+  resume: "Resume",
   allowSound: "Tap to turn the sound on",
   mute: "Mute",
   holdToTalk: "Hold to talk",
@@ -54,6 +68,7 @@ export const english = {
   agents: "Agents in the call",
   agent_listening: "listening",
   agent_thinking: "thinking",
+  agent_paused: "paused",
   agent_busy: "busy",
   agent_speaking: "speaking",
 
@@ -66,12 +81,17 @@ export const english = {
   left: "{label} left",
   to: "to {labels}",
   cut: "cut off",
+  announcement: "Announcement",
+  missed: "missed",
+  reset: "{label} starts afresh",
   voiceFailed: "the voice failed",
   notSpoken: "not spoken",
   download: "Download the transcript",
 
   // Panels
   panels: "Panels",
+  stage: "Stage",
+  leaveStage: "Transcript and panels",
   talk: "Talk",
   boards: "Boards",
   feed: "Feed",
@@ -153,6 +173,8 @@ export const english = {
   notRecognised: "That could not be recognised. Please say it again.",
   tooLong: "A message can have at most 4000 characters.",
   notSent: "Not sent: there is no connection. Try again in a moment.",
+  stageUnfit: "A message from the stage was left out: it must be JSON of at most 64 KB.",
+  stageTooFast: "The stage sends over 20 messages a second, so some are left out.",
   languageRefused: "The language could not be changed.",
   refused: "The server did not accept that.",
 };

@@ -22,7 +22,7 @@ export function watchTalkKey(changed) {
     if (event.code === "Tab") usesPointer = false;
     const needsSpace = usesPointer ? "input, dialog *" : "input, dialog *, button";
     const busy = event.target instanceof Element && event.target !== button && event.target.matches(needsSpace);
-    if (event.code !== "Space" || button.hidden || (busy && !isDown)) return;
+    if (event.code !== "Space" || ((button.hidden || busy) && !isDown)) return;
     event.preventDefault();
     set(event.type === "keydown");
   }
@@ -38,5 +38,6 @@ export function watchTalkKey(changed) {
   });
   addEventListener("keydown", key);
   addEventListener("keyup", key);
+  // Also when the focus moves into the stage, which would keep the key's release to itself.
   addEventListener("blur", () => set(false));
 }

@@ -1,10 +1,12 @@
 // The conversation as captions, which follow the spoken word and strike through what was cut off.
 
+import { age } from "./age.js";
 import { colourOf, labelOf, state } from "./call.js";
 import { optionsOf } from "./decisions.js";
 import { element, make, write } from "./dom.js";
-import { entries, isCut, split, touched } from "./history.js";
+import { entries, isCut, isMissed, speakerOf, split, touched } from "./history.js";
 import { icon } from "./icons.js";
+import { isUnread } from "./panels.js";
 import { onRedraw } from "./redraw.js";
 import { language, t } from "./strings.js";
 
@@ -17,6 +19,9 @@ const caption = element("caption", HTMLElement);
 const latest = element("latest", HTMLButtonElement);
 
 const NEAR_END_PX = 60;
+// The paragraphs of one announcement are queued within this time.
+const TOGETHER_S = 0.25;
+const CAPTION_LINE_REM = 1.375;
 
 /** @type {Map<Entry, HTMLElement>} */
 const items = new Map();
@@ -34,10 +39,29 @@ function wordsOf(say) {
   ];
 }
 
+/**
+ * Paragraphs that came together, and fared alike, share one heading.
+ * @param {Say} say
+ */
+function announcement(say) {
+  const before = entries[entries.lastIndexOf(say) - 1];
+  const together = before?.type === "say" && before.kind === say.kind && say.queuedAt - before.queuedAt < TOGETHER_S;
+  const goesOn = together && isMissed(before) === isMissed(say);
+  const heading = make("p", "speaker", icon("announcement"), make("b", "", speakerOf(say)));
+  if (isMissed(say)) {
+    heading.append(make("small", "", t(say.state === "failed" ? "voiceFailed" : "missed")), age(say.queuedAt));
+  }
+  const words = make("p", "words", ...wordsOf(say));
+  const item = make("li", goesOn ? "announcement goes-on" : "announcement", !goesOn && heading, words);
+  item.dataset.state = say.state;
+  return item;
+}
+
 /** @param {Entry} entry */
 function build(entry) {
   switch (entry.type) {
     case "say": {
+      if (entry.kind === "announcement") return announcement(entry);
       const remark = entry.state === "failed" ? t("voiceFailed") : isCut(entry) && t("cut");
       const speaker = make("p", "speaker", make("b", "", labelOf(entry.agent)), remark && make("small", "", remark));
       const item = make("li", `agent ${colourOf(entry.agent)}`, speaker, make("p", "words", ...wordsOf(entry)));
@@ -52,6 +76,8 @@ function build(entry) {
       const answer = make("p", "words", icon("check"), optionsOf(entry)[entry.choice]);
       return make("li", "person tapped", answer, make("small", "", entry.question));
     }
+    case "reset":
+      return make("li", "note divider", t("reset", { label: labelOf("voicebot") }));
     case "ended":
       return make("li", "note", t("ended"));
     default:
@@ -82,21 +108,22 @@ function drawEntries() {
   touched.clear();
 }
 
-/** The two lines that stay in sight while a panel covers the conversation. */
+/** The two lines that stay in sight while a panel or the stage covers the conversation. */
 function drawCaption() {
   if (!caption.offsetParent) return;
   const speaking = entries.findLast((entry) => entry.type === "say" && entry.state === "speaking");
   const last = speaking ?? entries.findLast(({ type }) => type === "say" || type === "turn");
   if (last?.type === "say" && !state.hearing) {
-    const speaker = make("b", colourOf(last.agent), labelOf(last.agent));
+    const speaker = make("b", colourOf(last.agent), speakerOf(last));
     caption.replaceChildren(make("p", colourOf(last.agent), speaker, ...wordsOf(last)));
   } else {
     const text = state.hearing || (last?.type === "turn" && last.text);
     caption.replaceChildren(make("p", "", text && make("b", "", t("you")), text));
   }
-  const line = caption.clientHeight / 2;
+  caption.classList.toggle("live", Boolean(speaking || state.hearing || (last && isUnread(last))));
+  const line = CAPTION_LINE_REM * Number.parseFloat(getComputedStyle(document.documentElement).fontSize);
   const word = caption.querySelector("mark");
-  caption.scrollTop = word ? (Math.round(word.offsetTop / line) - 1) * line : caption.scrollHeight;
+  caption.scrollTop = word ? (Math.round(word.offsetTop / line) - 1) * line : isMissed(last) ? 0 : caption.scrollHeight;
 }
 
 /** To the end, unless a long say would push the word now sounding out at the top. */

@@ -2,7 +2,7 @@
 
 import { state } from "./call.js";
 import { element } from "./dom.js";
-import { microphone } from "./presence.js";
+import { microphone, phase } from "./presence.js";
 
 const path = element("wave", SVGPathElement);
 const meter = element("level", HTMLMeterElement);
@@ -35,7 +35,7 @@ setInterval(() => {
   const timeS = stillness.matches ? 0 : performance.now() / 1000;
   const voice = 0.75 + 0.25 * Math.sin(timeS * 9) * Math.sin(timeS * 2.3);
   const heard = stillness.matches ? Number(state.hearing !== null) : (level - ROOM_LEVEL) / 0.6;
-  const target = microphone && state.speaking ? voice : Math.min(1, Math.max(0, heard));
+  const target = phase === "live" && state.speaking ? voice : Math.min(1, Math.max(0, heard));
   if (Math.abs(target - height) < 0.002 && (!target || stillness.matches)) return;
   height += (target - height) * (stillness.matches ? 1 : 0.35);
   path.setAttribute("d", shape(timeS));

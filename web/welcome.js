@@ -1,18 +1,31 @@
-// The first screen, and the invite for a call that no agent has joined.
+// The first screen, and what is said of a call that no agent has joined.
 
 import { state } from "./call.js";
 import { copyOnTap } from "./clipboard.js";
-import { element, write } from "./dom.js";
+import { element, make, showList, withCommands, write } from "./dom.js";
 import { entries } from "./history.js";
-import { phase } from "./presence.js";
+import { inCall, listening, phase } from "./presence.js";
 import { onRedraw } from "./redraw.js";
 import { t } from "./strings.js";
+
+/** @param {boolean} small */
+function voicebotNote(small) {
+  const label = state.voicebot;
+  const who = make("p", "", make("b", "", t("answersForNow", { label })), small && ` ${t("smallModel")}`);
+  const agent = t(state.home ? "getAgentHome" : "getAgent");
+  return make("div", "", who, make("p", "", ...withCommands(small ? `${agent} ${t("getModel")}` : agent)));
+}
 
 onRedraw(() => {
   const talked = entries.some(({ type }) => type === "say" || type === "turn");
   const shown = state.cards.length + state.decisions.length + Object.keys({ ...state.boards, ...state.feeds }).length;
-  document.body.classList.toggle("welcoming", phase === "idle" && !talked && !shown);
-  element("no-agent", HTMLElement).hidden = phase !== "live" || state.agents.length > 0;
+  document.body.classList.toggle("welcoming", phase === "idle" && !talked && !shown && !state.stage);
+  const alone = phase === "live" && !listening && !state.agents.length;
+  const note = element("voicebot-note", HTMLElement);
+  note.hidden = !state.conversing || !inCall();
+  showList(note, note.hidden ? [] : [state.small_model], (small) => [0, small], voicebotNote);
+  element("no-agent", HTMLElement).hidden = !alone || state.conversing;
+  element("nothing-yet", HTMLElement).hidden = !listening || talked;
   write(element("no-agent-text", HTMLElement), t(state.home ? "noAgentHome" : "noAgentYet"));
 });
 

@@ -15,6 +15,12 @@ from ..switchboard import Switchboard
 
 # Clicks inside a frame never reach the page around it, so the stage is given a script that reports them.
 _CLICKS = b'\n<script src="/static/stage-clicks.js"></script>'
+# No policy keeps a page that has a tab to itself from leaving for any address, so there too it goes into a frame.
+_FRAME = (
+    '<!doctype html><title>sayline</title><body style="margin:0">'
+    '<iframe src="?framed" title="Stage" style="position:fixed;width:100%;height:100%;border:0"></iframe>'
+)
+_FRAME_POLICY = "default-src 'none'; style-src 'unsafe-inline'; frame-src 'self'; frame-ancestors 'none'"
 
 
 def stage_url(access: Access, call: Call) -> str | None:
@@ -41,6 +47,10 @@ class StageFiles:
             raise Refusal(404, "No stage is mounted under this address.")
         mounted = Path(stage[1])
         file, stamp, page = await asyncio.to_thread(self._find, mounted, request.match_info["name"])
+        if request.headers.get("Sec-Fetch-Dest") == "document":
+            return web.Response(
+                text=_FRAME, content_type="text/html", headers={"Content-Security-Policy": _FRAME_POLICY}
+            )
         self._board.line_of(log).stage.served(file, stamp)
         headers = _headers(request.host, _folder_url(access, room, stage[0]))
         if page is None:

@@ -16,9 +16,10 @@ AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
 
 # Runs before the page's own scripts. It only takes notes.
 SPY = """
-window.spied = {tracks: [], peers: [], notes: 0};
+window.spied = {asked: 0, tracks: [], peers: [], notes: 0};
 const getUserMedia = navigator.mediaDevices?.getUserMedia.bind(navigator.mediaDevices);
 if (getUserMedia) navigator.mediaDevices.getUserMedia = async (wish) => {
+    spied.asked++;
     const stream = await getUserMedia(wish);
     spied.tracks.push(stream.getTracks()[0]);
     return stream;
@@ -83,6 +84,20 @@ class Visit:
     page: Page
     tools: Tools
     created: dict
+    errors: list
+    cursor: str = ""
+
+    async def steer(self, tool, **arguments):
+        return await self.tools.call(tool, room=self.created.get("room", ""), **arguments)
+
+    async def events_until(self, kind):
+        """What the steering agent has not yet seen, up to a batch that has an event of this kind."""
+        events = []
+        while not any(event["type"] == kind for event in events):
+            batch = await self.steer("next", after=self.cursor, timeout=30)
+            assert batch["type"] == "events", events
+            events, self.cursor = events + batch["events"], batch["cursor"]
+        return events
 
     async def start(self):
         await self.page.locator("#start").click()
@@ -119,7 +134,7 @@ class Visit:
         for scheme, options in ("dark", {"runOnly": ["color-contrast"]}), ("light", {}):
             await self.page.emulate_media(color_scheme=scheme)
             found = await self.page.evaluate(
-                """async (options) => (await axe.run({...options, resultTypes: ["violations"]})).violations
+                """async (options) => (await axe.run({...options, iframes: false, resultTypes: ["violations"]})).violations
                     .filter(({impact}) => impact === "serious" || impact === "critical")
                     .flatMap(({id, nodes}) => nodes.map((node) => [id, node.html, node.failureSummary]))""",
                 options,
@@ -128,11 +143,14 @@ class Visit:
 
 
 @asynccontextmanager
-async def visiting(server, folder, *scripts, microphone=None, lang="en", wire=None, **options):
-    """The page of a new call, not yet started. Any console error fails the test, and a CSP violation is one."""
+async def visiting(server, folder, *scripts, microphone=None, lang="en", wire=None, home=False, **options):
+    """The page of a new call or of the home call, not yet started.
+
+    Any console error fails the test, and a CSP violation is one.
+    """
     microphone = silence(1) if microphone is None else microphone
     async with browser(folder, microphone, **options) as context, server.tools() as tools:
-        created = await tools.call("create_call", lang=lang)
+        created = {"human_url": server.home_link} if home else await tools.call("create_call", lang=lang)
         page = await context.new_page()
         errors = []
         page.on("console", lambda message: message.type == "error" and errors.append(message.text))
@@ -141,7 +159,7 @@ async def visiting(server, folder, *scripts, microphone=None, lang="en", wire=No
         if wire:
             await page.route_web_socket("**/socket*", wire.attach)
         await page.goto(created["human_url"])
-        yield Visit(page, tools, created)
+        yield Visit(page, tools, created, errors)
         assert errors == []
 
 
