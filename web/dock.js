@@ -105,7 +105,7 @@ onRedraw(() => {
   silenceButton.ariaPressed = silenceInCall.ariaPressed = String(tab.silenced);
   resumeButton.hidden = !inCall() || !state.paused;
   controls.hidden = !inCall();
-  muteButton.hidden = settings.pushToTalk;
+  muteButton.hidden = settings.pushToTalk || state.paused;
   muteButton.ariaPressed = String(tab.muted);
   talkButton.hidden = !inCall() || !settings.pushToTalk || state.paused;
   element("call-over", HTMLElement).hidden = !over;
