@@ -2,11 +2,13 @@
 
 import asyncio
 import hmac
+from importlib.resources import files
 from pathlib import Path
 from urllib.parse import quote
 
 from aiohttp import web
 
+from ... import web as assets
 from ..calls.access import Access
 from ..calls.call import Call
 from ..calls.refusal import Refusal
@@ -14,7 +16,8 @@ from ..stage import MAX_PAGE_BYTES, Stamp, servable, stamp_of
 from ..switchboard import Switchboard
 
 # Clicks inside a frame never reach the page around it, so the stage is given a script that reports them.
-_CLICKS = b'\n<script src="/static/stage-clicks.js"></script>'
+# It comes from the stage's own address, the only one open to it, under a name that no file is served by.
+_CLICKS_NAME = ".clicks.js"
 # No policy keeps a page that has a tab to itself from leaving for any address, so there too it goes into a frame.
 _FRAME = (
     '<!doctype html><title>sayline</title><body style="margin:0">'
@@ -36,6 +39,7 @@ def _folder_url(access: Access, room: str, mount: int) -> str:
 class StageFiles:
     def __init__(self, switchboard: Switchboard) -> None:
         self._board = switchboard
+        self._clicks = (files(assets) / "stage-clicks.js").read_text("utf-8")
 
     async def get(self, request: web.Request) -> web.StreamResponse:
         """The token is all that it takes, since a sandboxed frame has no cookie, and the stage must get no invite."""
@@ -45,17 +49,20 @@ class StageFiles:
         given = request.match_info["token"].encode(errors="replace")
         if not stage or not hmac.compare_digest(given, access.stage_token(room, stage[0]).encode()):
             raise Refusal(404, "No stage is mounted under this address.")
-        mounted = Path(stage[1])
+        mounted, folder_url = Path(stage[1]), _folder_url(access, room, stage[0])
+        headers = _headers(request.host, folder_url)
+        if request.match_info["name"] == _CLICKS_NAME:
+            return web.Response(text=self._clicks, content_type="text/javascript", headers=headers)
         file, stamp, page = await asyncio.to_thread(self._find, mounted, request.match_info["name"])
         if request.headers.get("Sec-Fetch-Dest") == "document":
             return web.Response(
                 text=_FRAME, content_type="text/html", headers={"Content-Security-Policy": _FRAME_POLICY}
             )
         self._board.line_of(log).stage.served(file, stamp)
-        headers = _headers(request.host, _folder_url(access, room, stage[0]))
         if page is None:
             return web.FileResponse(file, headers=headers)
-        return web.Response(body=page + _CLICKS, content_type="text/html", charset="utf-8", headers=headers)
+        page += f'\n<script src="{folder_url}{_CLICKS_NAME}"></script>'.encode()
+        return web.Response(body=page, content_type="text/html", charset="utf-8", headers=headers)
 
     def _find(self, mounted: Path, name: str) -> tuple[Path, Stamp, bytes | None]:
         file = servable(mounted, name, self._board.data_dir)
@@ -71,10 +78,10 @@ class StageFiles:
 
 def _headers(host: str, folder_url: str) -> dict[str, str]:
     # A policy cannot name an IPv6 address.
-    own, clicks = ("'self'", "") if host.startswith("[") else (f"{host}{folder_url}", f"{host}/static/stage-clicks.js")
+    own = "'self'" if host.startswith("[") else f"{host}{folder_url}"
     return {
         "Content-Security-Policy": "sandbox allow-scripts allow-forms allow-pointer-lock; "
-        f"default-src {own} {clicks} data: blob: 'unsafe-inline' 'unsafe-eval'; "
+        f"default-src {own} data: blob: 'unsafe-inline' 'unsafe-eval'; "
         "form-action 'none'; frame-ancestors 'self'",
         # To itself the sandboxed stage is a foreign origin, so its modules, fonts and fetches need this.
         "Access-Control-Allow-Origin": "*",
