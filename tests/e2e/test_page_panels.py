@@ -41,7 +41,7 @@ async def test_each_panel_shows_two_agents_accessibly_and_a_reload_restores_it_a
         await fill_the_panels(ada, linus)
         await expect(page.locator(".chip b")).to_have_text(["Ada", "Linus"])
         await expect(page.locator(".chip .avatar")).to_have_text(["🔧", "L"])
-        await expect(page.locator("nav .badge")).to_have_text(["2", "2", "3", ""])
+        await expect(page.locator("nav .badge")).to_have_text(["", "2", "2", "3", ""])
 
         await visit.type("Linus, how far are you?")
         await expect(page.locator("li.person small")).to_have_text("to Linus")
@@ -94,7 +94,7 @@ async def test_each_panel_shows_two_agents_accessibly_and_a_reload_restores_it_a
         await post(ada, "show", panel="log")
         await expect(page.locator("#feed")).to_be_visible()
         await expect(page.locator("#feed .words")).to_have_text(["Opened server.log", "Edited login.py"])
-        await expect(page.locator("nav .badge")).to_have_text([""] * 4)
+        await expect(page.locator("nav .badge")).to_have_text([""] * 5)
         await visit.assert_accessible()
 
         await visit.button("Settings").click()

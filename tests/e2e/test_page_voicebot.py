@@ -187,3 +187,17 @@ async def test_a_denied_microphone_is_reported_once_and_the_listener_listens_on(
         await visit.button("Stop listening").click()
         await expect(visit.button("Just listen")).to_be_visible()
         assert (await visit.steer("next", after=visit.cursor, timeout=0))["type"] == "timeout"
+
+
+async def test_a_reworded_say_is_shown_in_its_new_words(home, tmp_path):
+    def reword(text):
+        message = json.loads(text)
+        for index, event in reversed([*enumerate(message["events"])]):
+            if event["type"] == "say":
+                message["events"].insert(index + 1, event | {"type": "reworded", "text": "All done."})
+        return json.dumps(message)
+
+    async with visiting(home, tmp_path, wire=Wire(reword)) as visit:
+        await visit.start()
+        await (await visit.join()).say("Done.")
+        await expect(visit.page.locator("li.agent .words").last).to_have_text("All done.")
