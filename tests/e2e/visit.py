@@ -134,7 +134,8 @@ class Visit:
         for scheme, options in ("dark", {"runOnly": ["color-contrast"]}), ("light", {}):
             await self.page.emulate_media(color_scheme=scheme)
             found = await self.page.evaluate(
-                """async (options) => (await axe.run({...options, iframes: false, resultTypes: ["violations"]})).violations
+                """async (options) => (await axe.run({...options, iframes: false, resultTypes: ["violations"]}))
+                    .violations
                     .filter(({impact}) => impact === "serious" || impact === "critical")
                     .flatMap(({id, nodes}) => nodes.map((node) => [id, node.html, node.failureSummary]))""",
                 options,
