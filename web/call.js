@@ -17,6 +17,7 @@ import { setLanguage, t } from "./strings.js";
  *
  * @typedef {object} Listener
  * @property {(news: News) => void} [news]
+ * @property {() => void} [lost] The socket has died, so who speaks is no longer known.
  * @property {(error: string, tap: string) => void} [refused]
  * @property {(why: import("./strings.js").Phrase) => void} [gone]
  */
@@ -71,6 +72,11 @@ export const socket = new CallSocket({
     for (const listener of listeners) listener.news?.({ events, posts, before, first, past, caughtUp });
     first = false;
     past = !caughtUp;
+    redraw();
+  },
+  lost() {
+    state = { ...state, speaking: null, hearing: null };
+    for (const listener of listeners) listener.lost?.();
     redraw();
   },
   refused(error, tap) {

@@ -19,6 +19,11 @@ let pinned;
 let panelWasOpen = false;
 let settling = 0;
 
+/** @param {import("./protocol.js").Decided} decided What a spoken or typed turn was taken to decide. */
+export function verdictText({ number, choice, option }) {
+  return `${t("decision", { number })}: ${option ?? optionsOf({ options: [] })[choice]}`;
+}
+
 /** @param {{options: string[]}} decision */
 export function optionsOf({ options }) {
   return options.length ? options : [t("yes"), t("no")];

@@ -1,7 +1,7 @@
 // The transcript as a text file. It is made here, so it can still be had when the call is over.
 
 import { labelOf } from "./call.js";
-import { optionsOf } from "./decisions.js";
+import { optionsOf, verdictText } from "./decisions.js";
 import { element, make } from "./dom.js";
 import { entries, isMissed, speakerOf, split } from "./history.js";
 import { phase } from "./presence.js";
@@ -23,7 +23,7 @@ function describe(entry) {
       return `${speakerOf(entry)}: ${heard.trim()}${unheard && ` [${t("notSpoken")}: ${unheard}]`}`;
     }
     case "turn":
-      return `${t("you")}: ${entry.text}`;
+      return `${t("you")}: ${entry.text}${entry.decided ? ` [${verdictText(entry.decided)}]` : ""}`;
     case "tapped":
       return `${t("you")}: ${optionsOf(entry)[entry.choice]} [${t("decision", { number: entry.number })}: ${entry.question}]`;
     case "reset":

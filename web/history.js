@@ -133,6 +133,9 @@ listen({
     const spokenChars = say.earlierChars + state.speaking.spoken_chars;
     if (say.spokenChars !== spokenChars) touched.add(Object.assign(say, { spokenChars }));
   },
+  lost() {
+    for (const say of says.values()) if (say.state === "speaking") touched.add(Object.assign(say, { state: "paused" }));
+  },
 });
 
 onRedraw(() => phase === "connecting" && entries.at(-1)?.type === "ended" && clear());

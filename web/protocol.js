@@ -72,9 +72,11 @@
  * @property {{total_ms: number, stages_ms: Partial<Record<Stage, number>>} | null} latency
  */
 
+/** @typedef {{number: number, choice: number, option: string | null}} Decided */
+
 /**
  * @typedef {{at: number} & (
- *   | {type: "turn", text: string, continues: boolean, by: string, addressed_to: string[]}
+ *   | {type: "turn", text: string, continues: boolean, by: string, addressed_to: string[], decided?: Decided}
  *   | {type: "joined", agent: string, label: string, seat: number}
  *   | {type: "left", agent: string}
  *   | {type: "say", seq: number, agent: string, text: string, kind: string}

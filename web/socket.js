@@ -6,6 +6,7 @@ import { callUrl, finalRefusal } from "./address.js";
  * @typedef {object} Listener
  * @property {() => void} opened Every event of the call follows, from its start.
  * @property {(message: import("./protocol.js").Message) => void} updated
+ * @property {() => void} lost
  * @property {(error: string, tap: string) => void} refused
  * @property {(why: import("./strings.js").Phrase) => void} gone
  */
@@ -82,6 +83,7 @@ export class CallSocket {
 
   async #retry() {
     this.close();
+    this.#listener.lost();
     await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     // A refused socket does not say why, but the page's own address does.
     const status = await fetch(callUrl(""), { signal: AbortSignal.timeout(DEAD_MS) }).then(

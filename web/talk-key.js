@@ -20,7 +20,7 @@ export function watchTalkKey(changed) {
   /** @param {KeyboardEvent} event */
   function key(event) {
     if (event.code === "Tab") usesPointer = false;
-    const needsSpace = usesPointer ? "input, dialog *" : "input, dialog *, button";
+    const needsSpace = usesPointer ? "input, textarea, dialog *" : "input, textarea, dialog *, button";
     const busy = event.target instanceof Element && event.target !== button && event.target.matches(needsSpace);
     if (event.code !== "Space" || ((button.hidden || busy) && !isDown)) return;
     event.preventDefault();

@@ -2,7 +2,7 @@
 
 import { age } from "./age.js";
 import { colourOf, labelOf, state } from "./call.js";
-import { optionsOf } from "./decisions.js";
+import { optionsOf, verdictText } from "./decisions.js";
 import { element, make, write } from "./dom.js";
 import { entries, isCut, isMissed, speakerOf, split, touched } from "./history.js";
 import { icon } from "./icons.js";
@@ -70,7 +70,8 @@ function build(entry) {
     }
     case "turn": {
       const to = entry.addressed_to.length > 0 && make("small", "", t("to", { labels: entry.addressed_to.join(", ") }));
-      return make("li", "person", make("b", "unseen", t("you")), make("p", "words", entry.text), to);
+      const verdict = entry.decided && make("small", "verdict", icon("check"), verdictText(entry.decided));
+      return make("li", "person", make("b", "unseen", t("you")), make("p", "words", entry.text), to, verdict);
     }
     case "tapped": {
       const answer = make("p", "words", icon("check"), optionsOf(entry)[entry.choice]);

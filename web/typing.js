@@ -8,7 +8,8 @@ import { clearWarning, warn } from "./problem.js";
 import { onRedraw, redraw } from "./redraw.js";
 import { t } from "./strings.js";
 
-const box = element("typed", HTMLInputElement);
+const box = element("typed", HTMLTextAreaElement);
+const form = element("typing", HTMLFormElement);
 
 const MAX_CHARS = 4000;
 
@@ -34,7 +35,7 @@ function isEcho(turn, text) {
 
 /** What cannot be sent goes back into the box. */
 function takeBack() {
-  box.value = tab.draft = [...tab.outbox.map(({ text }) => text), box.value].join(" ").trim();
+  box.value = tab.draft = [...tab.outbox.map(({ text }) => text), box.value].join("\n").trim();
   tab.outbox = [];
 }
 
@@ -71,7 +72,12 @@ box.value = tab.draft;
 box.oninput = () => {
   tab.draft = box.value;
 };
-element("typing", HTMLFormElement).onsubmit = (event) => {
+box.onkeydown = (event) => {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  form.requestSubmit();
+};
+form.onsubmit = (event) => {
   event.preventDefault();
   const text = box.value.trim().toWellFormed();
   if (!text) return;

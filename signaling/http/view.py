@@ -89,13 +89,14 @@ def _decision(decision: Decision) -> Json:
 
 
 def missed_before(call: Call) -> list[Json]:
-    """Announcements of an earlier visit that nobody heard or saw."""
+    """Announcements of an earlier visit that were not heard out, or that still play for a listener."""
+    playing = [ev.Entry(seq, say.queued_at, say.queued) for seq, say in call.says.items() if seq < call.visit_seq]
     dropped = [
         (entry, ev.Entry(entry.seq, entry.at, ev.SayMoved(entry.seq, "dropped", 0, None)))
         for entry in call.missed
         if entry.seq < call.visit_seq
     ]
-    return [shown for pair in dropped for entry in pair if (shown := event(entry))]
+    return [shown for entries in (*dropped, playing) for entry in entries if (shown := event(entry))]
 
 
 def event(entry: ev.Entry) -> Json | None:

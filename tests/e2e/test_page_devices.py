@@ -214,13 +214,13 @@ async def test_a_socket_that_dies_loses_no_typed_message_and_repeats_none(server
         await visit.type("This one arrives")
         await agent.hears("this one arrives")
         wire.lose("up")
-        await visit.type("This one does not")
+        await visit.type("This one\n  does not")
         await expect(page.locator(".pending")).to_have_count(2)
 
         await wire.close()
 
         turn = await agent.next()
-        assert (turn["text"], turn.get("missed", [])) == ("This one does not", [])
+        assert (turn["text"], turn.get("missed", [])) == ("This one\n  does not", [])
         await expect(page.locator(".person .words")).to_have_text(["This one arrives", "This one does not"])
         await expect(page.locator(".pending")).to_have_count(0)
 

@@ -135,6 +135,7 @@ async def test_a_decision_is_answered_by_voice_and_a_new_one_moves_no_other(serv
         assert (answer["option"], answer["by"]) == ("Start the server", "voice")
         await expect(page.locator("#pinned .decision")).to_have_count(0)
         await expect(page.locator("#decision-list [aria-pressed=true]")).to_have_text("Start the server")
+        await expect(page.locator("li.person .verdict")).to_have_text("Decision 1: Start the server")
 
         first = await post(ada, "decide", question="Keep the branch?")
         yes = page.locator("#pinned").get_by_role("button", name="Yes")

@@ -46,7 +46,7 @@ async def test_a_listener_takes_nothing_over_hears_no_say_meant_for_the_person_a
 
     assert await listener.listen(0.14) == "Aa bb"
     await person.line.hang_up()
-    assert await listener.listen() == ALL
+    assert (await shown(office), await listener.listen()) == (PARAGRAPHS, ALL)
 
 
 async def test_there_are_at_most_eight_listeners(office):
