@@ -29,8 +29,8 @@ OVERLAP_FRAMES = 12
 # Piper's own peak normalisation needs the whole sentence, so each voice gets one gain for this level.
 LEVEL_RMS = 0.1
 SILENT_BELOW = 0.01
-# Kept in front of the first audible sample, for a soft consonant's sake.
-LEAD_S = 0.01
+# Kept in front of the first audible sample and behind the last, for a soft consonant's sake.
+LEAD_S, TAIL_S = 0.01, 0.07
 CALIBRATION = "One, two, three, four. Alfa, bravo, delta, echo, hotel, india."
 
 # eSpeak takes control characters as commands, and [[...]] as phonemes.
@@ -80,16 +80,18 @@ class Piper:
         counts = phonemes_through_each([self._phonemes(word) for word in words], phonemes)
         ends = [round(frame_ends[id_counts[count] - 1] * samples_per_frame) for count in counts]
 
-        skipped, started = 0, False
+        skipped, started, held = 0, False, np.zeros(0, np.float32)
         for pcm in self._vocode(latent):
-            if not started:
-                audible = np.flatnonzero(np.abs(pcm) > SILENT_BELOW)
-                started = len(audible) > 0
-                start = max(0, int(audible[0]) - round(LEAD_S * SPOKEN_RATE_HZ)) if started else len(pcm)
-                skipped += start
-                pcm = pcm[start:]
-            if started:
-                yield Chunk(pcm, [max(0, end - skipped) for end in ends])
+            # Silence is held back until sound follows it, since how long it lasts at the end is up to chance.
+            held = np.concatenate([held, pcm])
+            if not len(audible := np.flatnonzero(np.abs(held) > SILENT_BELOW)):
+                continue
+            start = 0 if started else max(0, int(audible[0]) - round(LEAD_S * SPOKEN_RATE_HZ))
+            skipped, started = skipped + start, True
+            sound, held = held[start : audible[-1] + 1], held[audible[-1] + 1 :]
+            yield Chunk(sound, [max(0, end - skipped) for end in ends])
+        if started:
+            yield Chunk(held[: round(TAIL_S * SPOKEN_RATE_HZ)], [max(0, end - skipped) for end in ends])
 
     def _phonemes(self, text: str) -> list[str]:
         config = self._config

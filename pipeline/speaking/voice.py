@@ -68,8 +68,9 @@ class Voice:
         for say in [say for say in self._renditions if say not in wanted]:
             self._discard(say)
         for say in wanted:
-            rendition = self._renditions.get(say) or self._start(say, self.lang, 0)
-            self._pace(say, rendition)
+            # Work on later says would take a core from the first sound, which someone waits for.
+            if say in self._renditions or say is self._front or self._renditions[wanted[0]].ready_at:
+                self._pace(say, self._renditions.get(say) or self._start(say, self.lang, 0))
 
     def rewind(self, say: Say, to: Point) -> None:
         if to is Point.START:

@@ -1,5 +1,7 @@
 """Each word of the fake voice lasts 0.1 s."""
 
+import asyncio
+
 import pytest
 
 from sayline.pipeline.conversation import Hearing, TurnHeard
@@ -204,3 +206,18 @@ def test_news_keeps_its_order_when_whoever_is_told_acts_on_it(scene):
     scene.do(lambda: scene.talk.typed("No."))
 
     assert [news.say for news in scene.news if isinstance(news, SayChanged)][-3:] == [first, second, third]
+
+
+def test_later_says_are_not_begun_until_the_first_has_its_first_sound(scene):
+    loaded, asked, voice = asyncio.Event(), [], scene.engines.voice
+
+    async def slow_voice(lang, seat):
+        asked.append(seat)
+        await loaded.wait()
+        return await voice(lang, seat)
+
+    scene.engines.voice = slow_voice
+    scene.say("Aa bb cc."), scene.say("Dd.", seat=1), scene.wait(0.1)
+    assert asked == [0]
+    scene.do(loaded.set), scene.wait(0.1)
+    assert (asked, scene.engines.words[-1]) == ([0, 1], "Dd.")
