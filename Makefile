@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Tests of real calls mostly wait for audio to play, so two at a time fit on two cores.
+JOBS ?= 2
 # Node.js comes with the dev extra, so none need be installed.
 WITH_NODE := PATH="$(CURDIR)/$(BIN):$$PATH"
 
@@ -10,7 +12,7 @@ run: .venv/installed
 
 test: .venv/installed-dev node_modules/.installed .venv/programs/installed browser
 	$(BIN)/sayline models pull
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses $(JOBS) --dist worksteal $(ARGS)
 
 lint: .venv/installed-dev node_modules/.installed
 	$(BIN)/ruff check .
