@@ -23,6 +23,7 @@ from pydantic import (
 )
 
 from .speech import SpeechSettings
+from .values import flag, items
 from .voicebot import VoicebotSettings
 
 DEFAULT_VOICES = {"en": "en_US-ljspeech-medium", "de": "de_DE-thorsten-medium"}
@@ -33,14 +34,10 @@ class UsageError(Exception):
     """The user can mend it, and the text says how."""
 
 
-def _items(value: object) -> object:
-    return [item.strip() for item in value.split(",") if item.strip()] if isinstance(value, str) else value
-
-
 def _pairs(value: object) -> object:
     if not isinstance(value, str):
         return value
-    pairs = [item.partition("=") for item in cast(list[str], _items(value))]
+    pairs = [item.partition("=") for item in cast(list[str], items(value))]
     if not all(name for _, _, name in pairs):
         raise ValueError("write it as LANG=VOICE, such as en=en_US-john-medium")
     return {lang: name for lang, _, name in pairs}
@@ -50,7 +47,7 @@ def _lists(value: object) -> object:
     if not isinstance(value, str):
         return value
     lists: dict[str, list[str]] = {}
-    for lang, equals, name in (item.partition("=") for item in cast(list[str], _items(value))):
+    for lang, equals, name in (item.partition("=") for item in cast(list[str], items(value))):
         if not equals:
             raise ValueError("write it as LANG=VOICE, such as en=en_GB-cori-high, or as LANG= for none")
         lists.setdefault(lang, []).extend([name] if name else [])
@@ -82,7 +79,7 @@ class Settings(SpeechSettings, VoicebotSettings):
     public_url: Annotated[str, AfterValidator(_origin)] = Field(
         default="", description="the server's address behind an HTTPS proxy, used in links"
     )
-    media_address: Annotated[list[IPvAnyAddress], BeforeValidator(_items)] = Field(
+    media_address: Annotated[list[IPvAnyAddress], BeforeValidator(items)] = Field(
         default=[], description="local address for the audio, instead of all of them"
     )
     data_dir: Folder = Field(default=platformdirs.user_data_path("sayline"), description="for the key and the calls")
@@ -100,7 +97,7 @@ class Settings(SpeechSettings, VoicebotSettings):
     voice: Annotated[dict[Lang, str], BeforeValidator(_pairs)] = Field(
         default={}, description="LANG=VOICE: a Piper voice's name or .onnx file for a language"
     )
-    more_voices: Annotated[dict[Lang, Annotated[list[str], BeforeValidator(_items)]], BeforeValidator(_lists)] = Field(
+    more_voices: Annotated[dict[Lang, Annotated[list[str], BeforeValidator(items)]], BeforeValidator(_lists)] = Field(
         default={}, description="LANG=VOICE: a voice for the second agent of a call, the third and so on"
     )
     workers: int = Field(default=2, ge=1, le=64, description="threads that run the models")
@@ -129,10 +126,6 @@ class Settings(SpeechSettings, VoicebotSettings):
 
 
 _REPEATABLE = ("voice", "more_voices", "media_address", "tts_voice", "elevenlabs_voice")
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:

@@ -7,7 +7,9 @@ from itertools import product
 from typing import TYPE_CHECKING, Annotated, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, model_validator
+
+from .values import BaseUrl, Key, flag, items
 
 if TYPE_CHECKING:
     from ..pipeline.engines.models import Engines
@@ -15,7 +17,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_ENDPOINT = re.compile(r"/(?:audio(?:/speech|/transcriptions)?|chat/completions|text-to-speech(?:/.*)?)$")
 _RIVALS = (
     ("recognisers", "stt_.*", "whisper"),
     ("synthesisers", "tts_.*", "elevenlabs_.*"),
@@ -23,42 +24,7 @@ _RIVALS = (
 )
 
 
-def _base_url(url: str) -> str:
-    """What the endpoints' paths are added to. No message quotes it, since it may hold a key."""
-    if not url:
-        return url
-    try:
-        parts = urlsplit(url)
-        well_formed = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        (parts.hostname or "").encode("idna")
-    except ValueError:
-        raise ValueError("its host or its port is not valid") from None
-    if not well_formed:
-        raise ValueError("write it as https://HOST/v1 or http://HOST:PORT/v1")
-    if " " in url or not url.isprintable():
-        raise ValueError("it has a space or an invisible character in it")
-    if "@" in parts.netloc or parts.query:
-        raise ValueError("write it with no user, password or ?query; the key is a setting of its own")
-    path, is_endpoint = _ENDPOINT.subn("", parts.path.rstrip("/"))
-    if not is_endpoint and not re.search(r"/v\d", path):
-        path += "/v1"
-    return f"{parts.scheme}://{parts.netloc.lower()}{path}"
-
-
-def _key(key: SecretStr) -> SecretStr:
-    text = re.sub(r"(?i)^bearer\s+", "", key.get_secret_value().strip())
-    if not re.fullmatch("[!-~]*", text):
-        raise ValueError("it has a space or a character that no key has; copy it again")
-    return SecretStr(text)
-
-
-def _names(value: object) -> object:
-    return [name.strip() for name in value.split(",") if name.strip()] if isinstance(value, str) else value
-
-
-BaseUrl = Annotated[str, AfterValidator(_base_url)]
-Key = Annotated[SecretStr, AfterValidator(_key)]
-Names = Annotated[list[Annotated[str, Field(min_length=1)]], BeforeValidator(_names)]
+Names = Annotated[list[Annotated[str, Field(min_length=1)]], BeforeValidator(items)]
 
 
 class SpeechSettings(BaseModel):
@@ -94,7 +60,7 @@ class SpeechSettings(BaseModel):
         for job, one, other in _RIVALS:
             for first, second in product(given, given):
                 if re.fullmatch(one, first) and re.fullmatch(other, second):
-                    raise ValueError(f"{_flag(first)} and {_flag(second)} belong to different {job}. Keep one of them.")
+                    raise ValueError(f"{flag(first)} and {flag(second)} belong to different {job}. Keep one of them.")
         for prefix, needs in (
             ("stt", ["url", "model"]),
             ("tts", ["url", "model", "voice"]),
@@ -108,12 +74,8 @@ class SpeechSettings(BaseModel):
             needed = [f"{prefix}_{name}" for name in needs + ["key"] * host.endswith(".openai.com")]
             present = [name for name in given if name.startswith(f"{prefix}_")]
             if present and (missing := [name for name in needed if name not in given]):
-                raise ValueError(f"{_flag(present[0])} also needs {' and '.join(map(_flag, missing))}.")
+                raise ValueError(f"{flag(present[0])} also needs {' and '.join(map(flag, missing))}.")
         return self
-
-
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 async def load_engines(settings: "Settings", stack: AsyncExitStack) -> "Engines":

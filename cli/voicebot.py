@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, Field, PositiveFloat, SecretStr
 
-from .speech import BaseUrl, Key
+from .values import BaseUrl, Key
 
 if TYPE_CHECKING:
     from ..pipeline.engines.scheduler import Scheduler

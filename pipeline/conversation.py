@@ -144,6 +144,9 @@ class Conversation:
     def turn_read(self, agent: str) -> None:
         self._do(lambda: self._floor.turn_read(agent))
 
+    def forget(self, agent: str) -> None:
+        self._floor.forget(agent)
+
     def tapped(self, agent: str) -> None:
         self._do(lambda: self._floor.tapped(agent))
 
@@ -177,7 +180,7 @@ class Conversation:
     def typed(self, text: str) -> None:
         self._finder.answered()
         self._spoken = None
-        self._do(lambda: self._floor.turn(text))
+        self._do(lambda: self._floor.typed(text, intent_of(text, self._finder.lang)))
 
     def talk_key(self, down: bool) -> None:
         self._finder.talk_key(down, time.monotonic())

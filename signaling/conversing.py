@@ -54,6 +54,7 @@ class Conversing:
         self._reply: _Reply | None = None
         self._preparing: asyncio.Task[None] | None = None
         self._owes_reply = False
+        self._has_new_topics = bool(self._state.blocks.get("topics"))
         self._greeted_visit: int | None = None
 
     @property
@@ -83,7 +84,7 @@ class Conversing:
         # Not to someone who has already talked with an agent here.
         if active or call.present:
             first, self._greeted_visit = self._greeted_visit != call.visit_seq, call.visit_seq
-            if begins and state.blocks.get("topics"):
+            if begins and self._has_new_topics:
                 self._raise_topics()
             elif begins and first and greet and not state.blocks.get("instructions"):
                 self._start(self._greeting, scripted=True)
@@ -95,15 +96,16 @@ class Conversing:
         if self._state.active:
             self._log.append(ev.VoicebotTook(False, cleared=True))
         self._log.append(ev.ConversationMoved("ended", reason))
+        # Or "repeat that" would bring back what was to be forgotten.
+        self._says.cancel("repeat")
+        self._conversation.forget(ev.VOICEBOT)
         self._conversation.set_paused(False)
+        self._has_new_topics = False
 
     def reset(self) -> None:
         if self._state.state == "idle":
-            self._log.append(ev.Briefed(dict.fromkeys(self._state.blocks, "")))
+            self.brief(dict.fromkeys(self._state.blocks, ""))
         self.end("reset")
-        if not self._call.agents:
-            # Or "repeat that" would bring back what was to be forgotten.
-            self._conversation.start_afresh()
         self.follow(greet=False)
         self._prepare()
 
@@ -130,7 +132,8 @@ class Conversing:
 
     def brief(self, blocks: dict[str, str]) -> None:
         self._log.append(ev.Briefed(blocks))
-        if blocks.get("topics") and self._state.active:
+        self._has_new_topics = bool(blocks.get("topics", self._has_new_topics))
+        if self._has_new_topics and self._state.active:
             self._raise_topics()
         self._prepare()
 
@@ -143,6 +146,7 @@ class Conversing:
         return respond
 
     def _raise_topics(self) -> None:
+        self._has_new_topics = False
         self._log.append(ev.Remembered("system", RAISE_TOPICS.format(self._state.blocks["topics"]), origin="injected"))
         self._answer_when_free()
 

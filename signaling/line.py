@@ -152,10 +152,12 @@ class Line:
         leaving = self.call.agents[agent]
         self.conversation.agent_left(agent)
         self.log.append(ev.AgentLeft(agent))
-        if heir := self.call.in_focus:
-            for turn in filter(None, leaving.unread_turns.values()):
-                self.log.append(ev.PassedOn(heir, leaving.label, turn))
         self._cast_changed()
+        for turn in filter(None, leaving.unread_turns.values()):
+            if heir := self.call.in_focus:
+                self.log.append(ev.PassedOn(heir, leaving.label, turn))
+            else:
+                self.conversing.turn(replace(turn, continues=False))
 
     def withdraw(self, decision: Decision) -> None:
         self.log.append(ev.DecisionWithdrawn(decision.id))

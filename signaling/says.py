@@ -77,9 +77,11 @@ class Says:
         self._conversation.reworded(say, text)
 
     def cancel(self, kind: ev.SayKind) -> None:
+        """The voicebot's says of this kind."""
         # From the back, so that none of them is made ready in between.
-        for seq in reversed([seq for seq, say in self._call.says.items() if say.queued.kind == kind]):
-            self._conversation.cancel(seq)
+        for seq, say in reversed([*self._call.says.items()]):
+            if (say.queued.agent, say.queued.kind) == (ev.VOICEBOT, kind):
+                self._conversation.cancel(seq)
 
     def changed(self, say: Say, state: State, spoken_chars: int) -> None:
         call, pending = self._call, self._call.says[say.seq]

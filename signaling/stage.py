@@ -70,7 +70,8 @@ def stamp_of(file: Path) -> Stamp:
 
 class LiveStage:
     def __init__(self, log: CallLog, pages: PagesOpen, tasks: asyncio.TaskGroup) -> None:
-        self.saves = 0
+        # Never as before a restart, so that an open page loads its files again and they are watched anew.
+        self.saves = round(time.time() * 1000)
         self.posted = 0
         self._log = log
         self._pages = pages
@@ -85,9 +86,11 @@ class LiveStage:
         self._log.append(ev.StageMounted(str(file) if file else None))
 
     def served(self, file: Path, stamp: Stamp) -> None:
-        """Only what the stage has loaded is watched: its folder may be a whole repository."""
+        """Only what the stage has asked for is watched: its folder may be a whole repository."""
         if len(self._stamps) < MAX_WATCHED_FILES:
             self._stamps.setdefault(file, stamp)
+            # One that has gone counts as changed when it is back, even as it was.
+            self._stamps[file] = stamp and self._stamps[file]
 
     def post(self, payload: JsonValue) -> bool:
         if not (self._log.call.stage and self._pages):

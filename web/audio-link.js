@@ -70,9 +70,16 @@ export class AudioLink {
   /** @param {boolean} tell Whether the server must be told that the person has gone. */
   close(tell) {
     clearTimeout(this.#timer);
-    const known = this.#address && this.#peer?.getSenders()[0]?.transport?.state !== "closed";
-    if (tell && known) fetch(this.#address, { method: "DELETE", keepalive: true }).catch(console.debug);
-    this.#peer?.close();
+    const peer = this.#peer;
+    if (peer) peer.ontrack = peer.onconnectionstatechange = null;
+    if (tell && this.#address && peer?.getSenders()[0]?.transport?.state !== "closed") {
+      // Closed first, the connection might be gone from the server by the time that it is told.
+      fetch(this.#address, { method: "DELETE", keepalive: true })
+        .catch(console.debug)
+        .finally(() => peer?.close());
+    } else {
+      peer?.close();
+    }
     this.#peer = null;
     this.#address = "";
   }

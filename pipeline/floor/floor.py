@@ -150,6 +150,17 @@ class Floor:
             self.speed = 1.0
             self._outcomes.append(SpeedChanged(self.speed))
 
+    def forget(self, agent: str) -> None:
+        """What it last said is not to be repeated."""
+        if self._last_heard and self._last_heard.agent == agent and not self._last_heard.announcement:
+            self._last_heard = None
+
+    def typed(self, text: str, intent: Intent) -> None:
+        """Always a turn. But no turn ends an announcement, and someone who only types must be able to."""
+        self.turn(text)
+        if intent is Intent.STOP:
+            self._withdraw(lambda say: say.announcement, Cause.SKIPPED)
+
     def cancel(self, seq: int) -> None:
         """What the say is about has been settled."""
         self._withdraw(lambda say: say.seq == seq, Cause.SKIPPED)

@@ -24,7 +24,11 @@ def is_question(text: str, words: Sequence[str]) -> bool:
 
 
 def telling_words(words: Sequence[str]) -> set[str]:
+    return set(telling_in_order(words))
+
+
+def telling_in_order(words: Sequence[str]) -> list[str]:
     """Without their endings."""
     spelled_out = re.sub(r"'(?:s|re|ve|ll|m|d)\b", "", " ".join(words).replace("n't", " not")).replace("which", "what")
     telling = [word for word in spelled_out.split() if word not in _UNTELLING]
-    return {word if word in DECISIVE else re.sub(r"(?<=\w{3})(?:ing|ed|es|en|e|s)$", "", word) for word in telling}
+    return [word if word in DECISIVE else re.sub(r"(?<=\w{3})(?:ing|ed|es|en|e|s)$", "", word) for word in telling]

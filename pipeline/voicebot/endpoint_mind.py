@@ -38,10 +38,14 @@ class EndpointMind:
     small = False
 
     def __init__(self, service: Service, model: str, window_tokens: int) -> None:
-        self.max_persona_chars = window_tokens
         self._service = service
         self._model = {"model": model} if model else {}
         self._window_tokens = window_tokens
+
+    def too_long(self, brief: Brief) -> str | None:
+        tokens, limit = _tokens(_system(brief)), self._window_tokens - 2 * REPLY_TOKENS
+        fault = f"context: with the other blocks it has about {tokens} tokens, and the limit is {limit}"
+        return f"{fault}. Shorten them, or raise --llm-window-tokens" if tokens > limit else None
 
     def chat(self) -> Chat:
         return self
@@ -77,13 +81,18 @@ class EndpointMind:
             await asyncio.gather(fetching, return_exceptions=True)
 
     def _messages(self, brief: Brief, history: Sequence[Message]) -> list[dict[str, str]]:
-        def tokens(text: str) -> int:
-            return len(text.encode()) // BYTES_PER_TOKEN + MESSAGE_TOKENS
-
-        system = persona(brief) + (brief.context and f"\nYou know this. Invent nothing beyond it:\n{brief.context}")
-        room = self._window_tokens - REPLY_TOKENS - tokens(system) - tokens(history[-1].text)
-        turns = in_turns([*recent(history[:-1], tokens, room), history[-1]])
+        system = _system(brief)
+        room = self._window_tokens - REPLY_TOKENS - _tokens(system) - _tokens(history[-1].text)
+        turns = in_turns([*recent(history[:-1], _tokens, room), history[-1]])
         return [{"role": "system", "content": system}, *({"role": turn.role, "content": turn.text} for turn in turns)]
+
+
+def _system(brief: Brief) -> str:
+    return persona(brief) + (brief.context and f"\nYou know this. Invent nothing beyond it:\n{brief.context}")
+
+
+def _tokens(text: str) -> int:
+    return len(text.encode()) // BYTES_PER_TOKEN + MESSAGE_TOKENS
 
 
 async def _read(response: httpx2.Response) -> AsyncGenerator[str]:

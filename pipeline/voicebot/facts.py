@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ..meaning.telling import telling_words
 from ..meaning.words import plain
+from .about import ABOUT, SAME_QUESTION
 from .sentences import Sentences
 
 # Of cosines. Unrelated sentences stay under the first; the runner-up counts if it is within the second.
@@ -40,11 +41,16 @@ class Facts:
     def learn(self, context: str, lang: str) -> Iterator[None]:
         """In steps, so that `bearing_on` finds little left to do."""
         step_ends = time.monotonic() + STEP_S
-        for fact in facts_in(context):
+        for fact in (*facts_in(context), *ABOUT):
             self._learned(fact, lang)
             if time.monotonic() > step_ends:
                 yield
                 step_ends = time.monotonic() + STEP_S
+
+    def about_itself(self, text: str, lang: str) -> str | None:
+        nearness = {known: float(self._learned(known, lang)[0] @ self._learned(text, lang)[0]) for known in ABOUT}
+        nearest = max(nearness, key=nearness.__getitem__)
+        return ABOUT[nearest] if nearness[nearest] >= SAME_QUESTION else None
 
     def bearing_on(self, text: str, context: str, lang: str) -> list[str]:
         """One or two, the best first, or none."""

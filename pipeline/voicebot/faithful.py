@@ -3,11 +3,19 @@
 import re
 from collections.abc import Sequence
 
-from ..meaning.telling import telling_words
+from ..meaning.telling import telling_in_order, telling_words
 from ..meaning.words import plain, word_set
 from ..speaking.speakable import speakable
 
 _NEGATIONS = word_set("not no never none nothing nicht kein keine nie nichts")
+# A rewording may keep one of these, but never bring one.
+_OUTCOMES = telling_words(
+    plain(
+        "pass passed fail succeed succeeded works broken green red delete keep kept start stop stopped enable disable "
+        "add added remove up down before after bestanden fehlgeschlagen erfolgreich löschen gelöscht behalten",
+        "de",
+    )
+)
 # Those up to twenty are digits by then.
 _NUMBER_WORD = re.compile(r"^(?:thir|for|fif|six|seven|eigh|nine)ty$|^hundr|^thousand|illion|[zs]ig$|hundert|tausend")
 # It may bring so many telling words of its own, as long as none is a number, a name or a "not".
@@ -24,23 +32,30 @@ def is_grounded(answer: str, question: str, facts: Sequence[str], lang: str) -> 
 
 
 def keeps_meaning(reworded: str, original: str, lang: str, every_word: bool) -> bool:
-    """As far as words can tell: the same numbers and names, negation and question, and half of all else.
+    """As far as words can tell: the same numbers, names, negation and question, and half of all else, in order.
 
-    `every_word` is for a model that cannot be trusted not to turn "failed" into "passed".
+    `every_word` is for a model that cannot be trusted with a synonym.
     """
-    new, old = _telling(reworded, lang), _telling(original, lang)
+    after, before = _in_order(reworded, lang), _in_order(original, lang)
+    new, old = set(after), set(before)
     return (
         (old <= new and len(new - old) <= OWN_WORDS if every_word else _particulars(original, lang) <= new)
-        and _particulars(reworded, lang) <= old
+        and _particulars(reworded, lang) | (new & _OUTCOMES) <= old
         and new.isdisjoint(_NEGATIONS) == old.isdisjoint(_NEGATIONS)
         and ("?" in reworded) == ("?" in original)
         and 2 * len(new & old) >= max(len(new), len(old), 1)
+        # "3 passed and 5 failed" has the words of "5 passed and 3 failed".
+        and [word for word in after if word in old] == [word for word in before if word in new]
     )
 
 
-def _telling(text: str, lang: str) -> set[str]:
+def _in_order(text: str, lang: str) -> list[str]:
     # As spoken, so that "40" and "forty" are one word.
-    return telling_words(plain(" ".join(word.spoken for word in speakable(text, lang)), lang))
+    return telling_in_order(plain(" ".join(word.spoken for word in speakable(text, lang)), lang))
+
+
+def _telling(text: str, lang: str) -> set[str]:
+    return set(_in_order(text, lang))
 
 
 def _particulars(text: str, lang: str) -> set[str]:

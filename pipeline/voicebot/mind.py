@@ -47,9 +47,8 @@ class Mind(Protocol):
     @property
     def small(self) -> bool: ...
 
-    @property
-    def max_persona_chars(self) -> int:
-        """For instructions, personality and topics together, which are in every prompt."""
+    def too_long(self, brief: Brief) -> str | None:
+        """Why this brief leaves the model no room to talk, if it does."""
         ...
 
     def chat(self) -> Chat: ...

@@ -62,8 +62,8 @@ class Rewording:
         brief, history = _setting(lang)
         try:
             async with (
-                self._one_at_a_time,
                 asyncio.timeout(REWORD_WITHIN_S),
+                self._one_at_a_time,
                 aclosing(self._chat.reply(brief, [*history, _asking(text)])) as reply,
             ):
                 reworded = " ".join([sentence async for sentence in reply])

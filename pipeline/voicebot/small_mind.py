@@ -28,6 +28,8 @@ MAX_REPLY_TOKENS, MAX_SENTENCES = 72, 3
 # A longer history slows every token, and the model only repeats it.
 HISTORY_TOKENS = 320
 TOLD_MESSAGES = 12
+# They are in every prompt, unlike a long context.
+MAX_PERSONA_CHARS = 3000
 # A context up to this long also stands in the prompt whole.
 WHOLE_CONTEXT_CHARS = 1200
 # Checking so many tokens at once costs about as much as writing two.
@@ -45,7 +47,6 @@ class _Models:
 
 class SmallMind:
     small = True
-    max_persona_chars = 3000
 
     def __init__(self, store: ModelStore, name: str, scheduler: Scheduler) -> None:
         self._store = store
@@ -55,6 +56,11 @@ class SmallMind:
 
     async def fetch(self) -> None:
         await load_apart(lambda: self._store.language_model(self._name), lambda _: self._store.embedder())
+
+    def too_long(self, brief: Brief) -> str | None:
+        chars = len(brief.instructions + brief.personality + brief.topics)
+        fault = f"instructions, personality, topics: together they have {chars} characters, and the built-in model's"
+        return f"{fault} limit is {MAX_PERSONA_CHARS}" if chars > MAX_PERSONA_CHARS else None
 
     def chat(self) -> Chat:
         return _SmallChat(self, self._scheduler)
@@ -93,6 +99,12 @@ class _SmallChat:
     async def reply(self, brief: Brief, history: Sequence[Message]) -> AsyncGenerator[str]:
         urgency, last = Urgency(time.monotonic()), history[-1]
         model, reader, facts = await self._ready(brief, urgency)
+        asks = last.role == "user" and is_question(last.text, plain(last.text, brief.lang))
+        # With instructions it plays some other part.
+        is_itself = asks and brief.lang == "en" and not brief.instructions
+        if is_itself and (about := await self._scheduler.run(lambda: facts.about_itself(last.text, "en"), urgency)):
+            yield about
+            return
         context = brief.context if last.role == "user" else ""
         notes = await self._scheduler.run(lambda: facts.bearing_on(last.text, context, brief.lang), urgency)
         asked = Message("user", f"Notes: {' '.join(notes)}\nQuestion: {last.text}") if notes else last
@@ -100,7 +112,7 @@ class _SmallChat:
             lambda: _prompt(model, brief, history[:-1], asked) + model.opening("assistant"), urgency
         )
         async with aclosing(self._write(model, reader, prompt, model.encode(" ".join(notes) or last.text))) as written:
-            if notes and is_question(last.text, plain(last.text, brief.lang)):
+            if notes and asks:
                 # What it adds after the first sentence is mostly invented.
                 answer = await anext(written, "")
                 # What it has been told lately is as good a source as the context.

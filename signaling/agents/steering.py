@@ -3,6 +3,7 @@
 import asyncio
 import time
 
+from ...pipeline.voicebot.mind import Brief
 from ..calls import events as ev
 from ..calls.access import unwrapped
 from ..calls.inbox import Json
@@ -60,12 +61,9 @@ class Steering:
 
     async def set(self, given: arguments.Set, caller: Caller) -> Json:
         line = await self._line(given.room, caller)
-        limit = self._board.require_mind().max_persona_chars
-        persona = {name: text for name, text in (line.call.steering.blocks | given.blocks).items() if name != "context"}
-        if (chars := sum(map(len, persona.values()))) > limit:
-            raise Refusal(
-                422, f"{', '.join(persona)}: together they have {chars} characters, and this model's limit is {limit}."
-            )
+        brief = Brief(self._board.voicebot.name, line.call.lang, **line.call.steering.blocks | given.blocks)
+        if fault := self._board.require_mind().too_long(brief):
+            raise Refusal(422, f"{fault}. Nothing was done.")
         line.conversing.steer()
         line.conversing.brief(given.blocks)
         await line.log.written()

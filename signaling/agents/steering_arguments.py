@@ -1,8 +1,11 @@
 """The arguments of the owner's tools for the voicebot and for announcing. The docstrings are what an agent reads."""
 
+from contextlib import suppress
 from typing import Annotated, Any, Literal, Self, cast
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
-from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, TypeAdapter, ValidationError, model_validator
 
 from ..calls.payload import Payload
 from .arguments import Arguments, Room, lowered, sayable
@@ -12,6 +15,20 @@ def _lines(value: object) -> object:
     if isinstance(value, list) and all(isinstance(item, str) for item in cast(list[object], value)):
         return "\n".join(cast(list[str], value))
     return cast(object, value)
+
+
+def _paragraphs(value: object) -> object:
+    """Models send one text in place of a list, or the list as JSON text."""
+    if isinstance(value, str):
+        with suppress(ValidationError):
+            return TypeAdapter(list[str]).validate_json(value)
+        return [value]
+    return value
+
+
+def _path(text: str) -> str:
+    path = text.strip().strip("\"'")
+    return url2pathname(urlsplit(path).path) if path.lower().startswith("file:") else path
 
 
 def _block(max_chars: int, description: str) -> Any:
@@ -75,12 +92,12 @@ class Inject(Arguments):
 class Html(Arguments):
     """Show an HTML file full screen behind the call's controls. It reloads when it or a file that it uses is saved.
 
-    It may load files from its own folder, and nothing from the network. What it sends with
+    It may load files from its own folder, and none from the network. What it sends with
     `parent.postMessage(payload, "*")` comes from `next` with no `session` as `html.message`, and clicks as
     `html.click`. The voicebot does not see it.
     """
 
-    path: Annotated[str, Field(max_length=4096), AfterValidator(lambda path: path.strip().strip("\"'"))] = Field(
+    path: Annotated[str, Field(max_length=4096), AfterValidator(_path)] = Field(
         default="", description="An absolute path on the server's machine. Leave it out to clear the stage."
     )
     room: Room = ""
@@ -101,5 +118,5 @@ class Voice(Arguments):
 
     paragraphs: Annotated[
         list[Annotated[str, Field(max_length=500), AfterValidator(sayable)]],
-        BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
+        BeforeValidator(_paragraphs),
     ] = Field(min_length=1, max_length=50, description="Written for the ear, each of up to 500 characters.")

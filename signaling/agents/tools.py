@@ -123,7 +123,7 @@ class Tools:
             seq = line.says.submit(ev.SayQueued(agent.id, given.text, given.mode, id=given.id or None)).seq
         held = line.conversation.is_held(seq)
         await line.log.written()
-        return {"ok": True, "seq": seq, "held": held, **mode_of(call)}
+        return {"ok": True, "seq": seq, "held": held, "paused": call.steering.state == "paused", **mode_of(call)}
 
     async def leave(self, given: arguments.Leave, caller: Caller) -> Json:
         line, agent = await open_session(self._board, given.session)

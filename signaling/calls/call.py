@@ -178,6 +178,8 @@ class Call:
                 self.stage = (entry.seq, path) if path else None
             case event:
                 self.steering.apply(entry.seq, event)
+                if event == ev.ConversationMoved("ended", "reset") and not self.agents:
+                    self.unclaimed_from = entry.seq
 
     def _turn(self, entry: ev.Entry, turn: ev.Turn) -> None:
         for agent in self.agents.values():

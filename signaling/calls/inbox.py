@@ -1,7 +1,7 @@
 """Reads a stretch of the log as one agent sees it: the first thing worth waking it for, and what came along."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from . import events as ev
@@ -68,7 +68,19 @@ def read(entries: Sequence[ev.Entry], agent: Agent, after: int, now: float) -> R
 def _waking(entries: Sequence[ev.Entry], agent: Agent) -> list[tuple[int, _Said | Json]]:
     """Each with the place in the log at which it begins."""
     waking: list[tuple[int, _Said | Json]] = []
+    replies: dict[int, tuple[_Said, str]] = {}
     for entry in entries:
+        # What the voicebot made of the turns that came before the agent did.
+        match entry.event, waking[-1][1] if waking else None:
+            case ev.SayQueued(kind="reply", text=text), _Said() as last:
+                replies[entry.seq] = last, text
+            case ev.SayMoved(seq, "spoken" | "interrupted", chars), _ if seq in replies and chars:
+                asked, text = replies[seq]
+                asked.turn = replace(
+                    asked.turn, voicebot_answer=f"{asked.turn.voicebot_answer or ''} {text[:chars]}".strip()
+                )
+            case _:
+                pass
         if isinstance(turn := entry.event, ev.Turn):
             if turn.continues and waking and isinstance(said := waking[-1][1], _Said):
                 said.turn = turn

@@ -2,6 +2,7 @@
 
 import asyncio
 import hmac
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from urllib.parse import quote
@@ -54,6 +55,13 @@ class StageFiles:
         if request.match_info["name"] == _CLICKS_NAME:
             return web.Response(text=self._clicks, content_type="text/javascript", headers=headers)
         file, stamp, page = await asyncio.to_thread(self._find, mounted, request.match_info["name"])
+        if file is None or stamp is None:
+            wanted = Path(request.match_info["name"])
+            # An agent often writes the page first, and what it uses afterwards.
+            if not wanted.anchor and "\0" not in str(wanted) and not any(part.startswith(".") for part in wanted.parts):
+                self._board.line_of(log).stage.served(mounted.parent / wanted, None)
+            missing = "404 The stage's folder has no such file, or it is one that is not served.\n"
+            return web.Response(status=404, text=missing, headers=headers)
         if request.headers.get("Sec-Fetch-Dest") == "document":
             return web.Response(
                 text=_FRAME, content_type="text/html", headers={"Content-Security-Policy": _FRAME_POLICY}
@@ -64,16 +72,14 @@ class StageFiles:
         page += f'\n<script src="{folder_url}{_CLICKS_NAME}"></script>'.encode()
         return web.Response(body=page, content_type="text/html", charset="utf-8", headers=headers)
 
-    def _find(self, mounted: Path, name: str) -> tuple[Path, Stamp, bytes | None]:
+    def _find(self, mounted: Path, name: str) -> tuple[Path | None, Stamp, bytes | None]:
         file = servable(mounted, name, self._board.data_dir)
         stamp = file and stamp_of(file)
-        try:
+        with suppress(OSError):
             if file and stamp:
                 is_page = file.suffix.lower() in (".html", ".htm") and stamp[1] <= MAX_PAGE_BYTES
                 return file, stamp, file.read_bytes() if is_page else None
-        except OSError:
-            pass
-        raise Refusal(404, "The stage's folder has no such file, or it is one that is not served.")
+        return None, None, None
 
 
 def _headers(host: str, folder_url: str) -> dict[str, str]:

@@ -60,7 +60,8 @@ async def test_two_agents_are_addressed_by_name_and_the_voicebot_bridges(tmp_pat
                 (["Ada"], True),
                 (["Ada"], False),
             ]
-            assert "one moment" in (await voicebot_says(ada))[1]
+            text, sound = await voicebot_says(ada)
+            assert text == "One moment, Ada is on it." and "moment" in sound
 
             caller.speak(speech("What is Codex doing?"))
             await ada.hears("doing")

@@ -45,8 +45,10 @@ async def test_noise_gives_no_turn_and_no_invented_words_even_with_a_vocabulary(
 
 
 async def test_a_microphone_that_stops_sending_mid_sentence_still_gives_the_turn(server):
+    # Made first: the caller would catch up on the time that this takes, and so be further on.
+    sentence = speech("I would like to see the logs of the server that we started yesterday.")
     async with call(server) as (caller, agent):
-        caller.speak(speech("I would like to see the logs of the server that we started yesterday."))
+        caller.speak(sentence)
         await asyncio.sleep(2.2)
         caller.mouth.sending.clear()
         text = plain((await agent.next())["text"])
@@ -131,8 +133,10 @@ def test_piper_in_chunks_sounds_as_it_does_in_one_piece(monkeypatch):
 
     chunks = synthesise()
     monkeypatch.setattr("sayline.pipeline.engines.piper.FIRST_CHUNK_FRAMES", 10**6)
-    (whole,) = synthesise()
+    whole, tail = synthesise()
 
-    assert len(chunks) > 3 and len(chunks[0].pcm) < 10_000
-    np.testing.assert_allclose(np.concatenate([chunk.pcm for chunk in chunks]), whole.pcm, atol=2e-3)
+    assert len(tail.pcm) <= 1680 and len(chunks) > 3 and len(chunks[0].pcm) < 10_000
+    np.testing.assert_allclose(
+        np.concatenate([chunk.pcm for chunk in chunks]), np.append(whole.pcm, tail.pcm), atol=2e-3
+    )
     assert list(whole.word_ends) == sorted(set(whole.word_ends)) and len(whole.word_ends) == 12

@@ -107,14 +107,14 @@ async def test_a_second_tab_takes_the_call_and_a_closed_tab_is_noticed(server, t
 
 async def test_the_page_reconnects_by_itself_after_the_server_was_killed(tmp_path):
     async with browser(tmp_path, silence(1)) as context:
-        with serving(tmp_path) as first:
+        with serving(tmp_path, "--llm=false") as first:
             page = await start(context, first.home_link)
             async with first.tools() as tools:
                 agent = await join(tools)
             first.process.send_signal(signal.SIGKILL)
         await expect(page.get_by_role("status")).to_have_text("Reconnecting…")
 
-        with serving(tmp_path, f"--port={first.port}") as second:
+        with serving(tmp_path, "--llm=false", f"--port={first.port}") as second:
             async with second.tools() as agent.tools:
                 assert [(await agent.next())["type"] for _ in range(2)] == ["human_left", "human_rejoined"]
                 assert (await agent.receipt(await agent.say("I am back.")))["state"] == "spoken"

@@ -12,7 +12,7 @@ from tests.pipeline.mock_services import KEY, mock_services, refuse
 
 async def test_a_call_needs_no_model_and_outlives_a_failing_service(tmp_path):
     async with mock_services() as mock:
-        flags = [f"--cache-dir={tmp_path / 'models'}", "--bridging=false"]
+        flags = [f"--cache-dir={tmp_path / 'models'}", "--bridging=false", "--llm=false"]
         flags += [f"--stt-url={mock.url}/audio/transcriptions", "--stt-model=whisper-1", f"--stt-key={KEY}"]
         flags += [f"--elevenlabs-url={mock.url.removesuffix('v1')}", "--elevenlabs-voice=a", f"--elevenlabs-key={KEY}"]
         with ExitStack() as stack:

@@ -74,10 +74,13 @@ class FakeEngines:
 class FakeMind:
     """Replies with `script`. A sentence in it may be an error to raise, or an event to wait for."""
 
-    small, max_persona_chars = False, 100
+    small = False
 
     def __init__(self):
         self.script, self.asked, self.prepared, self.chats, self.writing = ["Aa bb cc.", "Dd ee."], [], [], 0, 0
+
+    def too_long(self, brief):
+        return "topics: too many" if len(brief.instructions + brief.personality + brief.topics) > 100 else None
 
     def chat(self):
         self.chats += 1

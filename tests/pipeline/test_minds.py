@@ -17,6 +17,7 @@ from sayline.pipeline.voicebot.faithful import is_grounded, keeps_meaning
 from sayline.pipeline.voicebot.mind import Brief, Message, MindError, in_turns, recent
 from sayline.pipeline.voicebot.rewording import sent_chars
 from sayline.pipeline.voicebot.sentences import MAX_SENTENCE_CHARS, Sentences
+from sayline.pipeline.voicebot.small_mind import SmallMind
 from tests.programs import free_port
 
 KEY = "sk-very-secret"
@@ -92,6 +93,28 @@ def test_the_start_of_a_growing_history_seldom_moves():
 )
 def test_an_answer_must_come_from_the_facts(answer, grounded):
     assert is_grounded(answer, "How much do I have to pay?", ["Tickets cost forty euros."], "en") is grounded
+
+
+@pytest.mark.parametrize(
+    ("original", "reworded", "kept"),
+    [
+        ("The tests failed on the main branch.", "The tests passed on the main branch.", False),
+        ("3 tests passed and 5 failed.", "5 tests passed and 3 failed.", False),
+        ("Anna did not deploy it, Bob did.", "Bob did not deploy it, Anna did.", False),
+        ("Delete staging, keep production.", "Delete production, keep staging.", False),
+        ("Build completed, 3 tests failed.", "The build is done, and 3 tests failed.", True),
+    ],
+)
+def test_no_model_may_turn_a_say_round(original, reworded, kept):
+    assert keeps_meaning(reworded, original, "en", every_word=False) is kept
+
+
+def test_a_brief_must_leave_the_model_room_to_talk():
+    small, large = SmallMind(None, "", None), EndpointMind(None, "", 4096)
+    assert small.too_long(Brief("Delta", "en", "a" * 2000, "b" * 1000, "c" * 20_000)) is None
+    assert "3001 characters" in small.too_long(Brief("Delta", "en", "a" * 2000, "b" * 1000, topics="c"))
+    assert large.too_long(Brief("Delta", "en", context="c" * 9000)) is None
+    assert "--llm-window-tokens" in large.too_long(Brief("Delta", "en", context="c" * 10_000))
 
 
 def test_a_small_model_may_not_swap_a_word_when_it_rewords():

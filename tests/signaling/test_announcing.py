@@ -28,7 +28,7 @@ async def shown(office):
 
 async def test_every_listener_hears_it_all_and_none_is_the_person(office):
     listeners = [await office.person(only_listens=True) for _ in range(2)]
-    result = await announce(office)
+    result = await announce(office, json.dumps(PARAGRAPHS))
     for _ in range(60):
         heard = [await listener.listen(0.02) for listener in listeners]
     assert (heard, result["listeners"], len(result["seqs"])) == ([ALL, ALL], 2, 2)
@@ -57,14 +57,15 @@ async def test_there_are_at_most_eight_listeners(office):
     await office.person()
 
 
-async def test_talk_pauses_an_announcement_and_only_a_stop_word_drops_it(office):
+@pytest.mark.parametrize("by", ["speak", "type"])
+async def test_talk_pauses_an_announcement_and_only_a_stop_word_drops_it(office, by):
     person = await office.person()
     await announce(office), await person.listen(0.14)
     person.speak("What is this about?")
     assert await person.listen() == f"Aa bb {ALL}"
 
     await announce(office), person.frames.clear(), await person.listen(0.14)
-    person.speak("Stop.")
+    getattr(person, by)("Stop.")
     assert await person.listen() == "Aa bb"
 
 

@@ -96,15 +96,25 @@ async def test_a_token_is_for_one_mount_which_outlasts_a_reset_and_a_wrong_path(
     assert ((await office.page())["stage"], (await get(office, f"{second}/index.html")).status) == (None, 404)
 
 
-async def test_saving_a_file_that_was_loaded_tells_the_page(office, folder):
+@pytest.mark.parametrize("name", ["css/a b.css", "late.js"])
+async def test_saving_a_file_that_the_stage_asked_for_tells_the_page(office, folder, name):
     base = await mounted(office, folder / "index.html")
-    await get(office, f"{base}/css/a%20b.css")
+    await office.http.get(f"{base}/{name}")
     async with office.socket() as socket:
-        assert (await socket.receive_json())["state"]["stage"]["saves"] == 0
-        (folder / "draft").write_text("new"), (folder / "draft").replace(folder / "css/a b.css")
+        saves = (await socket.receive_json())["state"]["stage"]["saves"]
+        (folder / "draft").write_text("new"), (folder / "draft").replace(folder / name)
         while "stage" not in (state := (await socket.receive_json())["state"]):
             pass
-    assert state["stage"]["saves"] == 1
+    assert state["stage"]["saves"] == saves + 1
+
+
+async def test_after_a_restart_the_page_is_told_to_load_the_stage_again(folder, tmp_path):
+    async with open_office(tmp_path) as office:
+        await office.tool("html", path=(folder / "index.html").as_uri())
+        before = (await office.page())["stage"]
+    async with open_office(tmp_path) as office:
+        after = (await office.page())["stage"]
+    assert before["url"] == after["url"] and before["saves"] != after["saves"]
 
 
 async def test_messages_go_both_ways_in_order_and_a_flood_is_refused(office, folder):

@@ -134,7 +134,7 @@ async def test_each_end_clears_the_blocks_and_the_history(office, mind, end):
     events = await office.events()
     assert [event["type"].split(".")[1] for event in events] == ["deactivate", "ended", "started", "activate"]
     assert events[0]["cleared"]
-    person.speak("Repeat that." if end != "reload" else "Two."), await heard(person)
+    person.speak("Repeat that."), await heard(person)
     brief, history = mind.asked[-1]
     assert (brief.context, brief.instructions, len(history), len(mind.asked)) == ("", "", 1, 2)
     assert (await office.tool("next", timeout=0))["events"][:2] == events[2:]
@@ -157,7 +157,7 @@ async def test_a_block_replaces_only_itself_and_topics_are_raised_aloud(office, 
 async def test_a_brief_past_its_limit_leaves_the_last_one(office):
     await office.tool("set", instructions="a" * 60, personality="b" * 40, context="c" * 20_000)
     for cause, blocks in (
-        (".*topics: .*101 characters.*100", {"topics": "c"}),
+        ("topics: too many", {"topics": "c"}),
         ("context: .*20000", {"context": "c" * 20_001}),
         ("context: give it", {}),
         ("room: ", {"context": "a", "room": "n1-none"}),
@@ -233,9 +233,19 @@ async def test_an_agent_takes_over_with_what_was_said_and_hands_back_when_it_lea
     assert (turn["text"], turn["agent_said"], await heard(person)) == ("Two.", ["Aa bb cc.", "Dd ee."], "")
     assert await office.events() == [{"type": "agent.deactivate", "cleared": False}]
     person.speak("Three.")
+    assert (await heard(person), turn["missed"][0]["voicebot_answer"]) == ("", REPLY)
+    await ada.call("leave")
+    assert (await heard(person), mind.asked[-1][1][-1]) == (REPLY, ("user", "Three."))
+
+
+async def test_what_was_reset_or_raised_does_not_come_back_around_an_agent(office, mind):
+    person = await office.person()
+    person.speak("One."), await heard(person), await office.tool("conversation", action="reset")
+    await office.tool("set", topics="Lunch"), await heard(person)
+    ada = await office.join()
+    assert await ada.types() == []
+    await ada.call("leave")
     assert await heard(person) == ""
-    await ada.call("leave"), person.speak("Four.")
-    assert await heard(person) == REPLY
 
 
 async def test_a_created_call_is_the_voicebots_only_once_it_is_steered(office, mind):
