@@ -22,5 +22,10 @@ def before_loading() -> None:
 def after_loading() -> None:
     # A full collection would otherwise walk every object of every library, for longer than a frame lasts.
     gc.freeze()
+    give_memory_back()
+
+
+def give_memory_back() -> None:
+    """The heap otherwise keeps what has been freed."""
     if _glibc:
         _glibc.malloc_trim(0)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, Field, PositiveFloat, SecretStr
 
+from .process import give_memory_back
 from .values import BaseUrl, Key
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ async def open_mind(settings: "Settings", scheduler: "Scheduler", stack: AsyncEx
     from ..pipeline.voicebot.small_mind import SmallMind
 
     if settings.local_llm:
-        mind = SmallMind(ModelStore(settings.cache_dir), settings.local_llm, scheduler)
+        mind = SmallMind(ModelStore(settings.cache_dir), settings.local_llm, scheduler, give_memory_back)
         try:
             await mind.fetch()
         except ModelError as error:

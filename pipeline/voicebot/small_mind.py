@@ -7,7 +7,7 @@ question are put there, and an answer that strays from them gives way to the fac
 import asyncio
 import time
 import weakref
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 
@@ -48,7 +48,9 @@ class _Models:
 class SmallMind:
     small = True
 
-    def __init__(self, store: ModelStore, name: str, scheduler: Scheduler) -> None:
+    def __init__(self, store: ModelStore, name: str, scheduler: Scheduler, tidy: Callable[[], None]) -> None:
+        """`tidy` runs after the models may have been let go."""
+        self._tidy = tidy
         self._store = store
         self._name = name
         self._scheduler = scheduler
@@ -64,6 +66,15 @@ class SmallMind:
 
     def chat(self) -> Chat:
         return _SmallChat(self, self._scheduler)
+
+    def linger(self, models: _Models | None) -> None:
+        def let_go(kept: list[_Models | None]) -> None:
+            kept.clear()
+            self._tidy()
+
+        # On a thread, since freeing so much takes longer than a frame.
+        loop = asyncio.get_running_loop()
+        loop.call_later(LINGER_S, loop.run_in_executor, None, let_go, [models])
 
     def models(self) -> _Models:
         models = self._in_use and self._in_use()
@@ -86,7 +97,7 @@ class _SmallChat:
         self._parts: tuple[Llama, Reader, Facts] | None = None
 
     def close(self) -> None:
-        asyncio.get_running_loop().call_later(LINGER_S, lambda models: None, self._models)
+        self._mind.linger(self._models)
         self._models = self._parts = None
 
     async def prepare(self, brief: Brief, history: Sequence[Message]) -> None:

@@ -110,7 +110,7 @@ def test_no_model_may_turn_a_say_round(original, reworded, kept):
 
 
 def test_a_brief_must_leave_the_model_room_to_talk():
-    small, large = SmallMind(None, "", None), EndpointMind(None, "", 4096)
+    small, large = SmallMind(None, "", None, None), EndpointMind(None, "", 4096)
     assert small.too_long(Brief("Delta", "en", "a" * 2000, "b" * 1000, "c" * 20_000)) is None
     assert "3001 characters" in small.too_long(Brief("Delta", "en", "a" * 2000, "b" * 1000, topics="c"))
     assert large.too_long(Brief("Delta", "en", context="c" * 9000)) is None
