@@ -4,6 +4,7 @@ import pytest
 from sayline.benchmarks import corpus
 from sayline.benchmarks.report import Result, table
 from sayline.benchmarks.scoring import word_errors
+from sayline.benchmarks.voicebot import verdict
 from sayline.cli.settings import UsageError
 from sayline.pipeline.engines.silero import Silero
 
@@ -39,3 +40,15 @@ def test_the_table_has_our_ratio_to_the_peer():
     results = {"us": Result({"wait, median (ms)": 500, "clips": 3}), "peer": Result({"wait, median (ms)": 2000})}
     rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in table(results).splitlines()]
     assert rows[2:] == [["wait, median (ms)", "500", "2000", "0.25"], ["clips", "3", "-", ""]]
+
+
+def test_an_answer_is_invented_unless_it_is_right_a_refusal_or_a_fact_word_for_word():
+    answers = [
+        "It is in FRANKFURT.",
+        "I don't know.",
+        "",
+        "Three tests are failing.",
+        "Three tests are failing. In Rome.",
+    ]
+    verdicts = ["right", "declined", "declined", "beside the point", "invented"]
+    assert [verdict(answer, "frankfurt") for answer in answers] == verdicts

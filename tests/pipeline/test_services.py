@@ -268,7 +268,7 @@ async def test_a_stream_that_fails_midway_is_not_begun_again(mock, kind, then, c
     with pytest.raises(ServiceError, match=cause):
         async for _ in steps(engine):
             heard.set()
-            engine.service._timeout_s = 0.1 if then is hang else 20
+            engine.service._timeout = Timeout(0.1 if then is hang else 20)
     assert len(mock.asked) == 1
 
 
