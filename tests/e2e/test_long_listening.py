@@ -54,7 +54,7 @@ def test_a_quiet_word_after_a_loud_voice_is_heard(scene):
 def test_a_three_minute_monologue_is_whole_and_leaves_only_a_short_tail_to_recognise(scene):
     # Eight sentences, over and over: synthesis would take longer than the rest of the test.
     texts = [text for text, _ in zip(sentences(), range(8), strict=False)] * 11
-    parts = [np.concatenate([speech(text, AGENT_VOICE), silence(0.2)]) for text in texts]
+    parts = [np.concatenate([speech(text, AGENT_VOICE), silence(0.25)]) for text in texts]
     assert sum(map(len, parts)) > 180 * RATE_HZ
 
     play(scene, *parts, silence(3))
