@@ -82,7 +82,7 @@ class Conversing:
             self._log.append(ev.VoicebotTook(active))
         self._keep_chat(self.on_call and (active or bool(self._pages)))
         # Not to someone who has already talked with an agent here.
-        if active or call.present:
+        if call.present:
             first, self._greeted_visit = self._greeted_visit != call.visit_seq, call.visit_seq
             if begins and self._has_new_topics:
                 self._raise_topics()

@@ -6,11 +6,10 @@ from typing import Any, cast
 import numpy as np
 import soxr
 
-from .ports import SPOKEN_RATE_HZ, Chunk, Pcm
+from .ports import SILENT_BELOW, SPOKEN_RATE_HZ, Chunk, Pcm
 from .service import WrongAnswer
 from .word_ends import at_slowest_pace, spread_over
 
-SILENT_BELOW = 0.01
 # Kept in front of the first audible sample. These voices have softer onsets than Piper's.
 LEAD_SAMPLES = round(0.03 * SPOKEN_RATE_HZ)
 # A first packet may hold a few milliseconds. Played at once, it would be a click and then a gap.

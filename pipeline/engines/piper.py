@@ -19,7 +19,7 @@ from piper.phoneme_ids import phonemes_to_ids
 from piper.phonemize_espeak import EspeakPhonemizer
 
 from .onnx_session import OnnxSession
-from .ports import SPOKEN_RATE_HZ, Chunk, ModelError, Pcm
+from .ports import SILENT_BELOW, SPOKEN_RATE_HZ, Chunk, ModelError, Pcm
 
 # A frame is about 12 ms. The first chunk is short, to start soon; later ones waste less on overlap.
 FIRST_CHUNK_FRAMES = 32
@@ -28,7 +28,6 @@ CHUNK_FRAMES = 96
 OVERLAP_FRAMES = 12
 # Piper's own peak normalisation needs the whole sentence, so each voice gets one gain for this level.
 LEVEL_RMS = 0.1
-SILENT_BELOW = 0.01
 # Kept in front of the first audible sample and behind the last, for a soft consonant's sake.
 LEAD_S, TAIL_S = 0.01, 0.07
 CALIBRATION = "One, two, three, four. Alfa, bravo, delta, echo, hotel, india."

@@ -18,6 +18,8 @@ Steps = Iterator[T] | AsyncGenerator[T]
 
 HEARD_RATE_HZ = 16_000
 SPOKEN_RATE_HZ = 24_000
+# Of a synthesiser's samples.
+SILENT_BELOW = 0.01
 WINDOW_SAMPLES = 512
 WINDOW_S = WINDOW_SAMPLES / HEARD_RATE_HZ
 # Each speaker in a call has a seat, and each seat a voice. Agents count from 0.
