@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -156,8 +157,8 @@ class Line:
             self.conversation.set_lang(lang)
             self.log.append(ev.LanguageChanged(lang))
 
-    def typed(self, text: str, permission: int | None) -> None:
-        """`permission` is the request that the page showed when it was sent."""
+    def typed(self, text: str, permission: int | None, decisions: Sequence[str] | None = None) -> None:
+        """`permission` and `decisions` are what the page showed when it was sent."""
         if not self.permissions.typed(text, permission):
             self.conversation.typed(text)
 

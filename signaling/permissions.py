@@ -58,6 +58,11 @@ class Permissions:
         if left_open := log.call.permission:
             log.append(ev.PermissionClosed(left_open, "withdrawn"))
 
+    @property
+    def behind(self) -> int:
+        """How many wait for the one on show."""
+        return max(0, len(self._waiting) - 1)
+
     async def ask(self, request: Request, wait_s: float, running: Callable[[], bool]) -> ev.PermissionOutcome:
         """Cancelling it withdraws the request."""
         if len(self._waiting) >= MAX_WAITING:

@@ -48,6 +48,7 @@ export let state = {
   feeds: {},
   cards: [],
   decisions: [],
+  pinned: null,
   permission: null,
   panel: null,
   latency: null,

@@ -1,5 +1,5 @@
-// Decisions: all of them in their panel, and one pinned above the dock.
-// A tap must land on what the person has read, so a new decision never moves another.
+// Decisions: all of them in their panel, and the one that was last read aloud pinned above the dock.
+// An answer must land on what the person has read, so a decision that has only just come into place takes none.
 
 import { colourOf, listen, socket, state } from "./call.js";
 import { element, make, showList } from "./dom.js";
@@ -14,8 +14,10 @@ import { t } from "./strings.js";
 // Buttons that have only just come under a finger take no tap for this long.
 const SETTLE_MS = 600;
 
-/** It stays for as long as it is open. @type {Decision | undefined} */
+/** @type {Decision | undefined} */
 let pinned;
+/** When an agent last put another decision in the place of the pinned one. */
+let swappedAt = Number.NEGATIVE_INFINITY;
 let panelWasOpen = false;
 let settling = 0;
 
@@ -27,6 +29,20 @@ export function verdictText({ number, choice, option }) {
 /** @param {{options: string[]}} decision */
 export function optionsOf({ options }) {
   return options.length ? options : [t("yes"), t("no")];
+}
+
+/** The open decisions that the person can see, and whether they have had the time to. */
+export function decisionsOnShow() {
+  const cards = /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".decision[data-state=open]"));
+  const ids = [...cards].filter(isInSight).map((card) => card.dataset.id ?? "");
+  return { ids, settled: performance.now() - swappedAt >= SETTLE_MS };
+}
+
+/** @param {HTMLElement} card Hidden, covered and scrolled away all come out the same. */
+function isInSight(card) {
+  const { left, top, width, height } = card.getBoundingClientRect();
+  const at = (/** @type {number} */ share) => document.elementFromPoint(left + width / 2, top + height * share);
+  return [0.05, 0.25, 0.5, 0.75, 0.95].some((share) => card.contains(at(share)));
 }
 
 function settle() {
@@ -52,7 +68,8 @@ function option(decision, text, choice) {
   button.ariaDisabled = String(decision.state !== "open" || settling > 0);
   button.onclick = () => {
     if (button.ariaDisabled === "true") return;
-    if (!socket.send({ type: "decide", id: decision.id, choice })) warn("notSent");
+    if (socket.send({ type: "decide", id: decision.id, choice })) settle();
+    else warn("notSent");
   };
   return button;
 }
@@ -75,7 +92,7 @@ function build(decision) {
     make("p", "question", decision.question),
     options,
   );
-  sheet.dataset.state = decision.state;
+  Object.assign(sheet.dataset, { state: decision.state, id: decision.id });
   return sheet;
 }
 
@@ -100,8 +117,12 @@ listen({
 
 onRedraw(() => {
   const open = state.decisions.filter((decision) => decision.state === "open");
-  const next = open.find(({ id }) => id === pinned?.id) ?? open.at(-1);
-  if (next && next.id !== pinned?.id) settle();
+  const next = open.find(({ id }) => id === state.pinned);
+  if (next && next.id !== pinned?.id) {
+    settle();
+    const before = state.decisions.find(({ id }) => id === pinned?.id);
+    if (before && before.state !== "answered") swappedAt = performance.now();
+  }
   pinned = next;
   const rest = open.filter((decision) => decision !== pinned);
   /** @type {(decision: Decision) => [string, ...unknown[]]} */

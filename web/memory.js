@@ -50,7 +50,7 @@ export const tab = remembered(() => sessionStorage, `sayline:${room}`, {
   silenced: false,
   draft: "",
   /** Typed, and not yet back as a turn. `after` is the time of the last turn before it. */
-  outbox: /** @type {{text: string, after: number, permission?: number}[]} */ ([]),
+  outbox: /** @type {{text: string, after: number, permission?: number, decisions: string[]}[]} */ ([]),
   panel: "",
   panelSeq: 0,
   /** The address of the last stage that was brought to the front. */

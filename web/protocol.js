@@ -55,6 +55,7 @@
  * @property {number} expires_at
  * @property {boolean} by_voice Whether speech can grant it.
  * @property {"allowed" | "denied" | null} heard What a spoken word will decide, unless the person goes on.
+ * @property {number} behind How many more wait.
  */
 
 /**
@@ -88,6 +89,7 @@
  * @property {Record<string, {text: string, at: number}[]>} feeds
  * @property {Card[]} cards
  * @property {Decision[]} decisions
+ * @property {string | null} pinned The decision that was last read aloud, which a spoken answer goes to.
  * @property {Permission | null} permission
  * @property {{name: "cards" | "board" | "log" | "decisions" | "none", seq: number} | null} panel
  * @property {{total_ms: number, stages_ms: Partial<Record<Stage, number>>} | null} latency
@@ -97,7 +99,8 @@
 
 /**
  * @typedef {{at: number} & (
- *   | {type: "turn", text: string, continues: boolean, by: string, addressed_to: string[], decided?: Decided}
+ *   | {type: "turn", text: string, continues: boolean, by: string, addressed_to: string[], decided?: Decided,
+ *       incomplete?: boolean}
  *   | {type: "joined", agent: string, label: string, seat: number}
  *   | {type: "left", agent: string}
  *   | {type: "say", seq: number, agent: string, text: string, kind: string}

@@ -1,6 +1,7 @@
 // The box to type in. A message is kept until it comes back as a turn, and sent again if its socket dies first.
 
 import { listen, socket } from "./call.js";
+import { decisionsOnShow } from "./decisions.js";
 import { element, make, showList } from "./dom.js";
 import { tab } from "./memory.js";
 import { answerable } from "./permission.js";
@@ -18,11 +19,14 @@ const MAX_CHARS = 4000;
 const sent = new Set();
 let lastTurnAt = 0;
 let replayed = false;
+/** The decisions on show at the message's first letter. One that came later is not what it answers. */
+let begunUnder = /** @type {string[] | null} */ (null);
 
 function flush() {
   for (const message of tab.outbox) {
-    const { text, permission } = message;
-    if (replayed && !sent.has(message) && socket.send({ type: "typed", text, permission })) sent.add(message);
+    const { text, permission, decisions } = message;
+    if (!replayed || sent.has(message)) continue;
+    if (socket.send({ type: "typed", text, permission, decisions })) sent.add(message);
   }
 }
 
@@ -73,6 +77,7 @@ onRedraw(() => {
 box.value = tab.draft;
 box.oninput = () => {
   tab.draft = box.value;
+  begunUnder = box.value ? (begunUnder ?? decisionsOnShow().ids) : null;
 };
 box.onkeydown = (event) => {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
@@ -85,7 +90,10 @@ form.onsubmit = (event) => {
   if (!text) return;
   if (Array.from(text).length > MAX_CHARS) return warn("tooLong");
   clearWarning("tooLong");
-  tab.outbox = [...tab.outbox, { text, after: lastTurnAt, permission: answerable() }];
+  const { ids, settled } = decisionsOnShow();
+  const decisions = settled ? ids.filter((id) => begunUnder?.includes(id) ?? true) : [];
+  begunUnder = null;
+  tab.outbox = [...tab.outbox, { text, after: lastTurnAt, permission: answerable(), decisions }];
   box.value = tab.draft = "";
   flush();
   redraw();

@@ -12,6 +12,7 @@ from .steering import Steering
 FEED_LINES = 15
 CARDS_KEPT = 20
 MISSED_KEPT = 200
+DEPARTED_KEPT = 8
 HOUR_S = 3600
 
 
@@ -102,6 +103,8 @@ class Call:
     agents: dict[str, Agent] = field(default_factory=dict[str, Agent])
     ended_agents: dict[str, Agent] = field(default_factory=dict[str, Agent])
     """Those that were in the call when it ended. They may have events left to read."""
+    departed: deque[Agent] = field(default_factory=lambda: deque(maxlen=DEPARTED_KEPT))
+    """Those that left this visit with a board or a feed, which the person may still want to read."""
     sessions: dict[str, Agent] = field(default_factory=dict[str, Agent])
     """Both kinds, by the hash of their session."""
     says: PendingSays = field(default_factory=PendingSays)
@@ -203,6 +206,7 @@ class Call:
                 self.permission = entry.seq
             case ev.PermissionClosed():
                 self.permission = None
+                self.decisions.uncovered()
             case ev.PassedOn(agent, turn=turn):
                 self._ask(self.agents[agent], entry, turn)
             case ev.StageMounted(path):
@@ -243,7 +247,7 @@ class Call:
             self.missed.append(ev.Entry(moved.say, say.queued_at, say.queued))
         self.warned_of_end |= say.queued.kind == "warning" and moved.state == "spoken"
         self.says.move(moved)
-        self.decisions.say_moved(say.queued, moved)
+        self.decisions.say_moved(entry.seq, say.queued, moved)
 
     def holder_of(self, label: str) -> Agent | None:
         return next((agent for agent in self.agents.values() if agent.label.casefold() == label.casefold()), None)
@@ -266,6 +270,8 @@ class Call:
     def _leave(self, agent: Agent) -> None:
         del self.sessions[agent.session_hash]
         self.unclaimed_from = agent.cursor
+        if agent.board or agent.feed:
+            self.departed.append(agent)
         self.decisions.agent_left(agent.id)
         if self.in_focus == agent.id:
             self.in_focus = next(iter(self.agents), None)
@@ -286,6 +292,7 @@ class Call:
             self.visit_seq = self.unclaimed_from = self.seq
             self.panel, self.decisions, self.latency = None, Decisions(), Latency()
             self.cards.clear()
+            self.departed.clear()
             if detail == "hung_up":
                 self.missed.clear()
         else:

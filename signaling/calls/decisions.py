@@ -20,6 +20,8 @@ class Decision:
     """The say that reads it aloud."""
     heard: bool = False
     """Its question has been read out."""
+    read_at: int = 0
+    """Where in the log its reading last began."""
     talked_past: bool = False
     """Another question was asked after it, or another agent spoke, and a bare "yes" belongs to that."""
     talked_on: bool = False
@@ -41,10 +43,17 @@ class Decisions:
     before_last_turn: list[Decision] = field(default_factory=list[Decision])
     """What `read_aloud` was then, for a turn that continues it."""
     closed_by_last_turn: Decision | None = None
+    asked_over: bool = False
+    """The last question since the last turn was no decision, and a bare "yes" belongs to that."""
 
     @property
     def open(self) -> list[Decision]:
         return [decision for decision in self.by_id.values() if decision.state == "open"]
+
+    @property
+    def pinned(self) -> Decision | None:
+        """The one that the page shows: the last to be read aloud, or else the next."""
+        return max(self.open, key=lambda decision: decision.read_at, default=None)
 
     def ask(self, seq: int, asked: ev.DecisionAsked, label: str) -> Decision:
         self.count = asked.number
@@ -53,9 +62,13 @@ class Decisions:
         decision = self.by_id[id_of(seq)] = Decision(id_of(seq), asked, label)
         return decision
 
-    def say_moved(self, say: ev.SayQueued, moved: ev.SayMoved) -> None:
+    def say_moved(self, seq: int, say: ev.SayQueued, moved: ev.SayMoved) -> None:
         decision = self.by_id.get(say.decision or "")
         if moved.state == "speaking" and say.kind != "repeat":
+            if decision:
+                decision.read_at, self.asked_over = seq, False
+            elif "?" in say.text:
+                self.asked_over = True
             for earlier in self.read_aloud:
                 earlier.talked_on = earlier is not decision
                 asks = decision or "?" in say.text or say.kind == "permission"
@@ -71,8 +84,13 @@ class Decisions:
             self.before_last_turn = self.read_aloud
         elif (closed := self.closed_by_last_turn) and closed.state == "answered":
             closed.state, closed.answer, closed.by = "open", None, None
-        self.read_aloud = []
+        self.read_aloud, self.asked_over = [], False
         self.closed_by_last_turn = self.settle(turn.answer, turn.by) if turn.answer else None
+
+    def uncovered(self) -> None:
+        """A permission request that lay over them has gone. A "yes" that comes too late for it is not for them."""
+        for decision in (*self.read_aloud, *self.before_last_turn):
+            decision.talked_past = True
 
     def settle(self, answer: ev.Answer, by: Literal["tap", "voice", "typed"]) -> Decision | None:
         """An `other` may be about something else, so it leaves the decision open."""

@@ -71,6 +71,10 @@ class Forgot:
 @dataclass(frozen=True)
 class Ended:
     detail: EndDetail
+    unread: tuple[int, ...] = ()
+    """Turns that were kept for an agent that never came, in this visit or an earlier one."""
+    cut_off: tuple[int, ...] = ()
+    """Announcements that the end cut short."""
 
 
 @dataclass(frozen=True)
@@ -127,6 +131,8 @@ class Turn:
     """Their labels, and the voicebot's name."""
     answer: Answer | None = None
     voicebot_answer: str | None = None
+    incomplete: bool = False
+    """Some of its speech could not be recognised."""
 
     @property
     def addressees(self) -> tuple[str, ...]:
@@ -149,6 +155,8 @@ class SayQueued:
     id: str | None = None
     decision: str | None = None
     """The one that it reads aloud."""
+    held: bool = False
+    """It was written without knowing of a turn, and is never played."""
 
     @property
     def asked_for(self) -> bool:

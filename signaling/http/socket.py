@@ -95,8 +95,8 @@ class Sockets:
             match tap:
                 case taps.HangUp():
                     await line.hang_up()
-                case taps.Typed(text=typed, permission=permission):
-                    self._board.line_of(line.log).typed(typed, permission)
+                case taps.Typed(text=typed, permission=permission, decisions=decisions):
+                    self._board.line_of(line.log).typed(typed, permission, decisions)
                 case taps.TalkKey(down=down):
                     line.conversation.talk_key(down)
                 case taps.Patience(patience=patience):

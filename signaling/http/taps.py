@@ -18,6 +18,8 @@ class Typed(BaseModel):
     text: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_TYPED_CHARS)]
     permission: int | None = None
     """The request that was on show, so that an "Allow" that comes late cannot grant another."""
+    decisions: list[str] | None = Field(default=None, max_length=100)
+    """Those that were on show for as long as it was being typed."""
 
 
 class TalkKey(BaseModel):

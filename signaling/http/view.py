@@ -38,7 +38,8 @@ def state(board: Switchboard, line: Line) -> Json:
         "feeds": {a.id: [{"text": text, "at": at} for at, text in a.feed] for a in agents if a.feed},
         "cards": [_card(call.room, card) for card in call.cards],
         "decisions": [_decision(decision) for decision in call.decisions.by_id.values()],
-        "permission": line.permissions.shown and _permission(line.permissions.shown),
+        "pinned": call.decisions.pinned and call.decisions.pinned.id,
+        "permission": line.permissions.shown and _permission(line.permissions.shown, line.permissions.behind),
         "panel": call.panel and {"seq": call.panel[0], "name": call.panel[1]},
         "paused": call.steering.state == "paused",
         "conversing": line.conversing.on_call,
@@ -92,7 +93,7 @@ def _decision(decision: Decision) -> Json:
     }
 
 
-def _permission(shown: Shown) -> Json:
+def _permission(shown: Shown, behind: int) -> Json:
     request = shown.request
     return {
         "id": shown.seq,
@@ -103,6 +104,7 @@ def _permission(shown: Shown) -> Json:
         "expires_at": shown.expires_at,
         "by_voice": shown.consent.may_hear_allow,
         "heard": shown.consent.heard,
+        "behind": behind,
     }
 
 
@@ -122,6 +124,8 @@ def event(entry: ev.Entry) -> Json | None:
     match entry.event:
         case ev.Turn(text, continues=continues, by=by, addressed_to=labels, answer=answer):
             shown = {"type": "turn", "text": text, "continues": continues, "by": by, "addressed_to": labels}
+            if entry.event.incomplete:
+                shown |= {"incomplete": True}
             if answer and answer.verdict != "other":
                 shown |= {"decided": {"number": answer.number, "choice": answer.choice, "option": answer.option}}
         case ev.AgentJoined(agent, label, seat=seat):
