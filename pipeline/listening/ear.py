@@ -17,7 +17,7 @@ from ..engines.scheduler import Urgency
 from .echo import EchoGate
 from .pitch import pitch_credit
 from .steady_detector import SteadyDetector
-from .turns import LASTS_ABOVE, Abandon, Recognise, SoundEnded, SoundStarted, TurnFinder, WordsSoFar
+from .turns import LASTS_ABOVE, Abandon, Heard, Recognise, SoundEnded, SoundStarted, TurnFinder, WordsSoFar
 
 # The person's first sounds may drown in the echo, so the newest windows of it are kept for recognition.
 ECHO_KEPT_WINDOWS = 3
@@ -53,6 +53,7 @@ class Ear:
         self._echo_run = 0
         self._found_words = False
         self._draft_start, self._draft = 0, ""
+        self._outcomes: deque[Heard] = deque()
         self._recognising: dict[Recognise, asyncio.Task[None]] = {}
 
     def hear(self, pcm: Pcm, at: float) -> None:
@@ -74,6 +75,14 @@ class Ear:
         self.finder.tick(now)
         self._act()
 
+    def give_up(self) -> None:
+        """Stops waiting for recognition. Nothing that was heard until now can surface later."""
+        self.finder.give_up(time.monotonic())
+        self._unread, self._draft = self._unread[:0], ""
+        self._act()
+        for task in self._recognising.values():
+            task.cancel()
+
     def want_guesses(self, for_show: bool, says_wait: bool, say_sounds: bool) -> None:
         """Where each costs money, only those are made that decide whether a say may sound."""
         if self._engines.guesses_for_show:
@@ -82,8 +91,10 @@ class Ear:
             self.finder.guessing = say_sounds or (says_wait and not self._found_words)
 
     def _act(self) -> None:
-        for outcome in self.finder.take_outcomes():
-            match outcome:
+        # Whoever gets a report may call back at once, and must not overtake the outcomes that still wait.
+        self._outcomes += self.finder.take_outcomes()
+        while self._outcomes:
+            match outcome := self._outcomes.popleft():
                 case Recognise(start, end):
                     pcm = np.concatenate(list(islice(self._windows, start - self._first, end - self._first)))
                     task = self._recognising[outcome] = self._tasks.create_task(self._recognise(outcome, pcm))

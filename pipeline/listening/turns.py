@@ -4,6 +4,7 @@ Positions count windows. A turn is recognised whole, again after each pause, bec
 on their own have nearly twice the errors. Only a long turn is settled piece by piece.
 """
 
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -92,6 +93,8 @@ class SoundEnded:
     quiet_until: float = 0.0
     timing: Timing | None = None
     doubtful: bool = False
+    incomplete: bool = False
+    """Some of the turn's speech could not be recognised."""
 
 
 Heard = SoundStarted | Recognise | Abandon | WordsSoFar | SoundEnded
@@ -104,6 +107,8 @@ class _Sound:
     sure: int = 0
     guessed_to: int = 0
     announced: bool = False
+    final: bool = False
+    """The person has hung up, so there is nothing to wait for."""
 
     @property
     def may_be_speech(self) -> bool:
@@ -122,6 +127,7 @@ class _Turn:
     delivered: Recognise | None = None
     """The last piece as it stood when the turn was delivered."""
     delivered_sound_at: float = 0.0
+    words_so_far: str = ""
 
 
 class TurnFinder:
@@ -177,7 +183,8 @@ class TurnFinder:
                 self._ask(max(turn.start, sound.start), request.guess, now)
             elif not self._is_noise(sound, turn, request):
                 self._announce(sound)
-                self._outcomes.append(WordsSoFar(self._text(turn, request)))
+                turn.words_so_far = self._text(turn, request)
+                self._outcomes.append(WordsSoFar(turn.words_so_far))
             elif request.guess and request.end - sound.start >= GIVE_UP_AFTER and not self._key_down:
                 # The floor is given back, but we go on listening: words may have begun since.
                 self._dismiss(sound)
@@ -192,6 +199,27 @@ class TurnFinder:
         self._released_at = now if self._key_down and not down and self._sound else None
         self._key_down = down
 
+    def finish(self, now: float) -> None:
+        """No more audio comes. What is left is recognised at once, and delivered with no wait."""
+        self._key_down, self._released_at = False, None
+        if self._sound:
+            self._sound.final = True
+            # Words may have begun since it was dismissed as a noise.
+            self._announce(self._sound)
+            self.tick(now)
+
+    def give_up(self, now: float) -> None:
+        """Ends an open sound with the words known so far, and forgets the turn."""
+        sound, turn = self._sound, self._turn
+        self._abandon()
+        if sound and turn and sound.announced:
+            settled = " ".join(piece.result.text for piece in turn.pieces if piece.result and piece.result.text)
+            text = max(turn.words_so_far, settled, key=len)
+            timing = Timing(0.0, now - self._voiced_at, 0.0)
+            self._outcomes.append(SoundEnded(text, turn.delivered is not None, now, timing, incomplete=True))
+        self._sound = self._turn = self._released_at = None
+        self._key_down, self._used_to = False, self._position
+
     def answered(self) -> None:
         """Whatever comes next does not continue the last turn."""
         if self._sound is None and self._turn:
@@ -204,6 +232,8 @@ class TurnFinder:
                 self.answered()
             return
         quiet_s = (self._position - self._voiced_to) * WINDOW_S + max(0.0, now - self._window_at - LATE_AUDIO_S)
+        if sound.final:
+            quiet_s = math.inf
         if self._position - turn.start >= MAX_PIECE:
             self._cut(turn, now)
         if quiet_s < PAUSE * WINDOW_S:
@@ -260,7 +290,9 @@ class TurnFinder:
             self._end_as_noise(sound, turn)
             return
         text = self._text(turn, last)
-        if self._released_at is not None:
+        if sound.final:
+            wait = Wait(0.0, 0.0)
+        elif self._released_at is not None:
             wait = Wait(0.0, 0.0)
             if now - self._released_at < RELEASE_S:
                 return

@@ -26,10 +26,25 @@ class Room:
             self.finder.window(probability, self.now)
             self.collect(kept)
             while self.pending and self.pending[0].asked_at + self.recognition_s <= self.now:
-                request, kept = self.pending.pop(0), self.finder.keep_from
-                words = [word for word in self.tape[request.start : request.end] if word]
-                self.finder.recognised(request, self.recognise(words), self.now)
-                self.collect(kept)
+                self.answer()
+
+    def answer(self):
+        request, kept = self.pending.pop(0), self.finder.keep_from
+        words = [word for word in self.tape[request.start : request.end] if word]
+        self.finder.recognised(request, self.recognise(words), self.now)
+        self.collect(kept)
+
+    def hang_up(self):
+        """No time passes, and no audio comes."""
+        kept = self.finder.keep_from
+        self.finder.finish(self.now)
+        self.collect(kept)
+        while self.pending:
+            self.answer()
+
+    def give_up(self):
+        self.finder.give_up(self.now)
+        self.collect(0)
 
     def collect(self, kept):
         for outcome in self.finder.take_outcomes():
@@ -256,3 +271,47 @@ def test_audio_that_is_held_up_is_no_pause():
     room.speak("server.")
     room.pause(3)
     assert room.turns == [("please start the server.", False)]
+
+
+@pytest.mark.parametrize("key_down", [False, True])
+def test_hanging_up_delivers_an_unfinished_sentence_at_once_and_later_turns_wait_as_before(key_down):
+    room = Room(patience=4.0)
+    room.finder.talk_key(key_down, room.now)
+    room.speak("Rename it and")
+    room.hang_up()
+    assert room.turns == [("Rename it and", False)]
+
+    room.give_up()
+    room.speak("Test it and"), room.pause(4)
+    assert room.turns[1:] == []
+    room.pause(2)
+    assert room.turns[1:] == [("Test it and", False)]
+
+
+def test_hanging_up_recognises_words_that_began_in_a_dismissed_noise():
+    room = Room()
+    room.finder.guessing = True
+    room.sound(2.2, 0.6), room.speak("Stop.")
+    assert (room.started, len(room.ended)) == (1, 1)
+    room.finder.finish(room.now)
+    room.collect(0)
+    assert (room.started, len(room.ended)) == (2, 1)
+    room.hang_up()
+    assert room.turns == [("Stop.", False)]
+
+
+def test_giving_up_delivers_the_words_so_far_as_incomplete_and_nothing_later():
+    room = Room()
+    room.finder.guessing = True
+    room.speak("Delete all the branches")
+    room.give_up()
+    room.pause(5)
+    assert [(ended.text, ended.incomplete) for _, ended in room.ended] == [("Delete all the", True)]
+
+
+def test_hanging_up_and_giving_up_in_silence_report_nothing():
+    room = Room()
+    room.speak("Is it done?"), room.pause(1)
+    room.hang_up(), room.give_up()
+    room.speak("Hello?"), room.pause(1)
+    assert [(ended.text, ended.continues) for _, ended in room.ended] == [("Is it done?", False), ("Hello?", False)]
