@@ -62,6 +62,11 @@ export class AudioLink {
     return this.#fallback.carries;
   }
 
+  /** @returns {string[]} */
+  get connections() {
+    return [...this.#names];
+  }
+
   /** @param {string | null} connection */
   made(connection) {
     return this.#names.has(connection);

@@ -9,7 +9,7 @@ import { warn } from "./problem.js";
 import { onRedraw, redraw } from "./redraw.js";
 import { t } from "./strings.js";
 
-/** @import { Agent } from "./protocol.js" */
+/** @import { Member } from "./protocol.js" */
 
 // The server lets one request through in this time.
 const ASK_AGAIN_MS = 8000;
@@ -44,9 +44,8 @@ function questions(faq) {
   return faq.length > 0 && make("div", "faq", make("h4", "", t("faq")), make("dl", "", ...rows));
 }
 
-/** @param {Agent} agent */
-function build(agent) {
-  const board = state.boards[agent.id];
+/** @param {Member} agent */
+function askButton(agent) {
   const waiting = asked.has(agent.id);
   const ask = make(
     "button",
@@ -56,11 +55,23 @@ function build(agent) {
   );
   ask.ariaDisabled = String(waiting);
   ask.onclick = () => askForUpdate(agent.id);
+  return ask;
+}
+
+/** @param {Member} agent */
+function hasLeft(agent) {
+  return state.departed.includes(agent);
+}
+
+/** @param {Member} agent */
+function build(agent) {
+  const board = state.boards[agent.id];
+  const corner = hasLeft(agent) ? make("p", "has-left", t("hasLeft")) : askButton(agent);
   const name = make("div", "board-name", make("h3", "", agent.label), board && age(board.at));
   const sheet = make(
     "article",
     `sheet board ${colourOf(agent.id)}`,
-    make("div", "board-head", avatar(agent), name, ask),
+    make("div", "board-head", avatar(agent), name, corner),
   );
   if (board) {
     const lists = make("div", "checklists", checklist("open", board.open), checklist("done", board.done));
@@ -75,5 +86,8 @@ function build(agent) {
 
 onRedraw(() => {
   const list = element("board-list", HTMLElement);
-  showList(list, state.agents, ({ id, label }) => [id, label, state.boards[id], asked.has(id)], build);
+  const owners = [...state.agents, ...state.departed.filter(({ id }) => state.boards[id])];
+  /** @type {(agent: Member) => [string, ...unknown[]]} */
+  const describe = (agent) => [agent.id, agent.label, state.boards[agent.id], asked.has(agent.id), hasLeft(agent)];
+  showList(list, owners, describe, build);
 });

@@ -9,16 +9,18 @@ import { setLanguage, t } from "./strings.js";
 /**
  * @typedef {object} News
  * @property {CallEvent[]} events
+ * @property {CallEvent[]} [preview] The newest events, ahead of a long replay.
  * @property {unknown[]} posts
  * @property {State} before
- * @property {boolean} first The socket is new, and the events start from the beginning.
+ * @property {boolean} first The socket is new.
+ * @property {boolean} afresh Its events start from the beginning of the visit, not where the last socket's stopped.
  * @property {boolean} past It is part of the replay, so nothing in it has just happened.
  * @property {boolean} caughtUp
  *
  * @typedef {object} Listener
  * @property {(news: News) => void} [news]
  * @property {() => void} [lost] The socket has died, so who speaks is no longer known.
- * @property {(error: string, tap: string) => void} [refused]
+ * @property {(error: string, tap: string, id?: string) => void} [refused]
  * @property {(why: import("./strings.js").Phrase) => void} [gone]
  */
 
@@ -28,6 +30,7 @@ const SEATS = 6;
 /** @type {State} */
 export let state = {
   home: false,
+  visit: null,
   lang: document.documentElement.lang,
   langs: [],
   connection: null,
@@ -44,6 +47,7 @@ export let state = {
   stage: null,
   speaking: null,
   agents: [],
+  departed: [],
   boards: {},
   feeds: {},
   cards: [],
@@ -66,14 +70,15 @@ export const socket = new CallSocket({
   opened() {
     first = past = true;
   },
-  updated({ now, caught_up: caughtUp, state: changes, events, posts }) {
+  updated({ now, caught_up: caughtUp, state: changes, events, preview, posts, resumed }) {
     const before = state;
     state = { ...state, ...changes };
     clockOffsetS = now - Date.now() / 1000;
-    for (const event of events) if (event.type === "joined") everJoined.set(event.agent, event);
-    for (const agent of state.agents) everJoined.set(agent.id, agent);
+    for (const event of events.concat(preview ?? [])) if (event.type === "joined") everJoined.set(event.agent, event);
+    for (const agent of [...state.departed, ...state.agents]) everJoined.set(agent.id, agent);
     setLanguage(state.lang);
-    for (const listener of listeners) listener.news?.({ events, posts, before, first, past, caughtUp });
+    const news = { events, preview, posts, before, first, afresh: first && !resumed, past, caughtUp };
+    for (const listener of listeners) listener.news?.(news);
     first = false;
     past = !caughtUp;
     redraw();
@@ -83,8 +88,8 @@ export const socket = new CallSocket({
     for (const listener of listeners) listener.lost?.();
     redraw();
   },
-  refused(error, tap) {
-    for (const listener of listeners) listener.refused?.(error, tap);
+  refused(error, tap, id) {
+    for (const listener of listeners) listener.refused?.(error, tap, id);
     redraw();
   },
   gone(why) {

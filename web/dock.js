@@ -9,6 +9,7 @@ import {
   goOn,
   hangUp,
   inCall,
+  lacksMicrophone,
   listening,
   over,
   overSocket,
@@ -16,8 +17,10 @@ import {
   pressTalkKey,
   start,
   startListening,
+  startTyping,
   stopListening,
   talkKeyDown,
+  typingOnly,
 } from "./presence.js";
 import { warn } from "./problem.js";
 import { onRedraw } from "./redraw.js";
@@ -35,10 +38,19 @@ const joinButton = element("join", HTMLButtonElement);
 const resumeButton = element("resume", HTMLButtonElement);
 const silenceButton = element("silence", HTMLButtonElement);
 const silenceInCall = element("silence-call", HTMLButtonElement);
+const microphoneButton = element("use-microphone", HTMLButtonElement);
+const typingButton = element("start-typing", HTMLButtonElement);
 const controls = element("controls", HTMLElement);
+
+const DOUBLE_TAP_MS = 500;
+const DOUBLE_TAP_PX = 20;
+
+/** @type {{button: Element | null, x: number, y: number, at: number} | undefined} */
+let lastTap;
 
 /** @returns {{mood: string, text: string, agent?: string}} */
 function situation() {
+  if (phase === "ended" && tab.hangUp && !socket.isOpen) return { mood: phase, text: t("endedHere") };
   if (phase !== "live") return { mood: phase, text: t(phase) };
   if (state.paused) return { mood: "paused", text: t("paused") };
   if (state.speaking) {
@@ -54,12 +66,13 @@ function situation() {
   if (busy) {
     return { mood: "busy", text: t("isBusy", { label: busy.label, waiting: waitingText(busy) }), agent: busy.id };
   }
+  if (typingOnly) return { mood: "muted", text: t("typingOnly") };
   if (settings.pushToTalk && !talkKeyDown) return { mood: "muted", text: t("holdHint") };
   return isMuted() ? { mood: "muted", text: t("muted") } : { mood: "listening", text: t("listening") };
 }
 
 function isMuted() {
-  return tab.muted && !settings.pushToTalk && !listening;
+  return tab.muted && !settings.pushToTalk && !listening && !typingOnly;
 }
 
 function drawPath() {
@@ -72,7 +85,9 @@ function drawPath() {
 function drawWaysIn() {
   // The address tells before the server does.
   const home = state.home || location.pathname === "/";
-  element("ways-in", HTMLElement).hidden = inCall() || listening || over || phase === "blocked";
+  const isShut = inCall() || over || phase === "blocked" || (!home && Boolean(tab.hangUp));
+  element("ways-in", HTMLElement).hidden = isShut || listening;
+  typingButton.hidden = isShut || !lacksMicrophone;
   write(element("start-text", HTMLElement), t(state.connection && phase === "idle" ? "startHere" : "start"));
   write(element("start-hint", HTMLElement), t(home ? "startHintHome" : "startHint"));
   startButton.disabled = joinButton.disabled = !isSecureContext;
@@ -83,11 +98,26 @@ function drawWaysIn() {
 /** @param {Element | null} focused The keyboard's place is not lost with the button that was pressed. */
 function keepFocus(focused) {
   if (!dock.contains(focused) || !focused?.closest("[hidden]")) return;
-  const next = [resumeButton, talkButton, muteButton, soundButton, silenceButton].find(
+  const next = [resumeButton, talkButton, muteButton, microphoneButton, soundButton, silenceButton].find(
     (button) => !button.closest("[hidden]"),
   );
   // A space bar that is held for talking must not land on Resume.
   (next && focused !== talkButton ? next : dock).focus({ preventScroll: true });
+}
+
+/**
+ * Start and Hang up each put the other under the finger, where the second half of a double tap would land on it.
+ * @param {MouseEvent} event
+ */
+function ignoreSecondTap(event) {
+  const { target, clientX: x, clientY: y, timeStamp: at, detail } = event;
+  // A key has no place.
+  if (!detail || !(target instanceof Element)) return;
+  const button = target.closest("button");
+  const isSecond =
+    lastTap && at - lastTap.at < DOUBLE_TAP_MS && Math.hypot(x - lastTap.x, y - lastTap.y) < DOUBLE_TAP_PX;
+  if (isSecond && lastTap?.button && button !== lastTap.button) event.stopPropagation();
+  else lastTap = { button, x, y, at };
 }
 
 /** @param {() => void} enter */
@@ -109,19 +139,27 @@ onRedraw(() => {
   write(element("status", HTMLElement), parts.filter(Boolean).join(" · "));
   drawPath();
   drawWaysIn();
+  document.body.classList.toggle("typing-only", typingOnly);
   element("listener-controls", HTMLElement).hidden = !listening;
   silenceInCall.hidden = !inCall() || state.paused;
   silenceButton.ariaPressed = silenceInCall.ariaPressed = String(tab.silenced);
   resumeButton.hidden = !inCall() || !state.paused;
   controls.hidden = !inCall();
-  muteButton.hidden = settings.pushToTalk || state.paused;
+  muteButton.hidden = settings.pushToTalk || state.paused || typingOnly;
+  microphoneButton.hidden = !typingOnly || state.paused;
   muteButton.ariaPressed = String(tab.muted);
-  talkButton.hidden = !inCall() || !settings.pushToTalk || state.paused;
+  talkButton.hidden = !inCall() || !settings.pushToTalk || state.paused || typingOnly;
   element("call-over", HTMLElement).hidden = !over;
   keepFocus(focused);
 });
 
 startButton.onclick = joinButton.onclick = withSound(start);
+microphoneButton.onclick = start;
+typingButton.onclick = withSound(() => {
+  startTyping();
+  // Once it has been drawn.
+  queueMicrotask(() => element("typed", HTMLElement).focus());
+});
 listenButton.onclick = withSound(startListening);
 soundButton.onclick = withSound(goOn);
 silenceButton.onclick = silenceInCall.onclick = () => setSilenced(!tab.silenced);
@@ -132,4 +170,5 @@ muteButton.onclick = () => {
   applyMute();
 };
 element("hang-up", HTMLButtonElement).onclick = hangUp;
+dock.addEventListener("click", ignoreSecondTap, { capture: true });
 watchTalkKey(pressTalkKey);

@@ -1,13 +1,15 @@
 // What has been said in the call, as the entries of its transcript. A say enters when it starts to be spoken.
+// When the home call ends, its entries stay, and those of the next visit follow them.
 
 import { labelOf, listen, state } from "./call.js";
-import { listening, phase } from "./presence.js";
-import { onRedraw } from "./redraw.js";
 import { t } from "./strings.js";
+
+/** @import { CallEvent } from "./protocol.js" */
 
 /**
  * @typedef {object} Say
  * @property {"say"} type
+ * @property {number} seq
  * @property {number} at
  * @property {number} queuedAt
  * @property {string} agent
@@ -18,76 +20,140 @@ import { t } from "./strings.js";
  * @property {number} earlierChars Of a reply, the sentences before its latest.
  */
 
-/**
- * @typedef {Say | Exclude<import("./protocol.js").CallEvent, {type: "say" | "say_moved" | "reworded"}>} Entry
- */
+/** @typedef {Say | Exclude<CallEvent, {type: "say" | "say_moved" | "reworded" | "forgot"}>} Entry */
 
-/** @type {Entry[]} */
-export let entries = [];
-/** Entries that are new, changed or withdrawn since the transcript last drew them. @type {Set<Entry>} */
-export const touched = new Set();
-/** Those that have not finished. @type {Map<number, Say>} */
-const says = new Map();
-
-function clear() {
+class History {
+  /** It is replaced when its beginning changes. @type {Entry[]} */
   entries = [];
-  touched.clear();
-  // An announcement outlasts the visit, and enters anew when it next moves.
-  for (const [seq, say] of says) {
-    if (say.kind === "announcement") say.state = "queued";
-    else says.delete(seq);
+  /** Entries that have changed since the transcript last drew them. @type {Set<Entry>} */
+  touched = new Set();
+  /** @type {Say[]} */
+  missed = [];
+  /** The turns that no agent had got when their call ended. @type {Set<number>} */
+  unclaimed = new Set();
+  /** Whether anything was said or typed. */
+  talked = false;
+  /** Those that have not finished. @type {Map<number, Say>} */
+  #says = new Map();
+  /** The say that was sounding when the socket died. @type {Say | undefined} */
+  #stalled;
+
+  get speaking() {
+    const say = state.speaking && this.#says.get(state.speaking.seq);
+    return say?.state === "speaking" ? say : undefined;
   }
+
+  /** @param {CallEvent[]} events */
+  take(events) {
+    if (this.#stalled) this.#change(this.#stalled, { state: "speaking" });
+    this.#stalled = undefined;
+    for (const event of events) this.#record(event);
+    const say = this.speaking;
+    if (!say || !state.speaking) return;
+    const spokenChars = say.earlierChars + state.speaking.spoken_chars;
+    if (say.spokenChars !== spokenChars) this.#change(say, { spokenChars });
+  }
+
+  stall() {
+    this.#stalled ??= [...this.#says.values()].find((say) => say.state === "speaking");
+    if (this.#stalled) this.#change(this.#stalled, { state: "paused" });
+  }
+
+  /** @param {CallEvent} event */
+  #record(event) {
+    if (event.type === "say") {
+      this.#says.set(event.seq, { ...event, queuedAt: event.at, state: "queued", spokenChars: 0, earlierChars: 0 });
+    } else if (event.type === "reworded") {
+      const say = this.#says.get(event.seq);
+      if (say) say.text = event.text;
+    } else if (event.type === "say_moved") {
+      this.#move(event);
+    } else if (event.type === "forgot") {
+      this.#forget(event.through);
+    } else {
+      if (event.type === "turn" && event.continues) this.#withdrawLastTurn();
+      if (event.type === "ended") this.#markUnclaimed(event.unread);
+      this.#add(event);
+    }
+  }
+
+  /** @param {Entry} entry */
+  #add(entry) {
+    this.entries.push(entry);
+    this.talked ||= isSpeech(entry);
+  }
+
+  /**
+   * @param {Say} say
+   * @param {Partial<Say>} changes
+   */
+  #change(say, changes) {
+    this.touched.add(Object.assign(say, changes));
+  }
+
+  #withdrawLastTurn() {
+    const index = this.entries.findLastIndex(({ type }) => type === "turn" || type === "ended");
+    if (this.entries[index]?.type === "turn") this.entries.splice(index, 1);
+  }
+
+  /** @param {number[]} unread */
+  #markUnclaimed(unread) {
+    for (const seq of unread) this.unclaimed.add(seq);
+    const visit = this.entries.slice(this.entries.findLastIndex(({ type }) => type === "ended") + 1);
+    for (const entry of visit) if (this.unclaimed.has(entry.seq)) this.touched.add(entry);
+  }
+
+  /** @param {number} through What the server has deleted does not stay on the page. */
+  #forget(through) {
+    this.entries = this.entries.filter(({ seq }) => seq > through);
+    this.missed = this.missed.filter(({ seq }) => seq > through);
+    this.talked = this.entries.some(isSpeech);
+  }
+
+  /** @param {{seq: number, state: string, spoken_chars: number, at: number}} moved */
+  #move({ seq, state: next, spoken_chars: spokenChars, at }) {
+    let say = this.#says.get(seq);
+    if (!say || next === "queued") return;
+    this.#says.delete(seq);
+    if (say.state === "queued") {
+      if ((next === "dropped" || next === "replaced") && say.kind !== "announcement") return;
+      say = this.#enter(Object.assign(say, { at }));
+    }
+    if (next === "speaking" || next === "paused") this.#says.set(seq, say);
+    this.#change(say, { state: next, spokenChars: say.earlierChars + spokenChars });
+    if (isMissed(say)) this.missed.push(say);
+  }
+
+  /**
+   * The voicebot's reply comes sentence by sentence, and makes one entry.
+   * @param {Say} say
+   */
+  #enter(say) {
+    const last = this.entries.at(-1);
+    if (say.kind === "reply" && last?.type === "say" && last.kind === "reply" && last.state === "spoken") {
+      return Object.assign(last, { text: `${last.text} ${say.text}`, earlierChars: Array.from(last.text).length + 1 });
+    }
+    this.#add(say);
+    return say;
+  }
+}
+
+let whole = new History();
+/** The one on show. During a long replay it has only the newest entries. */
+export let history = whole;
+
+export function isWhole() {
+  return history === whole;
+}
+
+/** All that has been replayed so far. */
+export function allEntries() {
+  return whole.entries;
 }
 
 /** @param {Entry} entry */
-function add(entry) {
-  entries.push(entry);
-  touched.add(entry);
-}
-
-/** @param {import("./protocol.js").CallEvent} event */
-function record(event) {
-  if (event.type === "say") {
-    says.set(event.seq, { ...event, queuedAt: event.at, state: "queued", spokenChars: 0, earlierChars: 0 });
-  } else if (event.type === "reworded") {
-    const say = says.get(event.seq);
-    if (say) say.text = event.text;
-  } else if (event.type === "say_moved") {
-    move(event);
-  } else if (event.type !== "ended" || !listening) {
-    const replaced = event.type === "turn" && event.continues && entries.findLast(({ type }) => type === "turn");
-    if (replaced) {
-      entries.splice(entries.lastIndexOf(replaced), 1);
-      touched.add(replaced);
-    }
-    add(event);
-  }
-}
-
-/** @param {{seq: number, state: string, spoken_chars: number, at: number}} moved */
-function move({ seq, state: next, spoken_chars: spokenChars, at }) {
-  let say = says.get(seq);
-  if (!say || next === "queued") return;
-  says.delete(seq);
-  if (say.state === "queued") {
-    if ((next === "dropped" || next === "replaced") && say.kind !== "announcement") return;
-    say = enter(Object.assign(say, { at }));
-  }
-  if (next === "speaking" || next === "paused") says.set(seq, say);
-  touched.add(Object.assign(say, { state: next, spokenChars: say.earlierChars + spokenChars }));
-}
-
-/**
- * The voicebot's reply comes sentence by sentence, and makes one entry.
- * @param {Say} say
- */
-function enter(say) {
-  const last = entries.at(-1);
-  if (say.kind === "reply" && last?.type === "say" && last.kind === "reply" && last.state === "spoken") {
-    return Object.assign(last, { text: `${last.text} ${say.text}`, earlierChars: Array.from(last.text).length + 1 });
-  }
-  add(say);
-  return say;
+export function isSpeech({ type }) {
+  return type === "say" || type === "turn";
 }
 
 /**
@@ -122,20 +188,14 @@ export function isCut(say) {
 }
 
 listen({
-  news({ events, first }) {
-    // The home call forgets a visit that has ended, but its transcript stays until the next begins.
-    const ended = entries.at(-1)?.type === "ended";
-    if (ended ? events.length : first) clear();
-    if (first) says.clear();
-    events.forEach(record);
-    const say = state.speaking && says.get(state.speaking.seq);
-    if (!state.speaking || say?.state !== "speaking") return;
-    const spokenChars = say.earlierChars + state.speaking.spoken_chars;
-    if (say.spokenChars !== spokenChars) touched.add(Object.assign(say, { spokenChars }));
+  news({ events, preview, first, afresh, caughtUp }) {
+    if (afresh) whole = new History();
+    whole.take(events);
+    if (caughtUp || (first && !preview)) history = whole;
+    else if (first) history = new History();
+    if (!isWhole()) history.take(preview ?? []);
   },
   lost() {
-    for (const say of says.values()) if (say.state === "speaking") touched.add(Object.assign(say, { state: "paused" }));
+    history.stall();
   },
 });
-
-onRedraw(() => phase === "connecting" && entries.at(-1)?.type === "ended" && clear());

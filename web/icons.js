@@ -5,6 +5,8 @@ const MICROPHONE = "M9 6.5a3 3 0 0 1 6 0V11a3 3 0 0 1-6 0zM5.5 11.5a6.5 6.3 0 0 
 const PATHS = {
   microphone: MICROPHONE,
   muted: `${MICROPHONE}M4 3.5l16 17`,
+  keyboard:
+    "M5 6h14a2 2 0 0 1 2 2v8a2 2 0 0 1-2 2H5a2 2 0 0 1-2-2V8a2 2 0 0 1 2-2zM7 10h.1M10.3 10h.1M13.6 10h.1M17 10h.1M8.5 14.5h7",
   hangUp: "M2.5 12.5c5-5.3 14-5.3 19 0l-1.5 3.3-4.2-1.2-.4-2.8a12 12 0 0 0-6.8 0l-.4 2.8L4 15.8z",
   send: "M12 19V5.5M6.5 11L12 5.5l5.5 5.5",
   down: "M12 5v13.5M6.5 13l5.5 5.5 5.5-5.5",

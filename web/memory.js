@@ -39,18 +39,37 @@ export const settings = remembered(() => localStorage, "sayline", {
   speaker: "",
 });
 
+/**
+ * A typed message that has not come back as a turn.
+ * @typedef {object} Message
+ * @property {string} id
+ * @property {string} text
+ * @property {number} [permission]
+ * @property {string[]} decisions
+ * @property {number} [after] While it may have arrived: the time of the last turn before it went out.
+ * @property {number | null} [visit] The one that it went out in.
+ * @property {boolean} [held] Only the person can send it again.
+ */
+
 /** For this call in this tab. */
 export const tab = remembered(() => sessionStorage, `sayline:${room}`, {
   inCall: false,
   listening: false,
+  /** In the call with the microphone off. */
+  typingOnly: false,
   connection: "",
+  /** The one that this tab's audio is part of. */
+  visit: /** @type {number | null} */ (null),
+  /** The person has hung up, and the server has not yet said that the call is over. */
+  hangUp: /** @type {{visit: number | null, connections: string[]} | null} */ (null),
   /** The audio last went over the WebSocket. */
   fellBack: false,
   muted: false,
+  /** As last heard from the server. */
+  paused: false,
   silenced: false,
   draft: "",
-  /** Typed, and not yet back as a turn. `after` is the time of the last turn before it. */
-  outbox: /** @type {{text: string, after: number, permission?: number, decisions: string[]}[]} */ ([]),
+  outbox: /** @type {Message[]} */ ([]),
   panel: "",
   panelSeq: 0,
   /** The address of the last stage that was brought to the front. */

@@ -3,6 +3,15 @@
 // Apps that name themselves, Android's WebView, and iOS web views, which leave out "Safari".
 const IN_APP = /FBAN|FBAV|Instagram|LinkedInApp|MicroMessenger|Snapchat|\bLine\/|; wv\)|(iPhone|iPad)(?!.*Safari)/;
 
+export const OBSTACLES = /** @type {const} */ ([
+  "needsHttps",
+  "inApp",
+  "unsupported",
+  "microphoneDenied",
+  "noMicrophone",
+  "microphoneBusy",
+]);
+
 export const inApp = IN_APP.test(navigator.userAgent);
 
 // Not every browser lets a page ask about this permission.

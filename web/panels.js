@@ -3,7 +3,7 @@
 
 import { listen, state } from "./call.js";
 import { element, write } from "./dom.js";
-import { entries, isMissed } from "./history.js";
+import { history, isMissed } from "./history.js";
 import { tab } from "./memory.js";
 import { over } from "./presence.js";
 import { onRedraw, redraw } from "./redraw.js";
@@ -49,6 +49,11 @@ function isOnShow(name) {
   return name === currentPanel() || (name === "talk" && wide.matches && currentPanel() !== "stage");
 }
 
+/** For words of the person's that went nowhere, which must not stay behind a panel. */
+export function revealTalk() {
+  if (!isOnShow("talk")) openPanel("talk");
+}
+
 /** @param {Panel} name An agent's wish. Nothing is pulled away from under the keyboard. */
 function offer(name) {
   const inUse = document.querySelector(".panel :focus-visible, .panel:focus-visible");
@@ -74,7 +79,7 @@ export function openPanel(name, id) {
 
 /** @param {Panel} name */
 function timesIn(name) {
-  if (name === "talk") return entries.filter(isMissed).map(({ at }) => at);
+  if (name === "talk") return history.missed.map(({ at }) => at);
   if (name === "boards") return Object.values(state.boards).map(({ at }) => at);
   if (name === "feed") return Object.values(state.feeds).flatMap((lines) => lines.map(({ at }) => at));
   return name === "cards" ? state.cards.map(({ at }) => at) : [];
@@ -88,12 +93,13 @@ function countFor(name) {
   if (name === "decisions") return state.decisions.filter((decision) => decision.state === "open").length;
   const unseen = timesIn(name).filter((at) => at > (tab.seen[name] ?? 0));
   if (!isOnShow(name)) return unseen.length;
-  if (unseen.length) tab.seen = { ...tab.seen, [name]: Math.max(...unseen) };
+  if (unseen.length) tab.seen = { ...tab.seen, [name]: unseen.reduce((one, other) => Math.max(one, other)) };
   return 0;
 }
 
 listen({
-  news() {
+  news({ events, afresh }) {
+    if (!afresh && events.some((event) => event.type === "ended" && event.unread.length)) revealTalk();
     if (state.panel && state.panel.seq !== tab.panelSeq) {
       tab.panelSeq = state.panel.seq;
       offer(state.panel.name === "none" && state.stage ? "stage" : ASKED_FOR[state.panel.name]);

@@ -3,10 +3,11 @@
 import { AudioLink } from "./audio-link.js";
 import { forgetFailures, reportFailure, reportMicrophone } from "./audio-report.js";
 import { listen, socket, state } from "./call.js";
+import { followHangUp, sendHangUp } from "./hang-up.js";
 import { settings, tab } from "./memory.js";
 import { Microphone } from "./microphone.js";
-import { findObstacle, obstacleOf, watchObstacles } from "./obstacles.js";
-import { clearWarning, warn } from "./problem.js";
+import { findObstacle, OBSTACLES, obstacleOf, watchObstacles } from "./obstacles.js";
+import { clearWarning, warn, warnBriefly, warnOnly } from "./problem.js";
 import { redraw } from "./redraw.js";
 import { followSpeaker, play, silence, stopPlaying, watchPauses } from "./speaker.js";
 import { keepAwake } from "./wake-lock.js";
@@ -15,6 +16,7 @@ import { keepAwake } from "./wake-lock.js";
 
 // Time for the server to close the audio. If we did, the agent would first be told of a lost connection.
 const HANG_UP_MS = 200;
+const LINK_TROUBLES = /** @type {const} */ (["noAudioPath", "unreachable", "audioRefused"]);
 
 /** A tab that was in the call before a reload goes back in, once it knows that nobody else has the call. */
 let returning = tab.inCall;
@@ -22,6 +24,10 @@ let returning = tab.inCall;
 export let phase = returning ? "connecting" : "idle";
 /** The phase is that of a listener, who has no microphone and is not in the call. */
 export let listening = returning && tab.listening;
+/** The person is in the call, hears the voice and types. Silence goes out in the microphone's place. */
+export let typingOnly = returning && tab.typingOnly;
+/** The microphone is known not to open, or did not at the last try. */
+export let lacksMicrophone = false;
 /** The link cannot start another call. */
 export let over = false;
 /** @type {Microphone | null} */
@@ -31,7 +37,8 @@ export let talkKeyDown = false;
 let link = null;
 /** A listener who joins stays one until the call is live, or queued announcements would be dropped. @type {AudioLink | null} */
 let outgoing = null;
-let hangingUp = false;
+/** The tab has started, and connects once its last hang-up is through. */
+let waiting = false;
 /** Counts starts and stops, so that a microphone that opens late can tell that it is no longer needed. */
 let attempt = 0;
 let following = Promise.resolve();
@@ -57,41 +64,76 @@ function fail(failure, detail) {
   reportFailure(failure, detail);
 }
 
-export async function start() {
-  const mine = ++attempt;
-  clearWarning();
+/** The advice of an earlier try no longer holds. */
+function beginAnew() {
+  clearWarning(...OBSTACLES, "moved");
   forgetFailures();
-  hangingUp = false;
-  // A listener goes on listening while the browser asks, and if the answer is no.
-  if (!link) {
-    listening = false;
+  // With no word from the server so far, there is no telling which visit that hang-up would end.
+  if (state.visit === null && tab.hangUp?.visit === null) tab.hangUp = null;
+  return ++attempt;
+}
+
+/** With the microphone. A listener or a typist goes on as they are while the browser asks, and if the answer is no. */
+export async function start() {
+  const mine = beginAnew();
+  const isOnLine = Boolean(link) || waiting;
+  if (!isOnLine) {
+    listening = typingOnly = false;
     setPhase("connecting");
     // Safari allows sound to an element that has played during a tap.
     play(silence());
   }
+  let opened;
   try {
-    const opened = await Microphone.open();
-    if (mine !== attempt) return opened.close();
-    adopt(opened);
-    outgoing = link;
-    listening = false;
-    setPhase("connecting");
-    // The server speaks as soon as the audio connects, so it must not connect while nothing can be heard.
-    if (!play(silence())) return stop("blocked");
-    link = connect(opened.track);
+    opened = await Microphone.open();
   } catch (error) {
     if (mine !== attempt) return;
+    lacksMicrophone = true;
     fail(obstacleOf(error));
-    return listening ? undefined : stop("idle");
+    return isOnLine ? undefined : stop("idle");
   }
+  if (mine !== attempt) return opened.close();
+  if (typingOnly) tab.muted = false;
+  adopt(opened);
+  if (!typingOnly) return enter();
+  typingOnly = false;
+  setPhase(phase);
+  sendSettings();
+  await link?.replaceTrack(opened.track);
+}
+
+export function startTyping() {
+  beginAnew();
+  typingOnly = true;
+  enter();
+}
+
+function enter() {
+  outgoing = link;
+  link = null;
+  listening = false;
+  setPhase("connecting");
+  // The server speaks as soon as the audio connects, so it must not connect while nothing can be heard.
+  if (!play(silence())) return stop("blocked");
+  waiting = true;
+  connectWhenFree();
+}
+
+function connectWhenFree() {
+  if (!waiting || tab.hangUp) return;
+  waiting = false;
+  link = connect(outgoingTrack());
   sendSettings();
   followDevices();
 }
 
+/** With no microphone, silence keeps the connection alive. */
+function outgoingTrack() {
+  return microphone?.track ?? silence().getAudioTracks()[0];
+}
+
 export function startListening() {
-  clearWarning();
-  forgetFailures();
-  hangingUp = false;
+  beginAnew();
   listening = true;
   setPhase("connecting");
   if (!play(silence())) return stop("blocked");
@@ -106,7 +148,8 @@ export function stopListening() {
 
 /** Back onto the line, in the way that this tab was on it. */
 export function goOn() {
-  return listening ? startListening() : start();
+  if (listening) return startListening();
+  return typingOnly ? startTyping() : start();
 }
 
 function closeOutgoing() {
@@ -121,7 +164,7 @@ function connect(track) {
     changed(next) {
       if (isOutgoing()) return closeOutgoing();
       if (next === "live") {
-        clearWarning("noAudioPath", "unreachable", "audioRefused");
+        clearWarning(...LINK_TROUBLES);
         forgetFailures();
         closeOutgoing();
       }
@@ -132,6 +175,7 @@ function connect(track) {
     blocked: () => leave("blocked"),
     quiet: () => !state.speaking && state.hearing === null,
     gone(why) {
+      if (why !== "moved") return finish(why);
       warn(why);
       stop("idle");
     },
@@ -140,10 +184,22 @@ function connect(track) {
 }
 
 export function hangUp() {
-  hangingUp = true;
-  tab.inCall = false;
-  if (socket.send({ type: "hang_up" })) setTimeout(() => hangingUp && stop("ended"), HANG_UP_MS);
-  else stop("ended");
+  const mine = ++attempt;
+  tab.inCall = waiting = false;
+  redraw();
+  if (sendHangUp([tab.connection, ...(link?.connections ?? [])])) {
+    setTimeout(() => mine === attempt && stop("ended"), HANG_UP_MS);
+  } else {
+    stop("ended");
+  }
+}
+
+/** @param {import("./strings.js").Phrase} [why] The link cannot start another call. */
+function finish(why) {
+  over = true;
+  tab.hangUp = null;
+  stop("ended");
+  warnOnly(why);
 }
 
 /** @param {Phase} next */
@@ -155,11 +211,13 @@ function leave(next) {
 /** @param {Phase} next */
 function stop(next) {
   attempt++;
-  returning = false;
+  returning = waiting = false;
   link?.close(listening);
   closeOutgoing();
+  clearWarning(...LINK_TROUBLES, "microphoneLost", "speakerFailed", "notRecognised", "tooLong");
   if (next === "blocked") reportFailure("blocked");
-  else listening = false;
+  else listening = typingOnly = false;
+  if (next !== "blocked") tab.visit = null;
   microphone?.close();
   link = microphone = null;
   stopPlaying();
@@ -171,6 +229,7 @@ function setPhase(next) {
   phase = next;
   tab.inCall = onLine() || phase === "blocked";
   tab.listening = listening;
+  tab.typingOnly = typingOnly;
   keepAwake(inCall());
   redraw();
 }
@@ -178,13 +237,15 @@ function setPhase(next) {
 /** @param {Microphone} opened */
 function adopt(opened) {
   microphone = opened;
+  lacksMicrophone = false;
+  clearWarning(...OBSTACLES, "microphoneLost");
   opened.track.onended = followDevices;
   reportMicrophone();
   applyMute();
 }
 
 export function applyMute() {
-  if (microphone) microphone.track.enabled = !state.paused && (settings.pushToTalk ? talkKeyDown : !tab.muted);
+  if (microphone) microphone.track.enabled = !tab.paused && (settings.pushToTalk ? talkKeyDown : !tab.muted);
   redraw();
 }
 
@@ -199,13 +260,13 @@ export function pressTalkKey(down) {
 export function sendSettings() {
   if (!link || listening) return;
   socket.send({ type: "patience", patience: Number(settings.patience) });
-  if (settings.pushToTalk) socket.send({ type: "talk_key", down: talkKeyDown });
+  if (settings.pushToTalk && !typingOnly) socket.send({ type: "talk_key", down: talkKeyDown });
 }
 
 /** One at a time, since a headset brings several changes at once. */
 export function followDevices() {
   following = following
-    .then(() => link && Promise.all([listening || followMicrophone(), followSpeaker()]))
+    .then(() => link && Promise.all([listening || typingOnly || followMicrophone(), followSpeaker()]))
     .then(redraw, console.error);
 }
 
@@ -217,21 +278,16 @@ async function followMicrophone() {
   microphone = null;
   const opened = await Microphone.open().catch(() => null);
   if (mine !== attempt) return opened?.close();
-  if (opened) {
-    adopt(opened);
-    clearWarning("microphoneLost");
-  } else {
-    fail("microphoneLost");
-  }
-  // With no microphone, silence keeps the connection alive.
-  await link?.replaceTrack(opened?.track ?? silence().getAudioTracks()[0]);
+  if (opened) adopt(opened);
+  else fail("microphoneLost");
+  await link?.replaceTrack(outgoingTrack());
 }
 
 async function showObstacle() {
   const obstacle = await findObstacle();
-  if (phase !== "idle") return;
-  if (obstacle) warn(obstacle);
-  else clearWarning("microphoneDenied", "noMicrophone");
+  lacksMicrophone = Boolean(obstacle);
+  clearWarning(...OBSTACLES.filter((other) => other !== obstacle));
+  if (obstacle && phase === "idle") warn(obstacle);
 }
 
 function comeBack() {
@@ -241,38 +297,61 @@ function comeBack() {
   stop("idle");
 }
 
+/** @param {boolean} isNewSocket */
+function followPause(isNewSocket) {
+  if (state.paused === tab.paused) return;
+  tab.paused = state.paused;
+  // The person last saw that the microphone was off, and may not have been there to hear the pause end.
+  const wasCutOff = isNewSocket || phase !== "live" || !link?.made(state.connection);
+  if (!state.paused && wasCutOff && tab.inCall && tab.visit === state.visit) tab.muted = true;
+  applyMute();
+}
+
+/** @param {import("./call.js").News} news */
+function followWarnings({ events, before, first, past }) {
+  if (first) clearWarning("notSent");
+  if (first && waiting) clearWarning("unreachable");
+  if (!past && inCall() && state.failed_hearings > before.failed_hearings) warn("notRecognised");
+  if (events.some((event) => event.type === "turn" && !event.incomplete)) clearWarning("notRecognised");
+  if (!state.storing && before.storing) warn("diskFull");
+  if (state.storing && !before.storing) clearWarning("diskFull");
+  if (!state.connection && before.connection) clearWarning("moved");
+}
+
 listen({
-  news({ events, before, first, past }) {
+  news(news) {
+    const { events, before, first } = news;
+    if (!state.home && events.some((event) => event.type === "ended")) {
+      socket.close();
+      return finish();
+    }
     // The server lets go of the talk key when the audio takes another path.
     if (first || (talkKeyDown && state.connection !== before.connection)) sendSettings();
-    if (first && hangingUp) socket.send({ type: "hang_up" });
-    if (!past && inCall() && state.failed_hearings > before.failed_hearings) warn("notRecognised");
-    if (!past && events.some((event) => event.type === "turn")) clearWarning("notRecognised");
-    if (!state.storing && before.storing) warn("diskFull");
-    if (state.storing && !before.storing) clearWarning("diskFull");
-    if (state.paused !== before.paused) applyMute();
-    if (!listening && events.some((event) => event.type === "ended")) {
-      hangingUp = false;
-      over = !state.home;
-      if (over) socket.close();
-      stop("ended");
-    }
+    followWarnings(news);
+    followPause(first);
+    followHangUp(first);
+    // By the visit and not by its `ended`, which may come late, or not at all after a reload.
+    if (tab.visit !== null && tab.visit !== state.visit) stop("ended");
     if (returning) comeBack();
-    if (state.connection && link?.made(state.connection)) tab.connection = state.connection;
+    connectWhenFree();
+    if (state.connection && link?.made(state.connection)) {
+      tab.connection = state.connection;
+      tab.visit = state.visit;
+    }
     link?.follow(state.connection);
   },
+  lost() {
+    if (waiting) warn("unreachable");
+  },
   refused(error, tap) {
-    if (!tap.startsWith("stage_")) warn(tap === "language" ? "languageRefused" : "refused", error);
+    // These two say it in their own words.
+    if (!tap.startsWith("stage_") && tap !== "language") warnBriefly("refused", error);
   },
-  gone(why) {
-    warn(why);
-    over = true;
-    stop("ended");
-  },
+  gone: finish,
 });
 
 addEventListener("pagehide", () => {
-  const was = { inCall: tab.inCall, listening };
+  const was = { inCall: tab.inCall, listening, typingOnly, visit: tab.visit };
   leave("idle");
   Object.assign(tab, was);
 });
@@ -280,6 +359,7 @@ addEventListener("pageshow", ({ persisted }) => {
   if (!persisted || !tab.inCall) return;
   returning = true;
   listening = tab.listening;
+  typingOnly = tab.typingOnly;
 });
 // A phone that was locked may have ended the microphone's track.
 document.addEventListener("visibilitychange", () => document.hidden || followDevices());

@@ -1,4 +1,4 @@
-// The one problem on show, with what to do about it.
+// The problems that last, of which the newest is on show with what to do about it.
 
 import { pageLink } from "./address.js";
 import { copyOnTap } from "./clipboard.js";
@@ -12,21 +12,44 @@ const banner = element("problem", HTMLElement);
 const copyLink = element("copy-link", HTMLButtonElement);
 const getCertificate = element("get-certificate", HTMLButtonElement);
 
-/** @type {{phrase: Phrase, detail: string} | null} */
-let problem = null;
+const BRIEF_MS = 10_000;
+
+/** Oldest first. @type {{phrase: Phrase, detail: string}[]} */
+let problems = [];
 
 /**
+ * Whoever warns must also clear the warning, when it stops being true.
  * @param {Phrase} phrase
  * @param {string} [detail] The server's own words, which are English.
  */
 export function warn(phrase, detail = "") {
-  problem = { phrase, detail };
+  clearWarning(phrase);
+  problems.push({ phrase, detail });
+}
+
+/**
+ * For what has happened once, and so has no end of its own.
+ * @param {Phrase} phrase
+ * @param {string} [detail]
+ */
+export function warnBriefly(phrase, detail) {
+  warn(phrase, detail);
+  const mine = problems.at(-1);
+  setTimeout(() => mine && problems.includes(mine) && clearWarning(phrase), BRIEF_MS);
+}
+
+/**
+ * Once the call is over for good, no other advice is of use.
+ * @param {Phrase} [phrase]
+ */
+export function warnOnly(phrase) {
+  problems = phrase ? [{ phrase, detail: "" }] : [];
   redraw();
 }
 
-/** @param {Phrase[]} phrases With none, whatever is on show. */
+/** @param {Phrase[]} phrases */
 export function clearWarning(...phrases) {
-  if (problem && (!phrases.length || phrases.includes(problem.phrase))) problem = null;
+  problems = problems.filter(({ phrase }) => !phrases.includes(phrase));
   redraw();
 }
 
@@ -37,6 +60,7 @@ function advice({ phrase, detail }) {
 }
 
 onRedraw(() => {
+  const problem = problems.at(-1);
   banner.hidden = !problem;
   copyLink.hidden = problem?.phrase !== "inApp" && problem?.phrase !== "unsupported";
   getCertificate.hidden = problem?.phrase !== "untrusted";
@@ -44,4 +68,7 @@ onRedraw(() => {
 });
 copyOnTap(copyLink, () => pageLink);
 getCertificate.onclick = () => location.assign("/sayline.crt");
-element("dismiss-problem", HTMLButtonElement).onclick = () => clearWarning();
+element("dismiss-problem", HTMLButtonElement).onclick = () => {
+  problems.pop();
+  redraw();
+};

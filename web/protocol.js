@@ -9,6 +9,8 @@
  * @property {number} waiting The person's turns that it has not read.
  */
 
+/** @typedef {Pick<Agent, "id" | "label" | "seat">} Member */
+
 /**
  * @typedef {object} Board
  * @property {string} doing
@@ -69,6 +71,7 @@
 /**
  * @typedef {object} State
  * @property {boolean} home
+ * @property {number | null} visit Another number each time that the home call ends. Null until the server has spoken.
  * @property {string} lang
  * @property {string[]} langs
  * @property {string | null} connection The one that carries the person's audio.
@@ -82,9 +85,10 @@
  * @property {boolean} replying It is writing or speaking a reply.
  * @property {boolean} small_model
  * @property {boolean} paused
- * @property {{url: string, saves: number} | null} stage
+ * @property {{url: string, saves: number, refused: string} | null} stage
  * @property {{seq: number, agent: string, spoken_chars: number} | null} speaking
  * @property {Agent[]} agents
+ * @property {Member[]} departed Those who have left a board or a feed behind.
  * @property {Record<string, Board>} boards
  * @property {Record<string, {text: string, at: number}[]>} feeds
  * @property {Card[]} cards
@@ -98,24 +102,29 @@
 /** @typedef {{number: number, choice: number, option: string | null}} Decided */
 
 /**
- * @typedef {{at: number} & (
+ * Its `seq` is its place in the log, or that of the say that it is about.
+ * @typedef {{at: number, seq: number} & (
  *   | {type: "turn", text: string, continues: boolean, by: string, addressed_to: string[], decided?: Decided,
  *       incomplete?: boolean}
  *   | {type: "joined", agent: string, label: string, seat: number}
  *   | {type: "left", agent: string}
- *   | {type: "say", seq: number, agent: string, text: string, kind: string}
- *   | {type: "reworded", seq: number, text: string}
- *   | {type: "say_moved", seq: number, state: string, spoken_chars: number}
+ *   | {type: "say", agent: string, text: string, kind: string}
+ *   | {type: "reworded", text: string}
+ *   | {type: "say_moved", state: string, spoken_chars: number}
  *   | {type: "tapped", number: number, question: string, options: string[], choice: number}
  *   | PermissionEvent
  *   | {type: "reset"}
- *   | {type: "ended"})} CallEvent
+ *   | {type: "forgot", through: number}
+ *   | {type: "ended", unread: number[]})} CallEvent
  */
 
 /**
  * @typedef {object} Message
  * @property {number} now
  * @property {boolean} caught_up
+ * @property {number} through How far the log has been sent. The next socket can go on from there.
+ * @property {boolean} [resumed] In a socket's first message: whether it does go on from there.
+ * @property {CallEvent[]} [preview] During a long replay, the newest events. They come again in their turn.
  * @property {Partial<State>} state The keys that changed.
  * @property {CallEvent[]} events
  * @property {unknown[]} posts For the stage.

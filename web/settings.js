@@ -76,11 +76,13 @@ onRedraw(() => {
 });
 
 listen({
-  news({ first }) {
+  news({ first, before }) {
+    if (state.lang !== before.lang) clearWarning("languageRefused");
     if (first || state.lang === askedLang) askedLang = "";
   },
-  refused(_, tap) {
+  refused(error, tap) {
     if (tap !== "language") return;
+    warn("languageRefused", error);
     askedLang = "";
     // The reason is shown behind it.
     dialog.close();
@@ -104,7 +106,10 @@ for (const [name] of DEVICE_KINDS) {
 languages.onchange = () => {
   clearWarning("languageRefused");
   if (socket.send({ type: "language", lang: languages.value })) askedLang = languages.value;
-  else warn("notSent");
+  else {
+    warn("notSent");
+    dialog.close();
+  }
 };
 patience.value = settings.patience;
 patience.onchange = () => {

@@ -26,6 +26,8 @@ listen({
   async lost() {
     if (hasOpened || location.protocol !== "https:") return;
     failures = (await answers("/healthz")) ? failures + 1 : 0;
+    // The server does not answer at all, so the fault is not the socket's.
+    if (!failures) clearWarning("untrusted", "noSockets");
     if (failures < TELLING_FAILURES) return;
     const cause = (await answers("/sayline.crt")) ? "untrusted" : "noSockets";
     if (!hasOpened) warn(cause);

@@ -4,10 +4,10 @@ import { callUrl, finalRefusal } from "./address.js";
 
 /**
  * @typedef {object} Listener
- * @property {() => void} opened Every event of the call follows, from its start.
+ * @property {() => void} opened The events that the page lacks follow.
  * @property {(message: import("./protocol.js").Message) => void} updated
  * @property {() => void} lost
- * @property {(error: string, tap: string) => void} refused
+ * @property {(error: string, tap: string, id?: string) => void} refused A typed message has an id.
  * @property {(why: import("./strings.js").Phrase) => void} gone
  */
 
@@ -22,6 +22,8 @@ export class CallSocket {
   #watchdog = 0;
   // By the wall clock, which runs on while a phone sleeps.
   #heardAt = 0;
+  /** How far the sockets so far have brought the log. @type {number | undefined} */
+  #through;
   #listener;
 
   /** @param {Listener} listener */
@@ -30,13 +32,17 @@ export class CallSocket {
     this.#open();
   }
 
+  get isOpen() {
+    return this.#socket?.readyState === WebSocket.OPEN;
+  }
+
   /**
    * @param {object} tap
    * @returns {boolean} Whether it was sent.
    */
   send(tap) {
-    if (this.#socket?.readyState !== WebSocket.OPEN) return false;
-    this.#socket.send(JSON.stringify(tap));
+    if (!this.isOpen) return false;
+    this.#socket?.send(JSON.stringify(tap));
     return true;
   }
 
@@ -45,7 +51,7 @@ export class CallSocket {
    * @param {number} time As from `Date.now`.
    */
   heardSince(time) {
-    if (this.#socket?.readyState !== WebSocket.OPEN || !this.#heardAt) return false;
+    if (!this.isOpen || !this.#heardAt) return false;
     if (Date.now() - this.#heardAt < LATE_MS) return this.#heardAt >= time;
     this.#retry();
     return false;
@@ -61,7 +67,9 @@ export class CallSocket {
   }
 
   #open() {
-    const socket = new WebSocket(location.origin.replace(/^http/, "ws") + callUrl("/socket"));
+    const url = new URL(callUrl("/socket"), location.origin.replace(/^http/, "ws"));
+    if (this.#through !== undefined) url.searchParams.set("after", String(this.#through));
+    const socket = new WebSocket(url);
     this.#socket = socket;
     this.#heardAt = 0;
     this.#expectNews();
@@ -71,8 +79,9 @@ export class CallSocket {
       this.#heardAt = Date.now();
       this.#expectNews();
       const message = JSON.parse(data);
-      if (message.error) this.#listener.refused(message.error, message.tap);
-      else this.#listener.updated(message);
+      if (message.error) return this.#listener.refused(message.error, message.tap, message.id);
+      this.#through = message.through;
+      this.#listener.updated(message);
     };
   }
 

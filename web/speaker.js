@@ -3,7 +3,7 @@
 import { reportFailure } from "./audio-report.js";
 import { element } from "./dom.js";
 import { settings, tab } from "./memory.js";
-import { warn } from "./problem.js";
+import { clearWarning, warn } from "./problem.js";
 import { redraw } from "./redraw.js";
 
 const voice = element("voice", HTMLAudioElement);
@@ -69,10 +69,11 @@ export async function followSpeaker() {
   const devices = await navigator.mediaDevices.enumerateDevices();
   const present = devices.some(({ kind, deviceId }) => kind === "audiooutput" && deviceId === settings.speaker);
   const sink = present ? settings.speaker : "";
-  if (sink === voice.sinkId) return;
+  if (sink === voice.sinkId) return clearWarning("speakerFailed");
   try {
     await voice.setSinkId(sink);
     await /** @type {{setSinkId?: (id: string) => Promise<void>}} */ (audioContext()).setSinkId?.(sink);
+    clearWarning("speakerFailed");
   } catch {
     warn("speakerFailed");
     reportFailure("speakerFailed");

@@ -4,7 +4,7 @@ import { age } from "./age.js";
 import { colourOf, labelOf, state } from "./call.js";
 import { optionsOf, verdictText } from "./decisions.js";
 import { element, make, write } from "./dom.js";
-import { entries, isCut, isMissed, speakerOf, split, touched } from "./history.js";
+import { history, isCut, isMissed, isSpeech, isWhole, speakerOf, split } from "./history.js";
 import { icon } from "./icons.js";
 import { isUnread } from "./panels.js";
 import { permissionText } from "./permission.js";
@@ -17,16 +17,21 @@ const scroller = element("scroller", HTMLElement);
 const list = element("transcript", HTMLOListElement);
 const partial = element("partial", HTMLElement);
 const caption = element("caption", HTMLElement);
+const earlier = element("earlier", HTMLButtonElement);
 const latest = element("latest", HTMLButtonElement);
 
 const NEAR_END_PX = 60;
 // The paragraphs of one announcement are queued within this time.
 const TOGETHER_S = 0.25;
 const CAPTION_LINE_REM = 1.375;
+// Only so many of the newest entries are on the page, and "Show earlier" adds as many.
+const PAGE_ENTRIES = 200;
 
 /** @type {Map<Entry, HTMLElement>} */
-const items = new Map();
-let drawn = { entries, language };
+let items = new Map();
+let drawn = { entries: history.entries, language };
+/** The index of the first entry on the page. */
+let top = 0;
 let following = true;
 let scrolledTo = 0;
 
@@ -43,9 +48,9 @@ function wordsOf(say) {
 /**
  * Paragraphs that came together, and fared alike, share one heading.
  * @param {Say} say
+ * @param {Entry} [before]
  */
-function announcement(say) {
-  const before = entries[entries.lastIndexOf(say) - 1];
+function announcement(say, before) {
   const together = before?.type === "say" && before.kind === say.kind && say.queuedAt - before.queuedAt < TOGETHER_S;
   const goesOn = together && isMissed(before) === isMissed(say);
   const heading = make("p", "speaker", icon("announcement"), make("b", "", speakerOf(say)));
@@ -58,11 +63,32 @@ function announcement(say) {
   return item;
 }
 
-/** @param {Entry} entry */
-function build(entry) {
+/**
+ * What is to be said of a turn beyond its words.
+ * @param {Extract<Entry, {type: "turn"}>} turn
+ */
+export function caveatsOf({ incomplete, seq }) {
+  return [incomplete ? t("incomplete") : "", history.unclaimed.has(seq) ? t("unclaimed") : ""].filter(Boolean);
+}
+
+/**
+ * What becomes of the turns that no agent got.
+ * @param {Extract<Entry, {type: "ended"}>} ended
+ */
+export function fateText({ unread: { length: count } }) {
+  if (!count) return "";
+  const unread = count === 1 ? t("oneUnclaimed") : t("manyUnclaimed", { count });
+  return `${unread} ${t(state.home ? "unclaimedKept" : "unclaimedLost")}`;
+}
+
+/**
+ * @param {Entry} entry
+ * @param {Entry} [before] The one above it on the page.
+ */
+function build(entry, before) {
   switch (entry.type) {
     case "say": {
-      if (entry.kind === "announcement") return announcement(entry);
+      if (entry.kind === "announcement") return announcement(entry, before);
       const remark = entry.state === "failed" ? t("voiceFailed") : isCut(entry) && t("cut");
       const speaker = make("p", "speaker", make("b", "", labelOf(entry.agent)), remark && make("small", "", remark));
       const item = make("li", `agent ${colourOf(entry.agent)}`, speaker, make("p", "words", ...wordsOf(entry)));
@@ -72,7 +98,9 @@ function build(entry) {
     case "turn": {
       const to = entry.addressed_to.length > 0 && make("small", "", t("to", { labels: entry.addressed_to.join(", ") }));
       const verdict = entry.decided && make("small", "verdict", icon("check"), verdictText(entry.decided));
-      return make("li", "person", make("b", "unseen", t("you")), make("p", "words", entry.text), to, verdict);
+      const words = make("p", "words", entry.text || "…");
+      const caveats = caveatsOf(entry).map((text) => make("small", "caveat", icon("alert"), text));
+      return make("li", "person", make("b", "unseen", t("you")), words, to, verdict, ...caveats);
     }
     case "tapped": {
       const answer = make("p", "words", icon("check"), optionsOf(entry)[entry.choice]);
@@ -88,41 +116,60 @@ function build(entry) {
     }
     case "reset":
       return make("li", "note divider", t("reset", { label: labelOf("voicebot") }));
-    case "ended":
-      return make("li", "note", t("ended"));
+    case "ended": {
+      const fate = fateText(entry);
+      return make("li", "note", make("p", "divider", t("ended")), fate && make("p", "fate", fate));
+    }
     default:
       return make("li", "note", t(entry.type, { label: labelOf(entry.agent) }));
   }
 }
 
+/** Someone who has scrolled up is reading, so nothing is taken from above them. */
+function moveTop() {
+  const { entries } = history;
+  if (following) {
+    top = Math.max(0, entries.length - PAGE_ENTRIES);
+  } else if (drawn.entries !== entries) {
+    const [first] = items.keys();
+    const same = entries.findLastIndex(({ seq }) => seq === first?.seq);
+    top = same < 0 ? Math.max(0, entries.length - PAGE_ENTRIES) : same;
+  }
+}
+
 function drawEntries() {
-  if (drawn.entries !== entries || drawn.language !== language) {
-    drawn = { entries, language };
-    items.clear();
-    list.replaceChildren();
-    touched.clear();
-    for (const entry of entries) touched.add(entry);
+  const { entries, touched } = history;
+  const reusable = drawn.language === language ? items : new Map();
+  const shown = entries.slice(top);
+  // The top entry needs its heading, and the one that was there may have to give its own up.
+  const [oldTop] = items.keys();
+  if (oldTop !== shown[0]) touched.add(oldTop).add(shown[0]);
+  const next = new Map(
+    shown.map((entry, index) => [
+      entry,
+      (!touched.has(entry) && reusable.get(entry)) || build(entry, shown[index - 1]),
+    ]),
+  );
+  for (const [entry, item] of items) if (next.get(entry) !== item) item.remove();
+  let place = list.firstElementChild;
+  for (const item of next.values()) {
+    if (item === place) place = item.nextElementSibling;
+    else list.insertBefore(item, place);
   }
-  for (const entry of touched) {
-    const before = items.get(entry);
-    if (entries.lastIndexOf(entry) < 0) {
-      before?.remove();
-      items.delete(entry);
-      continue;
-    }
-    const after = build(entry);
-    items.set(entry, after);
-    if (before) before.replaceWith(after);
-    else list.append(after);
-  }
+  items = next;
+  drawn = { entries, language };
   touched.clear();
+  const loading = !top && !isWhole();
+  earlier.hidden = !top && !loading;
+  earlier.ariaDisabled = String(loading);
+  write(earlier, t(loading ? "loadingEarlier" : "showEarlier"));
 }
 
 /** The two lines that stay in sight while a panel or the stage covers the conversation. */
 function drawCaption() {
   if (!caption.offsetParent) return;
-  const speaking = entries.findLast((entry) => entry.type === "say" && entry.state === "speaking");
-  const last = speaking ?? entries.findLast(({ type }) => type === "say" || type === "turn");
+  const { speaking } = history;
+  const last = speaking ?? history.entries.slice(-PAGE_ENTRIES).findLast(isSpeech);
   if (last?.type === "say" && !state.hearing) {
     const speaker = make("b", colourOf(last.agent), speakerOf(last));
     caption.replaceChildren(make("p", colourOf(last.agent), speaker, ...wordsOf(last)));
@@ -146,6 +193,7 @@ function follow() {
 }
 
 onRedraw(() => {
+  moveTop();
   drawEntries();
   partial.hidden = !state.hearing;
   write(partial, `${state.hearing ?? ""} …`);
@@ -160,6 +208,15 @@ scroller.onscroll = () => {
   if (scroller.scrollTop === scrolledTo) return;
   following = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_END_PX;
   latest.hidden = following;
+};
+earlier.onclick = () => {
+  if (earlier.ariaDisabled === "true") return;
+  const fromEndPx = scroller.scrollHeight - scroller.scrollTop;
+  following = latest.hidden = false;
+  top = Math.max(0, top - PAGE_ENTRIES);
+  drawEntries();
+  if (earlier.hidden) scroller.focus({ preventScroll: true });
+  scroller.scrollTop = scroller.scrollHeight - fromEndPx;
 };
 latest.onclick = () => {
   following = true;

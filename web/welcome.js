@@ -3,7 +3,8 @@
 import { state } from "./call.js";
 import { copyOnTap } from "./clipboard.js";
 import { element, make, showList, withCommands, write } from "./dom.js";
-import { entries } from "./history.js";
+import { history } from "./history.js";
+import { tab } from "./memory.js";
 import { inCall, listening, phase } from "./presence.js";
 import { onRedraw } from "./redraw.js";
 import { t } from "./strings.js";
@@ -17,7 +18,7 @@ function voicebotNote(small) {
 }
 
 onRedraw(() => {
-  const talked = entries.some(({ type }) => type === "say" || type === "turn");
+  const talked = history.talked || tab.outbox.length > 0;
   const shown = state.cards.length + state.decisions.length + Object.keys({ ...state.boards, ...state.feeds }).length;
   document.body.classList.toggle("welcoming", phase === "idle" && !talked && !shown && !state.stage);
   const alone = phase === "live" && !listening && !state.agents.length;

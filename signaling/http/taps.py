@@ -11,6 +11,8 @@ MAX_TYPED_CHARS = 4000
 
 class HangUp(BaseModel):
     type: Literal["hang_up"]
+    visit: int | None = None
+    """The one that is meant, so that a hang-up that comes late cannot end the next."""
 
 
 class Typed(BaseModel):
@@ -20,6 +22,10 @@ class Typed(BaseModel):
     """The request that was on show, so that an "Allow" that comes late cannot grant another."""
     decisions: list[str] | None = Field(default=None, max_length=100)
     """Those that were on show for as long as it was being typed."""
+    visit: int | None = None
+    """The one that it was typed in. It is no order in any other."""
+    id: str | None = Field(default=None, max_length=64)
+    """A socket that the page has given up may still deliver what the page then sends again."""
 
 
 class TalkKey(BaseModel):

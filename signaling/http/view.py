@@ -21,9 +21,12 @@ ON_ITS_WAY_S = 0.1
 def state(board: Switchboard, line: Line) -> Json:
     call, say, now = line.call, line.conversation.speaking, time.time()
     agents, stages_ms = call.agents.values(), call.latency.stages_ms
+    departed = _departed(call)
+    posters = [*departed, *agents]
     return {
         "ready": board.ready,
         "home": call.home,
+        "visit": call.visit_seq,
         "recording": board.limits.record,
         "lang": call.lang,
         "langs": board.langs,
@@ -34,8 +37,9 @@ def state(board: Switchboard, line: Line) -> Json:
         "failed_hearings": line.failed_hearings,
         "speaking": say and {"seq": say.seq, "agent": say.agent, "spoken_chars": say.spoken_chars},
         "agents": [_agent(agent, now, board.voicebot.holding_s) for agent in agents],
-        "boards": {agent.id: board_fields(agent.board) | {"at": agent.board_at} for agent in agents if agent.board},
-        "feeds": {a.id: [{"text": text, "at": at} for at, text in a.feed] for a in agents if a.feed},
+        "departed": [{"id": agent.id, "label": agent.label, "seat": agent.seat} for agent in departed],
+        "boards": {agent.id: board_fields(agent.board) | {"at": agent.board_at} for agent in posters if agent.board},
+        "feeds": {a.id: [{"text": text, "at": at} for at, text in a.feed] for a in posters if a.feed},
         "cards": [_card(call.room, card) for card in call.cards],
         "decisions": [_decision(decision) for decision in call.decisions.by_id.values()],
         "pinned": call.decisions.pinned and call.decisions.pinned.id,
@@ -45,9 +49,16 @@ def state(board: Switchboard, line: Line) -> Json:
         "conversing": line.conversing.on_call,
         "replying": line.conversing.replying,
         "small_model": bool(line.conversing.mind and line.conversing.mind.small),
-        "stage": call.stage and {"url": stage_url(board.access, call), "saves": line.stage.saves},
+        "stage": call.stage
+        and {"url": stage_url(board.access, call), "saves": line.stage.saves, "refused": line.stage.refused},
         "latency": stages_ms and {"total_ms": sum(stages_ms.values()), "stages_ms": stages_ms},
     }
+
+
+def _departed(call: Call) -> list[Agent]:
+    """Those whose board or feed is still there to read. The end of a created call sends all of them away."""
+    gone = {agent.id: agent for agent in (*call.departed, *(call.ended_agents.values() if call.ended else ()))}
+    return [agent for agent in gone.values() if (agent.board or agent.feed) and agent.id not in call.agents]
 
 
 def _agent(agent: Agent, now: float, holding_s: float) -> Json:
@@ -108,16 +119,22 @@ def _permission(shown: Shown, behind: int) -> Json:
     }
 
 
+def pending_through(call: Call, through: int) -> list[Json]:
+    """The says that have not finished, for a reader that starts after they were queued."""
+    earlier = takewhile(lambda seq: seq <= through, call.says)
+    entries = (ev.Entry(seq, call.says[seq].queued_at, call.says[seq].queued) for seq in earlier)
+    return [shown for entry in entries if (shown := event(entry))]
+
+
 def missed_before(call: Call) -> list[Json]:
     """Announcements of an earlier visit that were not heard out, or that still play for a listener."""
-    earlier = takewhile(lambda seq: seq < call.visit_seq, call.says)
-    playing = [ev.Entry(seq, call.says[seq].queued_at, call.says[seq].queued) for seq in earlier]
     dropped = [
         (entry, ev.Entry(entry.seq, entry.at, ev.SayMoved(entry.seq, "dropped", 0, None)))
         for entry in call.missed
         if entry.seq < call.visit_seq
     ]
-    return [shown for entries in (*dropped, playing) for entry in entries if (shown := event(entry))]
+    missed = [shown for entries in dropped for entry in entries if (shown := event(entry))]
+    return missed + pending_through(call, call.visit_seq)
 
 
 def event(entry: ev.Entry) -> Json | None:
@@ -148,8 +165,10 @@ def event(entry: ev.Entry) -> Json | None:
             shown = {"type": "permission_closed", "outcome": outcome, "by": by, "text": text}
         case ev.ConversationMoved("ended", "reset"):
             shown = {"type": "reset"}
-        case ev.Ended():
-            shown = {"type": "ended"}
+        case ev.Ended(unread=unread):
+            shown = {"type": "ended", "unread": unread}
+        case ev.Forgot(through):
+            shown = {"type": "forgot", "through": through}
         case _:
             return None
-    return {**shown, "at": entry.at}
+    return {"seq": entry.seq, **shown, "at": entry.at}

@@ -11,7 +11,7 @@ async def test_speech_comes_out_of_next_and_a_say_arrives_as_audio(server, tmp_p
     await talk_in_a_browser(server, tmp_path)
 
 
-async def test_the_home_link_leaves_a_cookie_for_the_bare_address(server, tmp_path):
+async def test_the_bare_address_works_once_the_home_link_was_opened(server, tmp_path):
     bare = server.home_link.partition("?")[0]
     async with browser(tmp_path, silence(1)) as context:
         page = await context.new_page()

@@ -185,7 +185,7 @@ async def test_captions_follow_the_word_and_mark_the_cut_and_so_does_the_downloa
             await visit.button("Download the transcript").click()
         lines = [line[10:] for line in (await (await download.value).path()).read_text("utf-8").splitlines()]
         heard = text.strip().removesuffix(unspoken).strip()
-        assert f"Ada: {heard} [not spoken: {unspoken}]" in lines
+        assert f"Agent Ada: {heard} [not spoken: {unspoken}]" in lines
         assert "You: enough of that" in lines
 
 
