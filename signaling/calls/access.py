@@ -17,12 +17,23 @@ from typing import Literal
 from .refusal import Refusal, WrongCredential
 
 Role = Literal["person", "operator"]
+LinkFault = Literal["room_cut", "no_invite", "invite_cut", "rotated", "wrong"]
 
 KEY_FILE = "key"
 # There is none until the first rotation, so links from before that stay as they are.
 HOME_SALT_FILE = "home-salt"
 # From here on a key is taken to be random, and out of reach of guessing.
 STRONG_KEY_CHARS = 32
+INVITE_CHARS = 32
+
+_ROOM = re.compile(r".+-(?:home|[0-9a-f]{12})")
+_LINK_FAULTS: dict[LinkFault, str] = {
+    "room_cut": "The link is cut short in the call's name. Use the whole link, with its `?invite=` part.",
+    "no_invite": "The link has no invite. Use the whole link, with its `?invite=` part.",
+    "invite_cut": "The invite is not valid for this call: it is cut short. Copy the whole link again.",
+    "rotated": "The invite is not valid for this call: the home link was rotated. Ask for a new one.",
+    "wrong": "The invite is not valid for this call. Copy the whole link again, or ask for a new one.",
+}
 
 # What comes along when a link or a handle is copied out of a sentence.
 _WRAPPING = " \t\r\n.,;:!?\"'`<>()[]*"
@@ -140,7 +151,9 @@ class Access:
         return f"{room} {self.home_salt}" if self.home_salt and room == self.home_room else room
 
     def _signed(self, text: str) -> str:
-        return hmac.new(self.signing_secret.encode(), text.encode(errors="replace"), "sha256").hexdigest()[:32]
+        return hmac.new(self.signing_secret.encode(), text.encode(errors="replace"), "sha256").hexdigest()[
+            :INVITE_CHARS
+        ]
 
     def link(self, room: str, role: Role, near: bool = False) -> str:
         path = "/" if (room, role) == (self.home_room, "person") else f"/r/{room}"
@@ -149,13 +162,19 @@ class Access:
 
     def role_of(self, room: str, invite: str | None) -> Role:
         if not invite:
-            raise Refusal(403, "The link has no invite. Use the whole link, with its `?invite=` part.")
+            raise Refusal(403, _LINK_FAULTS[self.link_fault(room, "")])
         for role in ("person", "operator"):
             if _same(unwrapped(invite), self.invite(room, role)):
                 return role
-        raise WrongCredential(
-            403, "The invite is not valid for this call. Copy the whole link again, or ask for a new one.", invite
-        )
+        raise WrongCredential(403, _LINK_FAULTS[self.link_fault(room, invite)], invite)
+
+    def link_fault(self, room: str, invite: str) -> LinkFault:
+        """Why a link was refused. It goes by the link's form, and so tells nobody which calls exist."""
+        if not _ROOM.fullmatch(room):
+            return "room_cut"
+        if len(invite := unwrapped(invite).rstrip("…")) < INVITE_CHARS:
+            return "invite_cut" if invite else "no_invite"
+        return "rotated" if room == self.home_room and self.home_salt and len(invite) == INVITE_CHARS else "wrong"
 
     def parse_link(self, text: str) -> tuple[str, Role]:
         room = re.search(r"/r/([a-z0-9-]+)", text.lower())

@@ -64,6 +64,9 @@ def make_runner(
             web.post("/mcp/", mcp.post),
             web.post("/hooks/stop", hooks.stop),
             web.post("/hooks/permission", hooks.permission),
+            # Links that are cut short before the call's name.
+            web.get("/r", pages.room),
+            web.get("/r/", pages.room),
             web.get("/r/{room}", pages.room),
             web.delete("/r/{room}", delete),
             web.get("/r/{room}/socket", Sockets(switchboard).get),

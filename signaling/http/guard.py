@@ -2,6 +2,7 @@
 
 import hmac
 import logging
+import re
 from collections.abc import Sequence
 from ipaddress import ip_address
 from urllib.parse import urlsplit
@@ -29,6 +30,8 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
+# Earlier versions kept the home invite in this cookie, which browsers send to every port of the host.
+_OLD_COOKIE = re.compile(r"(?:^|;) *(sayline_[0-9]{0,5})=")
 
 
 class Guard:
@@ -105,6 +108,8 @@ async def add_headers(request: web.Request, response: web.StreamResponse) -> Non
         response.headers.setdefault(name, value)
     if _RETRY_AFTER_S in request:
         response.headers["Retry-After"] = str(request[_RETRY_AFTER_S])
+    for name in set(_OLD_COOKIE.findall(request.headers.get("Cookie", ""))):
+        response.headers.add("Set-Cookie", f"{name}=; Max-Age=0; Path=/")
 
 
 def _check_host(request: web.Request, access: Access) -> None:
@@ -149,19 +154,14 @@ def _token(request: web.Request) -> str | None:
     return token.strip() if scheme.lower() == "bearer" else None
 
 
-def cookie_name(request: web.Request, access: Access) -> str:
-    """Browsers share cookies between ports, and two servers on one machine must not overwrite each other's."""
-    return f"sayline_{urlsplit(access.lan_url if request.secure else access.near_url).port or ''}"
+def invite_of(request: web.Request) -> str:
+    return request.query.get("invite") or _token(request) or ""
 
 
-def require_person(request: web.Request, access: Access, room: str, navigation: bool = False) -> None:
-    """The cookie needs our own Origin. A navigation has none, but only ever fetches a page with no secrets in it."""
-    invite = request.query.get("invite") or _token(request)
-    if not invite and room == access.home_room and (navigation or _is_own_origin(request, access)):
-        invite = request.cookies.get(cookie_name(request, access))
+def require_person(request: web.Request, access: Access, room: str) -> None:
     guard = request[_GUARD]
     try:
-        if access.role_of(room, invite) != "person":
+        if access.role_of(room, invite_of(request)) != "person":
             raise Refusal(
                 403,
                 f"This invite is for an agent. Give it to yours, which passes it to `join` at {access.near_url}/mcp.",

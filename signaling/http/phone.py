@@ -20,7 +20,6 @@ class Phone:
         self._authority = authority or (lambda: None)
 
     async def link(self, request: web.Request) -> web.Response:
-        """A POST, since the cookie counts only beside an Origin, and browsers send none with a GET."""
         access, room = self._board.access, request.match_info["room"].lower()
         require_person(request, access, room)
         await self._board.line(room)

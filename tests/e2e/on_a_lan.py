@@ -89,7 +89,7 @@ async def a_call_moves_to_the_phone(tools, here, there):
         await context.add_init_script(PUPPET)
         desk = Visit(await context.new_page(), tools, {}, [])
         await desk.page.goto(here)
-        # With the cookie alone.
+        # With the invite that the browser has kept.
         await desk.page.goto(PLAIN)
         await desk.button("Continue on your phone").click()
         await desk.page.emulate_media(color_scheme="dark")
@@ -104,8 +104,7 @@ async def a_call_moves_to_the_phone(tools, here, there):
         await phone.page.locator("#proceed-link").click()
         await phone.page.wait_for_url(f"{SECURE}/")
         await phone.page.reload()
-        cookies = {(cookie["domain"], cookie["name"], cookie["secure"]) for cookie in await context.cookies()}
-        assert cookies == {("localhost", "sayline_7400", False), (ADDRESS, "sayline_7401", True)}
+        assert await context.cookies() == []
         await phone.start()
         agent = await join(tools)
         await converse(

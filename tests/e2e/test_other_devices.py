@@ -86,9 +86,7 @@ async def test_a_call_goes_through_nginx_as_the_manual_sets_it_up(tmp_path, monk
                 visit = Visit(await context.new_page(), tools, {}, [])
                 await visit.page.goto(server.home_link)
                 await visit.start()
-                assert [(each["name"], each["secure"]) for each in await context.cookies()] == [
-                    (f"sayline_{port}", True)
-                ]
+                assert await context.cookies() == []
                 agent = await join(tools)
                 await converse(visit, agent)
                 created = await tools.call("create_call")

@@ -54,6 +54,8 @@ LISTING = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
 # For `/`, the invites are the home call's.
 ROUTES = [
     ("GET /", PERSON, {}),
+    ("GET /r", "403 403 403 403 403 403 403", {}),
+    ("GET /r/", "403 403 403 403 403 403 403", {}),
     ("GET /healthz", ANYONE, {}),
     ("GET /metrics", OWNER, {}),
     ("GET /skill.md", ANYONE, {}),
@@ -145,7 +147,6 @@ async def use_route(office, route, options, known):
     query = {"invite": token, "after": "0"}
     sent = office.http.request(method, path, params=query, headers=headers, json=options.get("json"), data=body)
     async with sent as response:
-        office.http.cookie_jar.clear()
         return "ok" if response.status in (101, 200, 201) else str(response.status)
 
 

@@ -1,6 +1,3 @@
-from urllib.parse import urlsplit
-
-
 async def test_only_the_person_is_told_of_the_phones_link(office):
     access = office.board.access
     for invite in "", "wrong", access.invite("n1-home", "operator"), access.invite("n1-other", "person"):
@@ -8,10 +5,3 @@ async def test_only_the_person_is_told_of_the_phones_link(office):
     answer = await office.http.post(f"/r/n1-home/phone?invite={access.invite('n1-home', 'person')}")
     assert await answer.json() == {"link": None, "qr": [], "lan": False, "self_made": False}
     assert (await office.http.get("/sayline.crt")).status == 404
-
-
-async def test_the_cookie_is_secure_when_a_proxy_says_that_it_ended_https(office):
-    query = urlsplit(office.board.access.link("n1-home", "person")).query
-    for headers in {}, {"X-Forwarded-Proto": "HTTPS, http"}:
-        answer = await office.http.get(f"/?{query}", headers=headers)
-        assert ("Secure" in answer.headers["Set-Cookie"]) == bool(headers)

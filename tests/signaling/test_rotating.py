@@ -86,7 +86,6 @@ async def test_a_new_home_invite_throws_out_all_that_came_by_the_old_and_nothing
     async with running(tmp_path) as office:
         access = office.board.access
         link, operator = access.link("n1-home", "person"), access.link("n1-home", "operator")
-        cookie = {"Cookie": f"sayline_7295={access.invite('n1-home', 'person')}"}
         other = await office.tool("create_call", access.key)
         bystander, its_page = await office.person(other["room"]), await office.socket(other["room"])
         cleo = await office.join("Cleo", key=None, invite_url=other["operator_invite_url"])
@@ -94,13 +93,13 @@ async def test_a_new_home_invite_throws_out_all_that_came_by_the_old_and_nothing
         await office.person(only_listens=True)
         own, guest = await office.join(key=access.key), await office.join("Bob", key=None, invite_url=operator)
         listening = await waiting(guest.next(timeout=30))
-        assert await status(office, "/", headers=cookie) == 200
+        assert await status(office, link) == 200
 
         await run("home", tmp_path)
 
         assert (person.line.connections.person, person.line.connections.listeners) == (None, 0)
         assert {message.type async for message in page} <= {aiohttp.WSMsgType.TEXT, aiohttp.WSMsgType.ERROR}
-        assert [await status(office, link), await status(office, "/", headers=cookie)] == [403, 403]
+        assert await status(office, link) == 403
         with refused("403"):
             await office.join(key=None, invite_url=operator)
         with refused("404"):

@@ -55,18 +55,16 @@ async def test_a_foreign_host_or_origin_is_refused(office, path, header):
     assert ("Host header" if "Host" in header else "another site") in await response.text()
 
 
-async def test_the_cookie_is_the_home_invite_and_nothing_more(office):
-    assert "sayline open" in await (await office.http.get("/")).text()
-    response = await office.http.get(local(office.board.access.link("n1-home", "person")))
-    assert "HttpOnly" in response.headers["Set-Cookie"]
-    cookie = {"Cookie": response.headers["Set-Cookie"].partition(";")[0]}
-    own = cookie | SDP | {"Origin": office.url}
-    room = (await office.tool("create_call"))["room"]
+async def test_no_cookie_is_set_or_accepted_and_an_old_one_is_dropped(office):
+    invite = office.board.access.invite("n1-home", "person")
+    assert "Set-Cookie" not in (await office.http.get(f"/?invite={invite}")).headers
+    old = {"Cookie": f"theme=dark; sayline_7295={invite}; my_sayline_1=x", "Origin": office.url} | SDP
 
-    assert (await office.http.get("/", headers=cookie)).status == 200
-    assert (await office.http.post("/r/n1-home/whip", headers=own)).status == 400
-    assert (await office.http.post("/r/n1-home/whip", headers=cookie | SDP)).status == 403
-    assert (await office.http.post(f"/r/{room}/whip", headers=own)).status == 403
+    for method, path in ("GET", ""), ("GET", "/socket"), ("GET", "/audio"), ("POST", "/whip"), ("POST", "/phone"):
+        assert (await office.http.request(method, f"/r/n1-home{path}", headers=old)).status == 403
+    bare = await office.http.get("/", headers=old)
+    assert (bare.status, invite in await bare.text()) == (200, False)
+    assert bare.headers.getall("Set-Cookie") == ["sayline_7295=; Max-Age=0; Path=/"]
 
 
 async def test_whip_alone_makes_the_person_present_and_bad_offers_do_not_disturb_it(office):
