@@ -38,7 +38,8 @@ def _text_or_index(value: object) -> int | str:
 
 
 def _address(text: str) -> str:
-    address = text.strip().removeprefix("<").rstrip(".,;").removesuffix(">")
+    """Punctuation at the end stays, since it may belong to the address, unless angle brackets show that it does not."""
+    address = re.sub(r"^<([^<>]*)>[.,;]*$", r"\1", text.strip())
     with suppress(ValidationError):
         if re.fullmatch(r"https?://[^\s\\]+", address, re.IGNORECASE) and AnyHttpUrl(address):
             return address

@@ -188,11 +188,19 @@ async def test_an_svg_without_its_namespace_gets_it(office):
     assert served == '<!-- ä <svg> --><svg xmlns="http://www.w3.org/2000/svg"><g/></svg>'
 
 
-@pytest.mark.parametrize("pasted", ["{}", " {}.\r\n", "<{}>"])
+@pytest.mark.parametrize("pasted", ["{}", " {}\r\n", "<{}>", "<{}>."])
 async def test_a_link_works_as_people_paste_it(office, pasted):
     await office.person()
     await (await office.join()).call("show", kind=" Link", text=pasted.format("HTTPS://example.org/a?b=c"))
     assert (await office.page())["cards"][0]["text"] == "HTTPS://example.org/a?b=c"
+
+
+@pytest.mark.parametrize("end", ["compare/main...", "wiki/Apple_Inc.", "a/..", "?ids=1,2,", "a;b;", "?q=<b>"])
+async def test_a_link_is_never_altered_into_another(office, end):
+    await office.person()
+    ada, address = await office.join(), f"https://example.org/{end}"
+    await ada.call("show", kind="link", text=address)
+    assert (await office.page())["cards"][0]["text"] == address
 
 
 async def test_a_page_gets_the_twenty_newest_cards_and_all_else_after_a_restart(tmp_path):
