@@ -23,6 +23,10 @@ class Call:
         self.label: str = joined["label"]
         self.lang: str = joined["lang"]
         """When you joined. A `context` event tells of a change."""
+        self.from_earlier_call: list[str] = [
+            turn["text"] for turn in joined.get("from_earlier_call", {}).get("turns", ())
+        ]
+        """What the person said in an earlier visit, while no agent was there. It is no order now."""
         self._session = session
 
     @property
@@ -129,7 +133,7 @@ async def join(
         session = Session(wire, joined)
         call, running = Call(session, joined), asyncio.create_task(session.run())
         try:
-            # Until its first `next`, an agent loses its place to any other with the same label.
+            # Until it has used its session, an agent loses its place to any other with the same label.
             await session.until(lambda: session.cursor, RECEIPT_WAIT_S)
             yield call
             await call.leave()

@@ -32,6 +32,8 @@ class Turn:
     voicebot_answer: str | None
     newer_turns: int = 0
     """So many are known to wait behind it. Read them before you act."""
+    incomplete: bool = False
+    """Some of what they said could not be recognised."""
 
 
 @dataclass(frozen=True)
@@ -58,21 +60,16 @@ class Receipt:
 
 
 class Inbox:
-    def __init__(self, label: str) -> None:
+    def __init__(self) -> None:
         self.unread: deque[Turn | Event] = deque()
         self.turns_taken = 0
         """Of those that are addressed to this agent."""
-        self._label = label
         self._turns_on_server = 0
 
     def add(self, result: dict[str, Any]) -> None:
         match result["type"]:
             case "user" | "decision":
-                missed = result.get("missed", [])
-                if missed and result["addressed_to"]:
-                    # As it comes, the flag stands for the whole pile.
-                    result = result | {"addressed_to_you": self._label in result["addressed_to"]}
-                for fields in (*missed, result):
+                for fields in (*result.get("missed", ()), result):
                     self._add_turn(_turn(fields))
                 self._turns_on_server = result.get("newer_turns", 0)
             case "timeout" | "superseded":
@@ -113,4 +110,5 @@ def _turn(fields: dict[str, Any]) -> Turn:
         tuple(fields["unspoken"]),
         decision,
         fields.get("voicebot_answer"),
+        incomplete=fields.get("incomplete", False),
     )

@@ -46,7 +46,7 @@ class _Request:
 
 class Session:
     def __init__(self, wire: Wire, joined: Json) -> None:
-        self.inbox = Inbox(joined["label"])
+        self.inbox = Inbox()
         self.present = bool(joined["humans_present"])
         self.ended = False
         self.cursor = ""
@@ -153,8 +153,8 @@ class Session:
             if urgent or not self.inbox.withdraws(say.receipt.text, request.turns_known):
                 request.result = result = await self.call(request.tool, **request.arguments)
                 self.pending[result["seq"]] = say
-                # Left alone, a held say plays in the end. `next` withdraws it.
-                self._behind = result["held"]
+                # The server now takes these turns as known, so the inbox must have them before another say.
+                self._behind = result["held"] or "turns" in result
         except (ToolError, ConnectionError, TypeError, ValueError) as error:
             # That the person has gone is no fault of the program's, and the say's state tells it.
             if isinstance(error, ToolError) and error.code in (409, 410):

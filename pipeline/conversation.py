@@ -10,7 +10,7 @@ import numpy as np
 from .engines.models import Engines
 from .engines.ports import SPOKEN_RATE_HZ, Pcm
 from .floor.floor import Floor, Rules
-from .floor.intents import intent_of
+from .floor.intents import Intent, intent_of
 from .floor.outcomes import Backchannel, Outcome, RepeatAsked, Rewind, SayChanged, SpeedChanged, TurnTaken, Withdrew
 from .floor.say_queue import Say, State
 from .listening.ear import Ear, NotUnderstood, Report
@@ -36,6 +36,7 @@ class TurnHeard:
     timing: Timing | None
     """None for a typed turn."""
     doubtful: bool = False
+    incomplete: bool = False
 
 
 @dataclass(frozen=True)
@@ -147,11 +148,13 @@ class Conversation:
         return self._floor.speaking
 
     @property
+    def has_says(self) -> bool:
+        """That may yet sound."""
+        return self._floor.queue.first(lambda say: not say.held) is not None
+
+    @property
     def has_real_says(self) -> bool:
         return self._floor.has_real_says
-
-    def is_held(self, seq: int) -> bool:
-        return (say := self._floor.queue.get(seq)) is not None and say.held_until is not None
 
     def synthesis_s(self, say: Say) -> float:
         return self._voice.synthesis_s(say)
@@ -183,6 +186,15 @@ class Conversation:
 
     def agent_left(self, agent: str) -> None:
         self._do(lambda: self._floor.agent_left(agent))
+
+    def finish_turn(self) -> None:
+        """No more audio comes, so what was said is a turn as soon as it has been recognised."""
+        self._finder.finish(time.monotonic())
+        self._ear.tick(time.monotonic())
+
+    def give_up_turn(self) -> None:
+        """What has been recognised so far is the turn, and the rest never follows."""
+        self._ear.give_up()
 
     def start_afresh(self) -> None:
         """Leave nothing for the next call on this line to speak, repeat or continue."""
@@ -242,7 +254,9 @@ class Conversation:
                 self._set_hearing(text)
             case SoundEnded(text, continues, quiet_until):
                 self._spoken = report
-                self._do(lambda: floor.sound_ended(text, intent_of(text, lang), continues, quiet_until))
+                # What is left of a longer sentence is no command, whatever it says.
+                intent = Intent.TURN if text and report.incomplete else intent_of(text, lang)
+                self._do(lambda: floor.sound_ended(text, intent, continues, quiet_until))
                 if text and self._spoken:
                     # It was a command or a backchannel, which nothing continues.
                     self._finder.answered()
@@ -287,9 +301,11 @@ class Conversation:
                     self._voice.remake(say)
             case TurnTaken(text, continues):
                 spoken, self._spoken, self._answered_s = self._spoken, None, 0.0
-                timing, doubtful = (spoken.timing, spoken.doubtful or self._may_lack_words) if spoken else (None, False)
+                timing = spoken.timing if spoken else None
+                incomplete = spoken is not None and (spoken.incomplete or self._may_lack_words)
+                doubtful = incomplete or (spoken is not None and spoken.doubtful)
                 # What continues a spoken turn must not replace one that was typed in between.
-                self._tell(TurnHeard(text, continues and self._last_turn_was_spoken, timing, doubtful))
+                self._tell(TurnHeard(text, continues and self._last_turn_was_spoken, timing, doubtful, incomplete))
                 self._last_turn_was_spoken = timing is not None
             case SayChanged(say, State.FAILED) if not say.filler:
                 self.sound_loss()

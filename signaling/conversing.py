@@ -19,8 +19,9 @@ from .says import Says
 
 # An agent that was waiting for the person has joined by then, and greets them itself.
 GREET_AFTER_S = 0.8
-# After a restart, a page that was open is back within seconds.
+# After a cut in the network or a restart, a page that was open comes back by itself.
 RETURN_WITHIN_S = 60.0
+RELOAD_WITHIN_S = 5.0
 RAISE_TOPICS = "Bring up this subject now, in a sentence of your own: {}"
 
 
@@ -55,12 +56,12 @@ class Conversing:
         self._reply: _Reply | None = None
         self._preparing: asyncio.Task[None] | None = None
         self._owes_reply = False
-        self._awaits_return = self._state.state != "idle"
-        self._has_new_topics = bool(self._state.blocks.get("topics")) and not self._awaits_return
+        self._absence: asyncio.Task[None] | None = None
+        self._set_meanwhile: dict[str, str] = {}
+        """Blocks that came while the person was away. If they stay away, these are for the next conversation."""
+        self._has_new_topics = bool(self._state.blocks.get("topics")) and self._state.state == "idle"
         self._greeted_visit = self._call.visit_seq if self._call.opened else None
-        if self._awaits_return:
-            conversation.set_paused(self._state.state == "paused")
-            tasks.create_task(self._await_return())
+        conversation.set_paused(self._state.state == "paused")
 
     @property
     def replying(self) -> bool:
@@ -76,11 +77,13 @@ class Conversing:
     def follow(self, greet: bool = True) -> None:
         """Call it when the person, an agent or a page has come or gone."""
         call, state = self._call, self._state
-        if not call.present:
-            if not self._awaits_return:
-                self.end("left")
-        elif state.state == "idle" and (call.home or state.steered):
-            self._log.append(ev.ConversationMoved("started"))
+        if call.present:
+            self._stop_waiting()
+            if state.state == "idle" and (call.home or state.steered):
+                self._log.append(ev.ConversationMoved("started"))
+        elif not self._absence:
+            self._end_reply()
+            self._await_return(RETURN_WITHIN_S)
         active = self.on_call and state.state != "idle"
         begins = active and not state.active
         if active != state.active:
@@ -90,19 +93,38 @@ class Conversing:
         # Not to someone who has already talked with an agent here.
         if call.present:
             first, self._greeted_visit = self._greeted_visit != call.visit_seq, call.visit_seq
-            if begins and self._has_new_topics:
+            if active and self._has_new_topics:
                 self._raise_topics()
             elif begins and first and greet and not state.blocks.get("instructions"):
                 self._start(self._greeting, scripted=True)
 
-    async def _await_return(self) -> None:
-        await self._log.until(lambda: self._call.present, RETURN_WITHIN_S)
-        self._awaits_return = False
-        self.follow()
+    def left_on_purpose(self) -> None:
+        """The page was closed, or is being reloaded."""
+        self._await_return(RELOAD_WITHIN_S)
+
+    def _await_return(self, within_s: float) -> None:
+        async def wait() -> None:
+            await asyncio.sleep(within_s)
+            blocks, self._absence = self._set_meanwhile, None
+            self.end("left")
+            if blocks:
+                self.brief(blocks)
+            self.follow()
+
+        self._stop_waiting()
+        # Only the person or the steering agent opens a paused microphone, and no absence.
+        if self._state.state == "active":
+            self._absence = self._tasks.create_task(wait())
+
+    def _stop_waiting(self) -> None:
+        if self._absence:
+            self._absence.cancel()
+        self._absence, self._set_meanwhile = None, {}
 
     def end(self, reason: str) -> None:
         if self._state.state == "idle":
             return
+        self._stop_waiting()
         self._end_reply()
         if self._state.active:
             self._log.append(ev.VoicebotTook(False, cleared=True))
@@ -144,7 +166,9 @@ class Conversing:
     def brief(self, blocks: dict[str, str]) -> None:
         self._log.append(ev.Briefed(blocks))
         self._has_new_topics = bool(blocks.get("topics", self._has_new_topics))
-        if self._has_new_topics and self._state.active:
+        if not self._call.present:
+            self._set_meanwhile |= blocks
+        elif self._has_new_topics and self._state.active:
             self._raise_topics()
         self._prepare()
 

@@ -22,6 +22,7 @@ from .bridging import Bridging, Voicebot
 from .calls import events as ev
 from .calls.addressing import expected_words, placed
 from .calls.decisions import Decision
+from .calls.inbox import MAX_TURNS
 from .calls.limits import Limits
 from .calls.log import CallLog
 from .calls.refusal import Refusal
@@ -37,8 +38,11 @@ from .stage import LiveStage
 from .time_limit import TimeLimit
 from .turn_log import TurnLog
 
-# Someone who says a last word and hangs up at once is still heard.
-LAST_WORDS_S = 4.0
+# Someone who says a last word and hangs up at once is still heard, also on a machine that is busy.
+LAST_WORDS_S = 30.0
+LAST_WORDS_AT_STOP_S = 4.0
+# The hang-up overtakes the last audio.
+AUDIO_LAG_S = 0.15
 STATUS_REQUEST_EVERY_S = 8.0
 
 
@@ -58,6 +62,10 @@ class Line:
         self.call = call = log.call
         self._note_restart()
         self._stopping = False
+        self.ending = False
+        """The person has hung up, and their last words are being recognised."""
+        self._cut_off: tuple[int, ...] = ()
+        self._on_show: Sequence[str] | None = None
         rules = Rules(limits.say_expiry_s, limits.say_hold_s)
         self.conversation = Conversation(engines, call.lang, call.vocabulary, rules, tasks, self._record)
         self._recorder = Recorder(self.conversation, deaf=lambda: call.steering.state == "paused")
@@ -98,17 +106,21 @@ class Line:
     async def stop(self) -> None:
         """Leaves the log as a crash would, but with the words that the person was just saying."""
         self._stopping = True
-        await self._hear_out()
+        await self._hear_out(LAST_WORDS_AT_STOP_S)
+        if self.ending:
+            self.end("hung_up")
 
-    async def _hear_out(self) -> None:
+    async def _hear_out(self, wait_s: float) -> None:
         self.connections.drop_person()
         self._recorder.stop()
-        await self.log.until(lambda: self.conversation.hearing is None, LAST_WORDS_S)
+        self.conversation.finish_turn()
+        await self.log.until(lambda: self.conversation.hearing is None, wait_s)
+        self.conversation.give_up_turn()
 
     # The person
 
     def _presence_changed(self) -> None:
-        if self._stopping:
+        if self._stopping or self.ending:
             return
         agents, present = self.call.agents.values(), self.connections.person is not None
         if present and not self.call.present:
@@ -135,20 +147,39 @@ class Line:
         self.log.wake()
 
     async def hang_up(self, detail: ev.EndDetail = "hung_up") -> None:
+        """It goes on if the caller is cancelled, as by a page that closes at once."""
+        if not (self.ending or self.call.ended):
+            self.ending, self._cut_off = True, (*self.call.says.of(ev.VOICEBOT, "announcement"),)
+            self._tasks.create_task(self._hear_out_and_end(detail))
+        await self.until_not_ending()
+
+    async def until_not_ending(self) -> None:
+        """Whoever starts again at once belongs to the next visit."""
+        await self.log.until(lambda: not self.ending)
+
+    async def _hear_out_and_end(self, detail: ev.EndDetail) -> None:
         try:
-            await self._hear_out()
+            if self.conversation.hearing is not None:
+                await asyncio.sleep(AUDIO_LAG_S)
+            await self._hear_out(LAST_WORDS_S)
+            if self.ending:
+                self.end(detail)
         finally:
-            self.end(detail)
+            self.ending = False
+            self.log.wake()
 
     def end(self, detail: ev.EndDetail) -> None:
-        if self.call.ended:
+        call = self.call
+        if call.ended:
             return
-        self.permissions.close()
         self.connections.drop_person()
         self._recorder.stop()
+        self.conversation.give_up_turn()
+        self.permissions.close()
         self.conversation.start_afresh()
         self.conversing.end(detail)
-        self.log.append(ev.Ended(detail))
+        cut_off, self._cut_off, self.ending = self._cut_off, (), False
+        self.log.append(ev.Ended(detail, (*call.notes, *call.unclaimed)[-MAX_TURNS:], cut_off))
         self._bridging.start_afresh()
         self._cast_changed()
 
@@ -160,10 +191,13 @@ class Line:
     def typed(self, text: str, permission: int | None, decisions: Sequence[str] | None = None) -> None:
         """`permission` and `decisions` are what the page showed when it was sent."""
         if not self.permissions.typed(text, permission):
+            self._on_show = decisions
             self.conversation.typed(text)
 
     def tap(self, name: str, choice: int) -> None:
         decision = self.call.decisions.by_id.get(name)
+        if decision and decision.answer and decision.answer.choice == choice:
+            return  # A double tap.
         if decision is None or decision.state != "open":
             raise Refusal(409, "That decision is no longer open.")
         question, options = decision.asked.question, decision.asked.options
@@ -251,7 +285,7 @@ class Line:
     # The voicebot
 
     def _floor_is_free(self) -> bool:
-        return self.call.present and self.conversation.hearing is None and not self.call.says
+        return self.call.present and self.conversation.hearing is None and not self.conversation.has_says
 
     def _bridge(self, text: str) -> None:
         self.says.submit(ev.SayQueued(ev.VOICEBOT, text, kind="bridging"))
@@ -261,13 +295,13 @@ class Line:
     def _record(self, news: News) -> None:
         self.permissions.follow(news)
         match news:
-            case TurnHeard(text, continues, timing, doubtful):
+            case TurnHeard(text, continues, timing, doubtful, incomplete):
                 timing_ms = timing and {
                     "pause": round(timing.pause_s * 1000),
                     "recognition": round(timing.recognition_s * 1000),
                     "patience": round(timing.patience_s * 1000),
                 }
-                heard = ev.Turn(text, None, continues, "voice" if timing else "typed", timing_ms)
+                heard = ev.Turn(text, None, continues, "voice" if timing else "typed", timing_ms, incomplete=incomplete)
                 if turn := self.permissions.screen(heard, doubtful):
                     self._take(turn, doubtful)
             case SayChanged(state=State.PAUSED) if self._stopping:
@@ -296,8 +330,8 @@ class Line:
         naming = find_names(
             turn.text, [*(agent.label for agent in call.agents.values()), voicebot], call.lang, voicebot
         )
-        turn = placed(call, turn, naming, doubtful)
-        may_speak = call.present and not call.steering.active and not self.conversation.has_real_says
+        turn = placed(call, turn, naming, doubtful, self._on_show)
+        may_speak = call.present and not (self.ending or call.steering.active or self.conversation.has_real_says)
         reply = self._bridging.reply_to(turn, naming, may_speak)
         if not (reply or turn.to):
             # It was for the voicebot alone, which cannot answer now.

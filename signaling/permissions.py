@@ -1,5 +1,6 @@
 """Puts a client's permission requests to the person of one call, one at a time."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -18,8 +19,12 @@ from .pages_open import PagesOpen
 from .says import Says
 
 MAX_WAITING = 8
-# One that has waited its turn is not shown with less time left than this share: nobody could read it.
-MIN_SHARE_LEFT = 0.1
+# Each request gets its whole time once it is shown, but its hook gives up soon after this.
+MAX_WAIT_S = 585.0
+# Nobody could read one that has less left than this.
+MIN_LEFT_S = 5.0
+# A page that reloads, or whose network is cut for a moment, finds its request again.
+RETURN_WITHIN_S = 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +60,8 @@ class Permissions:
         self._take = take
         self._waiting: list[Request] = []
         self._word_is_unlogged = False
+        self._gone_at = math.inf
+        self._last: tuple[int, ev.PermissionOutcome] | None = None
         if left_open := log.call.permission:
             log.append(ev.PermissionClosed(left_open, "withdrawn"))
 
@@ -67,26 +74,30 @@ class Permissions:
         """Cancelling it withdraws the request."""
         if len(self._waiting) >= MAX_WAITING:
             raise Refusal(429, f"{MAX_WAITING} permission requests already wait in this call.")
-        call, agent, expires_at = self._call, request.agent, time.monotonic() + wait_s
+        call, agent, gives_up_at = self._call, request.agent, time.monotonic() + max(wait_s, MAX_WAIT_S)
         place = agent.session_hash
 
         def answerable() -> bool:
             in_call = call.agents.get(agent.id) is agent and agent.session_hash == place
-            return running() and in_call and call.present and bool(self._pages)
+            return running() and in_call and time.monotonic() < self._awaited_until()
 
         self._waiting.append(request)
+        self._log.wake()
         try:
-            patience_s = wait_s * (1 - MIN_SHARE_LEFT)
+            patience_s = MAX_WAIT_S - MIN_LEFT_S
             if not await self._log.until(lambda: self._waiting[0] is request or not answerable(), patience_s):
                 return "expired"
             if not (wait_s and answerable()):
                 return "withdrawn"
-            consent = self._show(request, expires_at)
+            consent = self._show(request, min(time.monotonic() + wait_s, gives_up_at))
             while not consent.verdict:
-                wakes = self._log.wakes
-                await self._log.until(lambda wakes=wakes: self._log.wakes > wakes, consent.deadline - time.monotonic())
+                wakes, left_s = self._log.wakes, min(consent.deadline, self._awaited_until()) - time.monotonic()
+                await self._log.until(lambda wakes=wakes: self._log.wakes > wakes, left_s)
                 if not answerable():
                     consent.withdraw()
+                elif self._gone_at < math.inf:
+                    consent.person_went()
+                    self._pass_on(consent)
                 consent.tick(time.monotonic())
             return consent.verdict.outcome
         finally:
@@ -96,12 +107,20 @@ class Permissions:
             self._waiting.remove(request)
             self._log.wake()
 
+    def _awaited_until(self) -> float:
+        if self._call.present and self._pages:
+            self._gone_at = math.inf
+        else:
+            self._gone_at = min(self._gone_at, time.monotonic())
+        return self._gone_at + RETURN_WITHIN_S
+
     def close(self) -> None:
         """With no decision, unless there is one already."""
         shown, self.shown = self.shown, None
         if shown is None:
             return
         verdict = shown.consent.withdraw()
+        self._last = shown.seq, verdict.outcome
         self._log.append(ev.PermissionClosed(shown.seq, verdict.outcome, verdict.by, verdict.text))
         self._says.cancel("permission")
         self._pass_on(shown.consent)
@@ -109,6 +128,8 @@ class Permissions:
     # The person
 
     def tap(self, seq: int, allow: bool) -> None:
+        if self._last == (seq, "allowed" if allow else "denied"):
+            return  # A double tap.
         if not (self.shown and self.shown.seq == seq and self.shown.consent.tap(allow, time.monotonic())):
             raise Refusal(409, "That permission request is no longer open.")
         self.close()

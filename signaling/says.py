@@ -61,6 +61,9 @@ class Says:
             self.submit(queued)
 
     def submit(self, queued: ev.SayQueued) -> Say:
+        agent = self._call.agents.get(queued.agent)
+        if agent and agent.misses_a_turn and queued.kind == "say" and queued.mode != Mode.URGENT:
+            queued = replace(queued, held=True)
         return self._enqueue(self._log.append(queued), queued)
 
     def _enqueue(self, seq: int, queued: ev.SayQueued, waited_s: float = 0.0) -> Say:
@@ -77,10 +80,10 @@ class Says:
             announcement=kind == "announcement",
         )
         # A decision must be heard as it is shown.
-        if self._rewording and queued.asked_for and not queued.decision:
+        if self._rewording and queued.asked_for and not (queued.decision or queued.held):
             say.being_reworded = True
             self._being_reworded[say] = self._tasks.create_task(self._reword(say, self._rewording))
-        self._conversation.submit(say, agent is not None and agent.has_unread_turn, waited_s)
+        self._conversation.submit(say, queued.held or (agent is not None and agent.misses_a_turn), waited_s)
         return say
 
     async def _reword(self, say: Say, rewording: Rewording) -> None:
@@ -141,7 +144,7 @@ class Says:
             if cause is not Cause.TURN:
                 event = ev.Withdrawn(agent.id, unspoken, _REASONS[cause], new=replacement.text if replacement else None)
             elif agent.turn_seq > agent.cursor:
-                event = ev.Withdrawn(agent.id, unspoken, "turn", agent.turn_seq)
+                event = ev.Withdrawn(agent.id, unspoken, "turn", max(agent.unread_turns, default=agent.turn_seq))
             else:
                 # The say crossed the turn on its way out, so there is no `user` event left to carry it.
                 event = ev.Withdrawn(agent.id, unspoken, "expired")

@@ -19,6 +19,8 @@ const SETTLE_MS = 1000;
 // It stays this long after its end, so that a second tap does not land on what lies under it.
 const LINGER_MS = 500;
 const CLOCK_MS = 250;
+// From the corner of the input to the foot of its first line.
+const INSET_PX = 22;
 
 /** @type {Permission | null} */
 let shown = null;
@@ -26,10 +28,17 @@ let shown = null;
 let openId;
 let settled = false;
 let timer = 0;
+/** The start of its input has been on the screen. */
+let seen = false;
 
 /** The request that a tap or a typed word would answer now. */
 export function answerable() {
-  return settled ? openId : undefined;
+  return settled && seen ? openId : undefined;
+}
+
+function inputIsInSight() {
+  const { left, top } = (scroller.querySelector(".input dd") ?? scroller).getBoundingClientRect();
+  return scroller.contains(document.elementFromPoint(left + INSET_PX, top + INSET_PX));
 }
 
 /** @param {PermissionEvent} event */
@@ -50,7 +59,7 @@ function follow() {
   shown = state.permission ?? shown;
   if (state.permission?.id === openId) return;
   openId = state.permission?.id;
-  settled = false;
+  settled = seen = false;
   clearTimeout(timer);
   timer = setTimeout(
     () => {
@@ -66,7 +75,12 @@ function follow() {
 function drawClock() {
   if (!shown) return;
   const seconds = Math.max(0, Math.ceil(shown.expires_at - serverNow()));
-  write(element("permission-clock", HTMLElement), t("secondsLeft", { seconds }));
+  const behind = shown.behind ? `${t("moreRequests", { count: shown.behind })} · ` : "";
+  write(element("permission-clock", HTMLElement), behind + t("secondsLeft", { seconds }));
+  seen ||= inputIsInSight();
+  // Not `disabled`, which would drop the keyboard's focus.
+  allow.ariaDisabled = String(!answerable());
+  deny.ariaDisabled = String(!settled);
   const unseenPx = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight;
   element("permission-more", HTMLElement).classList.toggle("due", unseenPx > 4);
 }
@@ -79,15 +93,13 @@ onRedraw(() => {
   write(element("permission-title", HTMLElement), t("permissionTitle", { label: shown.label }));
   const hint = shown.heard ? t(`heard_${shown.heard}`) : t(shown.by_voice ? "permissionHint" : "permissionHintStage");
   write(element("permission-hint", HTMLElement), hint);
-  // Not `disabled`, which would drop the keyboard's focus.
-  allow.ariaDisabled = deny.ariaDisabled = String(!settled);
   drawClock();
 });
 
 for (const button of [allow, deny]) {
   button.onclick = () => {
-    const id = answerable();
-    if (id && !socket.send({ type: "permit", id, allow: button === allow })) warn("notSent");
+    if (button.ariaDisabled === "true") return;
+    if (!socket.send({ type: "permit", id: openId, allow: button === allow })) warn("notSent");
   };
 }
 scroller.onscroll = drawClock;

@@ -87,11 +87,14 @@ class Floor:
     def _find_upcoming(self, count: int) -> list[Say]:
         def unlikely(say: Traits) -> bool:
             """These most likely never will sound."""
-            return say.held or not self._has_audience(say)
+            return not self._has_audience(say)
+
+        def ready(say: Traits) -> bool:
+            return not (say.being_reworded or say.held)
 
         near = {
-            *islice(self.queue.where(lambda say: not say.being_reworded and not unlikely(say)), count),
-            *islice(self.queue.where(lambda say: not say.being_reworded and unlikely(say)), count),
+            *islice(self.queue.where(lambda say: ready(say) and not unlikely(say)), count),
+            *islice(self.queue.where(lambda say: ready(say) and unlikely(say)), count),
             *self.queue.where(lambda say: say.started),
         }
         says = sorted(self.queue.in_order(near), key=lambda say: (say is not self._speaking, unlikely(Traits.of(say))))
@@ -105,7 +108,7 @@ class Floor:
 
     @property
     def has_real_says(self) -> bool:
-        return self.queue.first(lambda say: not say.filler) is not None
+        return self.queue.first(lambda say: not (say.filler or say.held)) is not None
 
     @property
     def speaking(self) -> Say | None:
@@ -321,7 +324,8 @@ class Floor:
         if not self._present or (self._silenced and not self._speaking):
             self._waited_s += max(0.0, now - self._now)
         self._now = max(now, self._now)
-        self.queue.end_holds(now)
+        if stale := self.queue.held_past(now):
+            self._end(stale, Cause.TURN)
         if expired := self.queue.waiting_since(self._waited_s - self._rules.expiry_s):
             self._end(expired, Cause.EXPIRED)
 

@@ -55,7 +55,7 @@ class Say:
     state: State = State.QUEUED
     spoken_chars: int = 0
     held_until: float | None = None
-    """Set while its agent has a turn to read."""
+    """Set if it was written without knowing of a turn. It never plays, and waits only to be handed back."""
     waited_before_s: float = 0.0
     """The floor's count of time spent waiting on the person, when this say came."""
     false_pauses: int = 0
@@ -191,12 +191,8 @@ class SayQueue:
             self._by_hold.discard(say)
             self._by_wait.discard(say)
 
-    def end_holds(self, now: float) -> None:
-        for say in self._by_hold.up_to(now):
-            self._by_hold.discard(say)
-            self._leave_group(say)
-            say.held_until = None
-            self._join_group(say)
+    def held_past(self, now: float) -> list[Say]:
+        return self._by_hold.up_to(now)
 
     def reworded(self, say: Say, text: str) -> None:
         if say in self:

@@ -5,20 +5,23 @@ only sounds like a name counts only where a name would stand.
 """
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import islice
 
 from jellyfish import jaro_winkler_similarity, levenshtein_distance
 
 from .words import MISHEARD_DIGITS, Word, plain, sound, sounds_like, split, word_set
 
 _OPENERS = word_set("hey hi hello ok okay so and now well oh um uh please yes no a hallo also und jetzt äh ähm ja nein")
-_REQUESTS = word_set(
-    "please can could would will what what's how why when where which who do did are bitte kannst könntest was wie"
-)
+_REQUESTS = word_set("please what what's how why when where which who do are bitte kannst könntest was wie")
+# These open a request only with their subject behind them: "Ada will you deploy", but "Ada will deploy".
+_AUXILIARIES = word_set("can could would will did does shall may might must won't can't kann wird muss könnte")
+_SUBJECTS = word_set("you u we i it that this there they du wir ich es das")
 # After these, a name at the start is the subject. The second kind also opens questions.
-_TELLING = word_set("said says thinks thought told wants found needs wrote sagt sagte meint will braucht")
+_TELLING = word_set("said says thinks thought told wants found needs wrote sagt sagte meint braucht")
 _BEING = word_set("is was has had should ist war hat hatte soll")
 # After these, a name at the end is still a form of address.
 _BEFORE_ADDRESS = word_set("you think thanks please it that now morning bye danke bitte du das tschüss")
@@ -27,6 +30,8 @@ _WORK_WORDS = word_set(
     "test tests build code review deploy release docs debug design research support data web app api main agent "
     "front back frontend backend server client search plan check fix run new my the"
 )
+_COUNTING = word_set("of out more percent von mehr prozent fehler")
+_PLURAL = re.compile(r"(?!this$|does$)\w{2,}[^s]s|\w{3,}en")
 _JOINERS = word_set("and und")
 _EVERYONE = (
     "everyone",
@@ -40,11 +45,20 @@ _EVERYONE = (
     "ihr alle",
 )
 _NEVER_A_NAME = (
-    _OPENERS | _REQUESTS | word_set("add at it good great right sure wait done thanks later either oder aber gut klar")
+    _OPENERS
+    | _REQUESTS
+    | word_set("can could would will did add at it good great right sure wait done thanks later either")
+    | word_set("oder aber gut klar")
 )
 _QUOTED = re.compile(r'"[^"]*"|[“„][^“”„]*[”“]|`[^`]*`')
-# At either end of a message. In between, it is more likely something to be renamed.
-_AT_NAME = re.compile(r"(?:(?<![\w@]\s)(?<!\w)@|(?<=\s)@(?=[\w-]+\W*$))(\w[\w-]*)")
+_AT = re.compile(r"(?<![\w@])@(?=\w)")
+_TOKEN = re.compile(r"\w[\w-]*")
+# After these, a name between commas only says who is meant: "Ask the reviewer, Ada, to look".
+_GOES_ON = word_set("to or who's whose zu oder")
+# An agent under one of these would read as the person, or as sayline itself, in a transcript.
+_PERSON = word_set("you du")
+_RESERVED = _PERSON | word_set("me i myself user theuser person theperson human sie ich announcement ansage durchsage")
+_LOOKALIKES = str.maketrans("уүγυоοσսᴜ0", "yyyyooouuo")
 # A longer name may differ by one sound, if its spelling is this close.
 NEAR_SIMILARITY, NEAR_MIN_CHARS = 0.87, 5
 
@@ -78,8 +92,8 @@ def find_names(text: str, names: Sequence[str], lang: str, wary_of: str = "") ->
     """The name `wary_of` addresses only where it is set off."""
     # Without its punctuation and behind a word, nothing in a quotation stands where an address would.
     unquoted = _QUOTED.sub(lambda quoted: f" quote {' '.join(plain(quoted[0], lang))} unquote ", text)
-    words = split(_AT_NAME.sub(r", \1,", unquoted), lang)
     spellings = _spellings((*_EVERYONE, *names), lang)
+    words = split(_set_off_at_names(unquoted, spellings, lang), lang)
     addressed: list[str] = []
     mentioned: list[str] = []
     taken_out: set[int] = set()
@@ -89,7 +103,10 @@ def find_names(text: str, names: Sequence[str], lang: str, wary_of: str = "") ->
         sure = words[start].text not in _WORK_WORDS and all(
             hit.fit > _Fit.SOUND and hit.names[0] in names and hit.names[0] != wary_of for hit in group
         )
+        # Once someone is addressed, a name that opens a clause of the same sentence is its subject.
+        sure &= not (addressed and _opens(words, start) and not words[start - 1].ends_sentence)
         is_address = _is_set_off(words, start, end) or (sure and _is_bare_address(words, start, end, "?" in text))
+        is_address &= not (addressed and end < len(words) and words[end].text in _GOES_ON)
         # A word that fits two names equally is unclear, and names neither.
         clear = [hit for hit in group if len(hit.names) == 1]
         mentioned += [hit.names[0] for hit in clear if is_address or hit.fit is _Fit.WHOLE]
@@ -109,6 +126,29 @@ def name_for(words: Sequence[str], names: Sequence[str], lang: str) -> str | Non
     """The one name that these words are as a whole."""
     fit, found = _best(words, _spellings(names, lang), by_sound=True)
     return found[0] if fit and len(found) == 1 else None
+
+
+def is_reserved(label: str) -> bool:
+    words = plain(unicodedata.normalize("NFKC", label).casefold().translate(_LOOKALIKES), "en")
+    return "".join(words) in _RESERVED or not _PERSON.isdisjoint(words[:1])
+
+
+def _set_off_at_names(text: str, spellings: dict[str, list[str]], lang: str) -> str:
+    """Puts commas round "@Claude 2". Only at either end of a clause: in between, it is something to be renamed."""
+    whole = {"".join(spelling) for spelling in spellings.values()}
+    most_words = max(map(len, spellings.values()))
+    parts, done = list[str](), 0
+    for at in _AT.finditer(text):
+        if at.start() < done:
+            continue
+        ends = [token.end() for token in islice(_TOKEN.finditer(text, at.end()), most_words)]
+        named = (end for end in reversed(ends) if "".join(plain(text[at.end() : end], lang)) in whole)
+        end = next(named, ends[0])
+        follows_a_word = re.fullmatch(r"[\w@]\s", text[max(at.start() - 2, 0) : at.start()])
+        if not follows_a_word or not _TOKEN.search(text, end) or (parts and not text[done : at.start()].strip()):
+            parts += text[done : at.start()], f", {text[at.end() : end]},"
+            done = end
+    return "".join([*parts, text[done:]])
 
 
 def _spellings(names: Sequence[str], lang: str) -> dict[str, list[str]]:
@@ -186,14 +226,33 @@ def _opens(words: Sequence[Word], start: int) -> bool:
 
 
 def _is_set_off(words: Sequence[Word], start: int, end: int) -> bool:
-    return _opens(words, start) and (words[end - 1].closes or words[end].text in _REQUESTS)
+    return _opens(words, start) and (words[end - 1].closes or _asks(words, start, end))
+
+
+def _asks(words: Sequence[Word], start: int, end: int) -> bool:
+    after = words[end]
+    if after.text not in _AUXILIARIES:
+        return after.text in _REQUESTS
+    # A recogniser swallows the "you" of "Ada, can you".
+    return (start == 0 and after.text in ("can", "could")) or (not after.closes and words[end + 1].text in _SUBJECTS)
+
+
+def _counts(words: Sequence[Word], start: int) -> bool:
+    """Whether the number here counts something. Otherwise it is a part of another name, as in "Claude 3 run it"."""
+    if words[start].closes:
+        return False
+    counted = [word.text for word in words[start + 1 : start + 3]]
+    if counted[0] in _BEING | _TELLING | _REQUESTS | _AUXILIARIES:
+        return False
+    return words[start].text == "1" or counted[0] in _COUNTING or any(_PLURAL.fullmatch(word) for word in counted)
 
 
 def _is_bare_address(words: Sequence[Word], start: int, end: int, asking: bool) -> bool:
     """Recognisers and typists leave commas out."""
     if _opens(words, start):
         after = words[end].text
-        # A number after a name is a part of some other name.
-        return after not in _TELLING and not after.isdecimal() and (asking or after not in _BEING)
+        if after.isdecimal():
+            return _counts(words, end)
+        return after not in _TELLING and (asking or after not in _BEING | _AUXILIARIES)
     refused = words[max(start - 2, 0)].text in ("not", "nicht")
     return words[end - 1].closes and words[start - 1].text in _BEFORE_ADDRESS and not refused

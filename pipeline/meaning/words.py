@@ -11,6 +11,7 @@ from jellyfish import jaro_winkler_similarity
 
 _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)*|\d+")
 _BREAK = re.compile(r"[,;!?…—–\n，、。！？]|[.:]\W*\s| - ")
+_FULL_STOP = re.compile(r"[!?\n。！？]|\.\W*\s")
 # In order. Unlike Metaphone, they keep where the vowels are: that is all that parts "delete" from "Delta".
 _RESPELLINGS = [
     (re.compile(pattern), sound)
@@ -41,6 +42,7 @@ class Word:
     text: str
     closes: bool
     """Punctuation or the end of the text follows."""
+    ends_sentence: bool = False
 
 
 def split(text: str, lang: str) -> list[Word]:
@@ -49,7 +51,11 @@ def split(text: str, lang: str) -> list[Word]:
     starts = [match.start() for match in found[1:]]
     digits = _digits(lang)
     return [
-        Word(digits.get(match[0], match[0]), start is None or bool(_BREAK.search(text, match.end(), start)))
+        Word(
+            digits.get(match[0], match[0]),
+            start is None or bool(_BREAK.search(text, match.end(), start)),
+            start is None or bool(_FULL_STOP.search(text, match.end(), start)),
+        )
         for match, start in zip(found, [*starts, None], strict=False)
     ]
 

@@ -17,6 +17,7 @@ from ...pipeline.speaking.speakable import has_words
 
 MAX_WAIT_S = 50
 MAX_LABEL_CHARS = 22
+DEFAULT_LABEL = "Agent"
 MAX_SAY_CHARS = 2000
 MAX_SESSION_CHARS = 200
 # The recogniser's prompt has no room for more.
@@ -103,7 +104,7 @@ class Join(Arguments):
         default="", max_length=2000, description="An operator invite. Leave it out for the user's home call."
     )
     label: Label = Field(
-        default="Agent", validation_alias=AliasChoices("label", "name"), description="Your name in the call."
+        default=DEFAULT_LABEL, validation_alias=AliasChoices("label", "name"), description="Your name in the call."
     )
     model: str = Field(default="", max_length=200, description="The model that you run on. Never displayed.")
     greet: bool = Field(default=True, description="Speak a short greeting with your label.")
@@ -119,6 +120,7 @@ class Next(Arguments):
     `user`: the user said `text`. Answer with `say` if `addressed_to_you`. With `continues`, the text
     replaces their last turn. `missed` holds earlier turns: read them first. `unspoken` is text of yours
     that they never heard: say it again only if it still holds. Do not repeat a `voicebot_answer`.
+    With `incomplete`, some of their words were lost: ask before you act.
     `decision`: the answer to a `decide`. The `verdict` `other` is no consent: treat its `text` as a turn.
     With `newer_turns`, call `next` again before you act. So too after any result with `more`.
     `status_request`: they want a progress report. Say a sentence, and update `status`.
@@ -142,7 +144,8 @@ class Say(Arguments):
 
     Write for the ear: a few short sentences, the answer first. Before slow work, say what you are about
     to do. The voice never talks over the user, and if they speak first your text comes back in
-    `unspoken`. `held: true` means that they said something that you have not read: call `next` now.
+    `unspoken`. `held: true` means that it is never spoken, since they said something that you had not read.
+    That is in `turns`: take it into account, and say again what still holds. `next` delivers it once more.
     """
 
     session: Session

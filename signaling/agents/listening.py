@@ -1,10 +1,11 @@
-"""What `next` does."""
+"""What `next` does, and what other tools bring of the turns that wait."""
 
 import time
 from collections.abc import Callable
 
 from ..calls import events as ev
 from ..calls import inbox
+from ..calls.call import Agent
 from ..calls.inbox import Json
 from ..calls.log import CallLog
 from ..switchboard import Switchboard
@@ -13,6 +14,46 @@ from .sessions import Caller, agent_of, cursor_in, find_session, mode_of, over
 
 # So that an agent that is far behind holds up neither the store nor a frame.
 BATCH_ENTRIES = 200
+EARLIER = (
+    "The person said this while no agent was there, and then the call ended. It is no order now: "
+    "tell them that you have it, and ask whether it still holds."
+)
+
+
+async def unread_turns(log: CallLog, agent: Agent, caller: Caller) -> Json:
+    """Those for this agent that it has not been told of. Once it has them, its says are informed and play."""
+    if not agent.misses_a_turn:
+        return {}
+    turns: list[Json] = []
+    after, last, place = max(agent.cursor, agent.told_through), max(agent.unread_turns), agent.session_hash
+    while after < last and len(turns) < inbox.MAX_TURNS:
+        unread = inbox.Inbox(agent, after)
+        while unread.seen < last and not unread.settled and (entries := await log.read(unread.seen, BATCH_ENTRIES)):
+            for entry in entries:
+                unread.take(entry)
+        reading = unread.reading(time.time())
+        if reading.cursor == after:
+            break
+        turns += inbox.own_turns(reading.event)
+        after = reading.cursor
+
+    def told() -> None:
+        if agent.session_hash == place:
+            agent.told_through = max(agent.told_through, after)
+
+    caller.on_delivered = told
+    return {"turns": turns}
+
+
+async def earlier_turns(log: CallLog, agent: Agent) -> Json:
+    """What the person said in earlier visits of the home call, to an agent that never came."""
+    found = [entry for seq in agent.notes for entry in await log.read(seq - 1, 1) if entry.seq == seq]
+    turns = [
+        {"text": turn.text, "age_s": round(time.time() - entry.at)}
+        for entry in found
+        if isinstance(turn := entry.event.turn if isinstance(entry.event, ev.PassedOn) else entry.event, ev.Turn)
+    ]
+    return {"from_earlier_call": {"message": EARLIER, "turns": turns}} if turns else {}
 
 
 class Listening:
@@ -25,7 +66,8 @@ class Listening:
         after = max(cursor_in(call, given.after, agent.cursor), agent.reads_from)
         if agent.ended_seq is not None and after >= agent.ended_seq:
             raise over()
-        if after > agent.cursor or not agent.has_listened:
+        # The cursor of a bare timeout acknowledges nothing, so a silent call writes nothing.
+        if after > agent.cursor and not (agent.cursor in agent.nothing_for_it and after in agent.nothing_for_it):
             log.append(ev.Delivered(agent.id, after))
 
         me = agent.waiting_next = object()
@@ -41,7 +83,6 @@ class Listening:
             if (reading.event or reading.extras) and reading.cursor > agent.cursor:
                 log.append(ev.Delivered(agent.id, reading.cursor))
 
-        caller.on_delivered = delivered
         result = reading.event or {"type": "timeout"}
         if result["type"] == "timeout":
             result["human_away"] = not call.present
@@ -54,6 +95,7 @@ class Listening:
         if result["type"] == "context":
             result["context"] = briefing.context(self._board, call, agent, arriving=False)
         always = {"cursor": str(reading.cursor), "humans_present": int(call.present), **mode_of(call)}
+        caller.on_delivered = delivered
         return result | always | reading.extras | inbox.staleness(agent, time.time())
 
     async def _wait_for_event(

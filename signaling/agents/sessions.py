@@ -32,6 +32,7 @@ async def find_session(board: Switchboard, session: str) -> tuple[CallLog, Agent
     log = await board.find(room_of(session))
     if log is None:
         raise _unknown(session)
+    await log.recall(session_hash(session))
     return log, agent_of(log, session)
 
 
@@ -46,7 +47,7 @@ def agent_of(log: CallLog, session: str) -> Agent:
     agent = log.call.sessions.get(session_hash(session))
     if agent is None:
         raise _unknown(session)
-    agent.active_at = time.time()
+    agent.active_at, agent.in_use = time.time(), True
     return agent
 
 

@@ -11,6 +11,7 @@ from ..calls.wording import reading_of
 from ..line import Line
 from ..switchboard import Switchboard
 from . import page_arguments as arguments
+from .listening import unread_turns
 from .sessions import Caller, open_session
 from .tools import require_room_in_queue
 
@@ -53,7 +54,7 @@ class Showing:
         line, agent = await open_session(self._board, given.session)
         result = _withdraw(line, agent, given.withdraw) if given.withdraw else self._ask(line, agent, given)
         await line.log.written()
-        return {"ok": True} | result
+        return {"ok": True} | result | await unread_turns(line.log, agent, caller)
 
     def _ask(self, line: Line, agent: Agent, given: arguments.Decide) -> Json:
         call = line.call
@@ -65,7 +66,7 @@ class Showing:
         asked = ev.DecisionAsked(agent.id, number, given.question, options, given.recommended, heard_at)
         decision = id_of(line.log.append(asked))
         seq = line.says.submit(ev.SayQueued(agent.id, text, decision=decision)).seq
-        return {"id": decision, "number": number, "seq": seq, "held": line.conversation.is_held(seq)}
+        return {"id": decision, "number": number, "seq": seq, "held": seq in agent.held_says}
 
 
 def _withdraw(line: Line, agent: Agent, name: str) -> Json:

@@ -67,7 +67,7 @@ class Steering:
         _steer(line, caller)
         line.conversing.brief(given.blocks)
         await line.log.written()
-        return {"ok": True, "staged": line.call.steering.state == "idle"}
+        return {"ok": True, "staged": not line.call.present}
 
     async def inject(self, given: arguments.Inject, caller: Caller) -> Json:
         line = await self._line(given.room, caller)

@@ -92,9 +92,9 @@ class Inject(Arguments):
 class Html(Arguments):
     """Show an HTML file full screen behind the call's controls. It reloads when it or a file that it uses is saved.
 
-    It may load files from its own folder, and none from the network. What it sends with
-    `parent.postMessage(payload, "*")` comes from `next` with no `session` as `html.message`, and clicks as
-    `html.click`. The voicebot does not see it.
+    It may load the files that it names, from its own folder and below, and none from the network. What it sends with
+    `parent.postMessage(payload, "*")` comes from `next` with no `session` as `html.message`, clicks as
+    `html.click`, and a file that was refused as `html.error`. The voicebot does not see it.
     """
 
     path: Annotated[str, Field(max_length=4096), AfterValidator(as_path)] = Field(

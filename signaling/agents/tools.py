@@ -4,6 +4,7 @@ import secrets
 import time
 from collections import Counter
 
+from ...pipeline.meaning.names import is_reserved
 from ..calls import events as ev
 from ..calls.access import session_hash
 from ..calls.allowance import Allowance
@@ -15,6 +16,7 @@ from ..calls.refusal import Refusal
 from ..calls.wording import share_text
 from ..switchboard import Switchboard
 from . import arguments, briefing
+from .listening import earlier_turns, unread_turns
 from .sessions import Caller, mode_of, open_session
 
 MAX_WAITING_JOINS = 16
@@ -64,11 +66,12 @@ class Tools:
         is_guest = not self._access.is_owner(caller.bearer)
         if is_guest:
             await self._joins.pace(room)
+        asked_at = log.call.seq
         await self._wait_for_person(log, given.timeout)
         # The key or the invite may have been rotated meanwhile.
         self._admit(given.invite_url, caller)
         line, call = self._board.line_of(log), log.call
-        if not call.opened:
+        if not call.opened or line.ending:
             waiting = {
                 "status": "waiting_for_human",
                 "message": "The person has not started the call yet. See that they have the link, then join again.",
@@ -77,11 +80,12 @@ class Tools:
                 waiting["share_text"] = share_text(call.lang, self._access.link(call.room, "person"))
             return waiting
 
-        agent, label = self._place_for(call, given)
+        agent, label = self._place_for(call, given, asked_at)
         session = self._access.new_session(call.room)
         guest_by = self._access.invite_mark(room) if is_guest else None
         line.join(agent, label, session_hash(session), given.model, given.greet, given.resume, guest_by)
-        context = briefing.context(self._board, call, call.agents[agent], arriving=True, greeted=given.greet)
+        newcomer = call.agents[agent]
+        context = briefing.context(self._board, call, newcomer, arriving=True, greeted=given.greet)
         await log.written()
         joined: Json = {
             "status": "joined",
@@ -90,6 +94,7 @@ class Tools:
             "lang": call.lang,
             "humans_present": int(call.present),
             "context": context,
+            **await earlier_turns(log, newcomer),
         }
         if not given.quiet:
             joined["share"] = f"Another agent can join this call with {self._access.link(call.room, 'operator')}"
@@ -107,25 +112,31 @@ class Tools:
 
     async def _wait_for_person(self, log: CallLog, timeout_s: float) -> None:
         call = log.call
+
+        def is_open() -> bool:
+            return call.opened and not self._board.line_of(log).ending
+
         if self._waiting_joins[call.room] >= MAX_WAITING_JOINS:
             raise Refusal(429, f"{MAX_WAITING_JOINS} joins already wait for this call. Let one of them finish.")
         self._waiting_joins[call.room] += 1
         try:
-            await log.until(lambda: call.opened or call.ended or not self._board.ready, timeout_s)
+            await log.until(lambda: not self._board.ready or call.ended or is_open(), timeout_s)
         finally:
             self._waiting_joins -= Counter([call.room])
 
-    def _place_for(self, call: Call, given: arguments.Join) -> tuple[str, str]:
-        """The newcomer's id and label."""
-        holder = call.holder_of(given.label)
-        if holder and (given.resume or not holder.has_listened):
-            return holder.id, given.label
+    def _place_for(self, call: Call, given: arguments.Join, asked_at: int) -> tuple[str, str]:
+        """The newcomer's id and label. `asked_at` is where the log stood when its request came."""
+        wanted = arguments.DEFAULT_LABEL if is_reserved(given.label) else given.label
+        holder = call.holder_of(wanted)
+        # One that waited for the person at the same time is another agent, and no earlier try of this one.
+        if holder and (given.resume or not (holder.in_use or holder.joined_seq > asked_at)):
+            return holder.id, wanted
         if len(call.agents) >= self._limits.max_agents:
             raise Refusal(429, f"The call has {len(call.agents)} agents, the limit. One must leave first.")
-        label, number = given.label, 1
+        label, number = wanted, 1
         while call.holder_of(label) or label.casefold() == self._board.voicebot.name.casefold():
             number += 1
-            label = f"{given.label} {number}"
+            label = f"{wanted} {number}"
         return secrets.token_hex(4), label
 
     async def say(self, given: arguments.Say, caller: Caller) -> Json:
@@ -140,9 +151,10 @@ class Tools:
             if not (given.mode in ("overwrite", "revise") and call.says.any_waiting_of(agent.id)):
                 require_room_in_queue(call, self._limits.max_says)
             seq = line.says.submit(ev.SayQueued(agent.id, given.text, given.mode, id=given.id or None)).seq
-        held = line.conversation.is_held(seq)
+        held = seq in agent.held_says
         await line.log.written()
-        return {"ok": True, "seq": seq, "held": held, "paused": call.steering.state == "paused", **mode_of(call)}
+        result: Json = {"ok": True, "seq": seq, "held": held, "paused": call.steering.state == "paused"}
+        return result | mode_of(call) | await unread_turns(line.log, agent, caller)
 
     async def leave(self, given: arguments.Leave, caller: Caller) -> Json:
         line, agent = await open_session(self._board, given.session)

@@ -1,5 +1,6 @@
 """Makes the log's event of what the person said: who it is for, and which decision it answers."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ...pipeline.meaning.answers import NO, by_number, choice_in, option_named
@@ -17,12 +18,13 @@ def expected_words(call: Call) -> tuple[str, ...]:
     return (*labels, *(just_read[-1].asked.options if just_read else ()), *call.vocabulary)
 
 
-def placed(call: Call, turn: ev.Turn, naming: Naming, doubtful: bool) -> ev.Turn:
+def placed(call: Call, turn: ev.Turn, naming: Naming, doubtful: bool, on_show: Sequence[str] | None) -> ev.Turn:
+    """`on_show` has the decisions that the page showed while a turn was typed, if it has told."""
     labels = naming.addressed
     if naming.everyone and not labels:
         labels = tuple(agent.label for agent in call.agents.values())
     named = tuple(agent.id for label in labels if (agent := call.holder_of(label)))
-    if answer := _answer(call, turn, list(naming.rest), named if labels else None, doubtful):
+    if answer := _answer(call, turn, list(naming.rest), named if labels else None, doubtful, on_show):
         asker = call.agents[answer.agent]
         return replace(turn, to=asker.id, named=named, addressed_to=labels, answer=answer)
     to = next(iter(named), None) if labels else call.in_focus
@@ -30,19 +32,25 @@ def placed(call: Call, turn: ev.Turn, naming: Naming, doubtful: bool) -> ev.Turn
 
 
 def _answer(
-    call: Call, turn: ev.Turn, words: list[str], named: tuple[str, ...] | None, doubtful: bool
+    call: Call,
+    turn: ev.Turn,
+    words: list[str],
+    named: tuple[str, ...] | None,
+    doubtful: bool,
+    on_show: Sequence[str] | None,
 ) -> ev.Answer | None:
     """`named` is None if the turn names nobody."""
     decisions = call.decisions
     closed = decisions.closed_by_last_turn if turn.continues else None
     # "Yes" and then ", but not today": the agent must hear that the answer no longer stands.
     candidates = [closed] if closed else decisions.open
+    recent = decisions.before_last_turn if turn.continues else decisions.read_aloud
     unsure = doubtful or turn.text.rstrip("\"'”»)! ").endswith("?")
 
     def choice(decision: Decision, among: list[str], numbered: bool = False) -> int | None:
         asked = decision.asked
         # After "I recommend no", an "okay" may well agree with that.
-        okay_is_yes = asked.recommend != NO and (numbered or not decision.talked_on)
+        okay_is_yes = asked.recommend != NO and (numbered or (decision in recent and not decision.talked_on))
         # Whisper writes "nein" as the English number that it sounds like.
         if (call.lang, turn.by, among[:1], asked.options) == ("de", "voice", ["9"], ()):
             among = ["nein", *among[1:]]
@@ -56,19 +64,27 @@ def _answer(
         if surely:
             return closed.answered_with(None) if closed else None
 
-    just_read = [
-        decision
-        for decision in reversed(decisions.before_last_turn if turn.continues else decisions.read_aloud)
-        if decision in candidates and decision.heard
-        if named is None or decision.asked.agent in named
-    ]
+    # A permission request lies over every decision.
+    candidates = [each for each in candidates if not call.permission and (named is None or each.asked.agent in named)]
+    just_read = [decision for decision in reversed(recent) if decision in candidates and decision.heard]
     last = next((decision for decision in just_read if not decision.talked_past), None)
-    if last and (chosen := choice(last, words)) is not None:
-        return last.answered_with(chosen)
-    for decision in just_read:
-        chosen = option_named(words, decision.asked.question, decision.asked.options, call.lang)
-        # An option called "Yes" is no more its own than a bare yes is.
-        if chosen is not None and not unsure and choice_in(words, "", (), call.lang) is None:
-            return decision.answered_with(chosen)
-    unsettled = closed or last
+    if turn.by == "typed":
+        # Without the page's word, only a lone decision can be the one on show.
+        offered = [each for each in candidates if (len(decisions.open) == 1 if on_show is None else each.id in on_show)]
+        seen = len(offered) == 1 and (on_show is not None or offered[0].heard)
+        meant = offered[0] if seen and not decisions.asked_over else None
+    else:
+        offered, meant = just_read, last
+    if meant and (chosen := choice(meant, words)) is not None:
+        return meant.answered_with(chosen)
+    # An option called "Yes" is no more its own than a bare yes is.
+    if not unsure and choice_in(words, "", (), call.lang) is None:
+        by_name = [
+            decision.answered_with(chosen)
+            for decision in offered
+            if (chosen := option_named(words, decision.asked.question, decision.asked.options, call.lang)) is not None
+        ]
+        if len(by_name) == 1:
+            return by_name[0]
+    unsettled = closed or (last if last in offered else None)
     return unsettled.answered_with(None) if unsettled else None

@@ -16,6 +16,15 @@ DEPARTED_KEPT = 8
 HOUR_S = 3600
 
 
+@dataclass(frozen=True)
+class Kept:
+    """A turn that waits for the next agent to join."""
+
+    turn: ev.Turn
+    left_by: str = ""
+    """The label of the agent that it was for."""
+
+
 @dataclass
 class Agent:
     id: str
@@ -27,16 +36,20 @@ class Agent:
     model: str = ""
     seat: int = 0
     guest_by: str | None = None
-    has_listened: bool = False
     greets_on_return: bool = False
     turn_seq: int = 0
     """The last event that would hand its withdrawn says back: any turn, or a tap on a decision of its own."""
     unread_turns: dict[int, ev.Turn | None] = field(default_factory=dict[int, ev.Turn | None])
     """Those of them that are addressed to it. None is for one that no other agent could take over."""
+    inherited: dict[int, str] = field(default_factory=dict[int, str])
+    """The turns that were kept for it, each with the label of the agent that left it unread, if one did."""
+    notes: tuple[int, ...] = ()
+    """Turns of earlier visits that no agent got. They come with its `join`."""
     asked_at: float | None = None
     """When the turn came that it has not answered."""
     ended_seq: int | None = None
     say_ids: dict[str, int] = field(default_factory=dict[str, int])
+    held_says: set[int] = field(default_factory=set[int])
     expired_while_away: list[str] = field(default_factory=list[str])
     board: ev.BoardSet | None = None
     board_at: float = 0.0
@@ -53,6 +66,10 @@ class Agent:
     # These alone are not in the log.
     active_at: float = 0.0
     """When it last called a tool."""
+    in_use: bool = False
+    """Its session has been used. Until then the result of its `join` may have been lost, and a retry takes over."""
+    told_through: int = 0
+    """The result of a say has brought it the turns up to this one, which `next` has yet to deliver."""
     waiting_next: object | None = None
     listened_at: float = 0.0
     nothing_for_it: range = range(0)
@@ -63,6 +80,11 @@ class Agent:
     @property
     def has_unread_turn(self) -> bool:
         return bool(self.unread_turns)
+
+    @property
+    def misses_a_turn(self) -> bool:
+        """What it writes now is written without knowing of one."""
+        return next(reversed(self.unread_turns), 0) > self.told_through
 
 
 @dataclass(frozen=True)
@@ -98,6 +120,10 @@ class Call:
     turn_seq: int = 0
     unclaimed_from: int = 0
     """Turns after this wait for the next agent to join."""
+    unclaimed: dict[int, Kept] = field(default_factory=dict[int, Kept])
+    """Those of them that nobody has read or answered."""
+    notes: tuple[int, ...] = ()
+    """What was still unclaimed when earlier visits ended."""
     in_focus: str | None = None
     """The agent last addressed or heard."""
     agents: dict[str, Agent] = field(default_factory=dict[str, Agent])
@@ -118,7 +144,7 @@ class Call:
     stage: tuple[int, str] | None = None
     """Where in the log it was mounted, and its file."""
     missed: deque[ev.Entry] = field(default_factory=lambda: deque(maxlen=MISSED_KEPT))
-    """Announcements that were not heard out. They outlast a visit that was only abandoned."""
+    """Announcements that were not heard out. A hang-up leaves only those that it cut short."""
 
     rests: dict[int, int] = field(default_factory=dict[int, int])
     """By hour, the last place in the log at which nothing was under way. There it can be cut."""
@@ -153,8 +179,10 @@ class Call:
                 self.decisions.read_aloud = []
             case ev.Restarted():
                 self.unheard_since = self.unheard_since or self.changed_at
-            case ev.Ended(detail):
-                self._end(detail)
+                for agent in self.agents.values():
+                    agent.in_use = True
+            case ev.Ended() as ended:
+                self._end(ended)
             case ev.Forgot(through):
                 self._forget(through)
             case ev.AgentJoined() as joined:
@@ -163,7 +191,7 @@ class Call:
                 self._leave(self.agents.pop(agent))
             case ev.Delivered(agent, through):
                 if reader := self.agents.get(agent) or self.ended_agents.get(agent):
-                    reader.cursor, reader.has_listened = max(reader.cursor, through), True
+                    reader.cursor = max(reader.cursor, through)
                     reader.unread_turns = {seq: turn for seq, turn in reader.unread_turns.items() if seq > through}
             case ev.Turn() as turn:
                 self._turn(entry, turn)
@@ -171,13 +199,15 @@ class Call:
                 self.says.add(entry.seq, entry.at, queued)
                 if say_id is not None:
                     self.agents[agent].say_ids[say_id] = entry.seq
+                if queued.held:
+                    self.agents[agent].held_says.add(entry.seq)
                 if decision:
                     self.decisions.by_id[decision].reading = entry.seq
             case ev.SayMoved() as moved:
                 self._say_moved(entry, moved)
             case ev.Withdrawn(agent, unspoken, "expired") if not self.present:
                 self.agents[agent].expired_while_away += unspoken
-            case ev.Withdrawn() | ev.Backchannelled() | ev.Reworded():
+            case ev.Withdrawn() | ev.Backchannelled() | ev.Reworded() | ev.Lost():
                 pass
             case ev.Overheard(speaker, addressed=addressed, wakes=wakes):
                 for woken in (self.agents[agent] for agent in wakes):
@@ -214,7 +244,7 @@ class Call:
             case event:
                 self.steering.apply(entry.seq, event)
                 if event == ev.ConversationMoved("ended", "reset") and not self.agents:
-                    self.unclaimed_from = entry.seq
+                    self.unclaimed_from, self.unclaimed = entry.seq, {}
 
     def _turn(self, entry: ev.Entry, turn: ev.Turn) -> None:
         for agent in self.agents.values():
@@ -225,6 +255,10 @@ class Call:
                 its_alone = len(turn.addressees) == 1 and not (turn.answer or turn.voicebot_answer)
                 agent.unread_turns[entry.seq] = turn if its_alone else None
                 agent.asked_at = None if turn.voicebot_answer else entry.at
+        if turn.continues:
+            self.unclaimed.pop(self.turn_seq, None)
+        if not (self.agents or self.steering.active):
+            self.unclaimed[entry.seq] = Kept(turn)
         self.turn_seq = entry.seq
         self.in_focus = turn.to if turn.to in self.agents else self.in_focus
         self.decisions.turn(turn)
@@ -256,11 +290,16 @@ class Call:
         agent, self.joined = self.agents.get(joined.agent), True
         if agent:
             del self.sessions[agent.session_hash]
-            agent.has_listened, agent.say_ids = False, {}
+            agent.in_use, agent.told_through, agent.say_ids = False, 0, {}
         else:
             start = self.seq if self.agents else self.unclaimed_from
             agent = self.agents[joined.agent] = Agent(joined.agent, joined.label, self.seq, start, start)
-            agent.turn_seq, agent.unread_turns = self.turn_seq, {self.turn_seq: None} if self.turn_seq > start else {}
+            agent.turn_seq = self.turn_seq
+            agent.unread_turns = {seq: kept.turn for seq, kept in self.unclaimed.items()}
+            if self.turn_seq > max(self.unclaimed, default=start):
+                agent.unread_turns[self.turn_seq] = None
+            agent.inherited = {seq: kept.left_by for seq, kept in self.unclaimed.items()}
+            agent.notes, self.notes, self.unclaimed = self.notes, (), {}
         agent.label, agent.session_hash = joined.label, joined.session_hash
         agent.greets_on_return, agent.model, agent.seat = joined.greets_on_return, joined.model, joined.seat
         agent.guest_by = joined.guest_by
@@ -270,6 +309,12 @@ class Call:
     def _leave(self, agent: Agent) -> None:
         del self.sessions[agent.session_hash]
         self.unclaimed_from = agent.cursor
+        if not self.agents:
+            self.unclaimed = {
+                seq: Kept(turn, agent.inherited.get(seq, agent.label))
+                for seq, turn in agent.unread_turns.items()
+                if turn
+            }
         if agent.board or agent.feed:
             self.departed.append(agent)
         self.decisions.agent_left(agent.id)
@@ -279,10 +324,11 @@ class Call:
     def _forget(self, through: int) -> None:
         self.rests = {hour: seq for hour, seq in self.rests.items() if seq > through}
         self.missed = deque((entry for entry in self.missed if entry.seq > through), MISSED_KEPT)
+        self.notes = tuple(seq for seq in self.notes if seq > through)
         for agent in [agent for agent in self.ended_agents.values() if (agent.ended_seq or 0) <= through]:
             del self.ended_agents[agent.id], self.sessions[agent.session_hash]
 
-    def _end(self, detail: ev.EndDetail) -> None:
+    def _end(self, ended: ev.Ended) -> None:
         for agent in self.agents.values():
             agent.ended_seq = self.seq
             self.decisions.agent_left(agent.id)
@@ -290,10 +336,11 @@ class Call:
         self.agents, self.in_focus, self.opened, self.present = {}, None, False, False
         if self.home:
             self.visit_seq = self.unclaimed_from = self.seq
+            self.unclaimed, self.notes = {}, ended.unread
             self.panel, self.decisions, self.latency = None, Decisions(), Latency()
             self.cards.clear()
             self.departed.clear()
-            if detail == "hung_up":
-                self.missed.clear()
+            if ended.detail == "hung_up":
+                self.missed = deque((entry for entry in self.missed if entry.seq in ended.cut_off), MISSED_KEPT)
         else:
-            self.ended = detail
+            self.ended = ended.detail

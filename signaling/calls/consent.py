@@ -118,6 +118,10 @@ class Consent:
         outcome = self._outcome_of(text, lang)
         return outcome is not None and self._decide(Verdict(outcome, "typed", text), now)
 
+    def person_went(self) -> None:
+        """They may have been going on, so a word that is held decides nothing."""
+        self._release()
+
     def tap(self, allow: bool, now: float) -> bool:
         return self._decide(Verdict("allowed" if allow else "denied", "tap"), now)
 

@@ -69,6 +69,13 @@ class Forgot:
 
 
 @dataclass(frozen=True)
+class Lost:
+    """Stands for an event that is damaged in the database, or for a stretch of them that ends here."""
+
+    cause: str
+
+
+@dataclass(frozen=True)
 class Ended:
     detail: EndDetail
     unread: tuple[int, ...] = ()
@@ -332,7 +339,7 @@ class Remembered:
 
 @dataclass(frozen=True)
 class Troubled:
-    part: Literal["conversation", "browser.audio"]
+    part: Literal["conversation", "browser.audio", "html"]
     message: str
 
 
@@ -356,6 +363,7 @@ Event = (
     | PersonWent
     | Restarted
     | Forgot
+    | Lost
     | Ended
     | AgentJoined
     | AgentLeft

@@ -20,6 +20,7 @@ STALE_AFTER_S = 60.0
 # What one result carries at most, since building and writing it holds up every call's audio.
 MAX_TURNS = 200
 MAX_EXTRAS = 1000
+_ONLY_IN_NEXT = ("missed", "away_s", "unspoken", "timing_ms", "newer_turns")
 
 
 @dataclass(frozen=True)
@@ -38,12 +39,13 @@ class _Said:
     first: ev.Entry
     turn: ev.Turn
     seqs: list[int]
+    for_agent: bool
 
 
 class Inbox:
     """Takes the entries after `after`, each once and in order, and keeps only what one result needs of them.
 
-    Turns in a row are one event; any other event stands alone.
+    Turns in a row are one event, which ends with the agent's own; any other event stands alone.
     """
 
     def __init__(self, agent: Agent, after: int) -> None:
@@ -59,7 +61,7 @@ class Inbox:
         self._replies: dict[int, tuple[_Said, str]] = {}
         self._cut: int | None = None
         """Where the result ends. Later entries can only add to what is known of its event."""
-        self._full = self._turn_since_cut = self._over = False
+        self._full = self._has_own_turn = self._turn_since_cut = self._over = False
         self._turns_left_out = 0
 
     @property
@@ -80,7 +82,7 @@ class Inbox:
         first = self._waking[0][1]
         if not isinstance(first, _Said):
             return first["type"] != "decision"
-        # Says are handed back with a turn until there is a newer one, and a decision counts all newer turns.
+        # Says are handed back with its newest unread turn, and a decision counts all newer turns.
         return self._turn_since_cut and not self._replies and not _answer_for(self._agent, first.turn)
 
     def take(self, entry: ev.Entry) -> None:
@@ -94,7 +96,9 @@ class Inbox:
             case ev.Turn():
                 self._take_turn(entry, event)
             case ev.PassedOn(agent.id, turn=turn):
-                self._take_turn(entry, ev.Turn(turn.text, agent.id, by=turn.by, addressed_to=turn.addressed_to))
+                self._take_turn(entry, _passed_to(agent, turn))
+            case ev.PassedOn(turn=turn) if entry.seq in agent.inherited:
+                self._take_turn(entry, _passed_to(agent, turn))
             case ev.Withdrawn(agent.id, texts, "turn", int(turn_seq)) if turn_seq in self._unspoken:
                 self._unspoken[turn_seq] += texts
             case ev.SayQueued() | ev.SayMoved():
@@ -111,13 +115,17 @@ class Inbox:
         self.seen = entry.seq
 
     def _take_turn(self, entry: ev.Entry, turn: ev.Turn) -> None:
+        for_agent = _is_for(self._agent, entry.seq, turn)
         if not (turn.continues and isinstance(said := self._last, _Said)):
-            self._add(entry.seq, _Said(entry, turn, [entry.seq]))
+            self._add(entry.seq, _Said(entry, turn, [entry.seq], for_agent))
         elif self._cut is None:
-            said.turn = turn
+            said.turn, said.for_agent = turn, for_agent
             said.seqs.append(entry.seq)
             self._unspoken[entry.seq] = []
-        self._turn_since_cut = self._cut is not None
+        if self._cut is None:
+            self._has_own_turn |= for_agent
+        else:
+            self._turn_since_cut |= for_agent or not self._has_own_turn
 
     def _add(self, seq: int, item: _Said | Json) -> None:
         in_a_row = isinstance(item, _Said) and isinstance(self._last, _Said)
@@ -150,6 +158,9 @@ class Inbox:
             if not isinstance(item, _Said) or _answer_for(agent, item.turn):
                 break
             turns.append(item)
+        # What was said to others afterwards is for the next result, so that `text` is the agent's own order.
+        in_a_row = len(turns)
+        del turns[max((place for place, said in enumerate(turns, 1) if said.for_agent), default=in_a_row) :]
         rest = waking[max(len(turns), 1) :]
         cursor = rest[0][0] - 1 if rest else self.seen if self._cut is None else self._cut
 
@@ -159,9 +170,9 @@ class Inbox:
         first = waking[0][1] if waking else None
         event = shown(turns[-1]) if turns else shown(first) if isinstance(first, _Said) else first
         if event and len(turns) > 1:
-            missed = [shown(said) for said in turns[:-1]]
-            addressed = any(turn["addressed_to_you"] for turn in (*missed, event))
-            event |= {"missed": missed, "away_s": round(now - turns[0].first.at, 1), "addressed_to_you": addressed}
+            event |= {"missed": [shown(said) for said in turns[:-1]], "away_s": round(now - turns[0].first.at, 1)}
+        if event and len(turns) < in_a_row:
+            event["newer_turns"] = in_a_row - len(turns)
         if event and event["type"] == "decision":
             event.setdefault("unspoken", self._unspoken[waking[0][0]])
             event["newer_turns"] = len(rest) + self._turns_left_out
@@ -177,6 +188,16 @@ def read(entries: Iterable[ev.Entry], agent: Agent, after: int, now: float) -> R
         if inbox.settled:
             break
     return inbox.reading(now)
+
+
+def own_turns(event: Json | None) -> list[Json]:
+    """Those of a reading's event that are for its agent, oldest first, with what was said and no more."""
+    turns: list[Json] = [*event.get("missed", ()), event] if event and event["type"] in ("user", "decision") else []
+    return [
+        {name: value for name, value in turn.items() if name not in _ONLY_IN_NEXT}
+        for turn in turns
+        if turn.get("addressed_to_you", True)
+    ]
 
 
 def _news(event: ev.Event, agent: Agent) -> Json | None:
@@ -204,6 +225,16 @@ def _news(event: ev.Event, agent: Agent) -> Json | None:
             return None
 
 
+def _passed_to(agent: Agent, turn: ev.Turn) -> ev.Turn:
+    return ev.Turn(turn.text, agent.id, by=turn.by, addressed_to=turn.addressed_to, incomplete=turn.incomplete)
+
+
+def _is_for(agent: Agent, seq: int, turn: ev.Turn) -> bool:
+    """Of the turns from before it came, those that were for whoever comes, or that an agent left unread."""
+    was_kept = seq < agent.joined_seq and turn.to is None and not turn.voicebot_answer
+    return agent.id in turn.addressees or was_kept or seq in agent.inherited
+
+
 def _answer_for(agent: Agent, turn: ev.Turn) -> ev.Answer | None:
     return turn.answer if turn.answer and turn.answer.agent == agent.id else None
 
@@ -216,12 +247,14 @@ def _turn(said: _Said, agent: Agent) -> Json:
         "by": turn.by,
         "continues": turn.continues,
         "addressed_to": list(turn.addressed_to),
-        "addressed_to_you": agent.id in turn.addressees or said.seqs[-1] < agent.joined_seq,
+        "addressed_to_you": said.for_agent,
     }
-    left = said.first.event.left if isinstance(said.first.event, ev.PassedOn) else None
+    first = said.first.event
+    left = first.left if isinstance(first, ev.PassedOn) else agent.inherited.get(said.seqs[-1])
     optional: Json = {"passed_on_from": left, "timing_ms": turn.timing_ms, "voicebot_answer": turn.voicebot_answer}
+    optional["incomplete"] = turn.incomplete
     # What it continues was never delivered, so it replaces nothing that the agent has.
-    optional["start_unread"] = turn.continues and isinstance(first := said.first.event, ev.Turn) and not first.continues
+    optional["start_unread"] = turn.continues and isinstance(first, ev.Turn) and not first.continues
     return fields | {name: value for name, value in optional.items() if value}
 
 
@@ -263,6 +296,8 @@ def _extras(entries: Sequence[ev.Entry], agent: Agent) -> Json:
                 lists["agent_said"].append(text)
             case _ if entry.seq < agent.joined_seq:
                 pass
+            case ev.Lost():
+                posted["damaged"] = "Some stored events are damaged and left out. If you miss a turn, ask the person."
             case ev.Backchannelled(text):
                 lists["backchannels"].append(text)
             case ev.Overheard(speaker, again=False) as say if speaker != agent.id:

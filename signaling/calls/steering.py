@@ -21,6 +21,8 @@ class Steering:
     """The voicebot holds the conversation, as no agent does."""
     began_after: int = 0
     """Where the current conversation starts in the log, or else where the last one ended."""
+    staged_early: bool = False
+    """The stage has sent something since the last conversation, which belongs to the next."""
     watched_seq: int = 0
     """The last event that the steering agent is told of."""
     blocks: dict[str, str] = field(default_factory=dict[str, str])
@@ -34,10 +36,13 @@ class Steering:
                 self.steered = True
                 if client:
                     self.client, self.client_since = client, seq
+            case ev.StageSent() | ev.Troubled("html") if self.state == "idle" and not self.staged_early:
+                self.staged_early, self.began_after = True, seq - 1
             case ev.ConversationMoved("started"):
-                self.state, self.began_after = "active", seq - 1
+                self.state, self.began_after = "active", self.began_after if self.staged_early else seq - 1
             case ev.ConversationMoved("ended"):
                 self.state, self.began_after, self.blocks, self.history = "idle", seq, {}, []
+                self.staged_early = False
             case ev.ConversationMoved(to):
                 self.state = "paused" if to == "paused" else "active"
             case ev.VoicebotTook(active):

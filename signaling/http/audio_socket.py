@@ -36,7 +36,8 @@ class AudioSockets:
     async def get(self, request: web.Request) -> web.StreamResponse:
         room = request.match_info["room"].lower()
         require_person(request, self._board.access, room)
-        log = (await self._board.line(room)).log
+        line = await self._board.line(room)
+        await line.until_not_ending()
         socket = web.WebSocketResponse(max_msg_size=MAX_MESSAGE_BYTES, compress=False)
         transport = SocketTransport(_Channel(socket))
         fault = ""
@@ -44,7 +45,7 @@ class AudioSockets:
             await socket.prepare(request)
             try:
                 # The call may have ended meanwhile.
-                connections = self._board.line_of(log).connections
+                connections = self._board.line_of(line.log).connections
                 name = connections.connect(transport, "listen" in request.query, stands_in=True)
             except Refusal as refusal:
                 # A page cannot read why an upgrade was refused.

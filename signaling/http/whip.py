@@ -38,6 +38,7 @@ class Whip:
         room = request.match_info["room"].lower()
         require_person(request, self._board.access, room)
         line = await self._board.line(room)
+        await line.until_not_ending()
         if request.content_type != "application/sdp":
             raise Refusal(415, "Send the offer with `Content-Type: application/sdp`.")
         offer = await request.clone(client_max_size=MAX_OFFER_BYTES).read()
@@ -82,8 +83,11 @@ class Whip:
     async def delete(self, request: web.Request) -> web.Response:
         """The address cannot be guessed, so knowing it is the right to use it."""
         line = await self._board.line(request.match_info["room"].lower())
+        was_present = line.call.present
         if not line.connections.disconnect(request.match_info["connection"]):
             raise Refusal(404, GONE)
+        if was_present and not line.call.present:
+            line.conversing.left_on_purpose()
         return web.Response()
 
     def _paths(self, request: web.Request) -> Paths:

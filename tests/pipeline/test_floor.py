@@ -147,15 +147,16 @@ def test_a_say_that_does_not_know_the_last_turn_is_held_and_withdrawn_when_it_is
     assert talk.news() == [Withdrew((stale,), Cause.TURN)]
 
 
-def test_a_held_say_plays_after_ten_seconds_but_not_over_one_that_passed_it(talk):
-    talk.say(ADA, "Held.", unread_turn=True)
+def test_a_held_say_never_plays_and_is_handed_back_after_ten_seconds(talk):
+    stale = talk.say(ADA, "Held.", unread_turn=True)
     talk.tick(9.9)
     assert talk.audible is None
     talk.say(BOB, "Passing.")
     talk.play()
     talk.tick(10.0)
     assert not talk.giving_way
-    assert talk.rest() == ["Passing.", "Held."]
+    assert talk.rest() == ["Passing."]
+    assert Withdrew((stale,), Cause.TURN) in talk.news()
 
 
 def test_urgent_says_and_goodbyes_are_neither_held_nor_withdrawn(talk):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sayline.pipeline.meaning.names import find_names
+from sayline.pipeline.meaning.names import find_names, is_reserved
 
 NAMES = ["Ada", "Claude", "Claude 2", "Codex", "Gemini", "Juno", "GPT-5", "Cursor", "Jürgen", "Test Runner", "Delta"]
 
@@ -24,6 +24,23 @@ def addressed(text, names=NAMES, lang="en"):
         ("What do you think Ada?", ["Ada"]),
         ("Ada is the build done?", ["Ada"]),
         ("Thanks, Juno.", ["Juno"]),
+        ("@Claude 2 run the tests", ["Claude 2"]),
+        ("@claude two, run the tests", ["Claude 2"]),
+        ("@Claude run 2 tests", ["Claude"]),
+        ("run the tests @Claude 2", ["Claude 2"]),
+        ("@Test Runner again", ["Test Runner"]),
+        ("@Ada @Claude 2 compare notes", ["Ada", "Claude 2"]),
+        ("Juno, when the tests pass, Ada will deploy", ["Juno"]),
+        ("Juno, when the tests pass, Ada deploys", ["Juno"]),
+        ("Juno, run the tests. Ada can deploy later.", ["Juno"]),
+        ("Juno, ask the reviewer, Ada, to look.", ["Juno"]),
+        ("Juno, run the tests, and Ada can you deploy?", ["Juno", "Ada"]),
+        ("Juno run the tests. Ada deploy it.", ["Juno", "Ada"]),
+        ("Ada will you deploy", ["Ada"]),
+        ("Ada 3 tests are failing", ["Ada"]),
+        ("Ada three of the tests fail", ["Ada"]),
+        ("ada 1 test fails", ["Ada"]),
+        ("Claude 12 unit tests are failing", ["Claude"]),
         ("Ada and Codex, compare notes.", ["Ada", "Codex"]),
         ("Ada, you test. Codex, you review.", ["Ada", "Codex"]),
         ("Ada, ask Codex about it.", ["Ada"]),
@@ -67,6 +84,11 @@ def test_a_name_is_heard_however_it_is_spelled(text, names):
         "Ada said that it works.",
         "Ada's tests fail.",
         "Gemini is wrong.",
+        "When the tests pass, Ada will deploy",
+        "Ada will deploy, so wait.",
+        "Claude 3 run it",
+        "Claude 4 is out",
+        "mail it to me@ada.example",
         "Give that to Juno.",
         "Great, thanks.",
         "Code, please.",
@@ -97,6 +119,12 @@ def test_a_name_can_be_turned_away_or_need_its_comma():
         (),
         ("Delta",),
     ]
+
+
+@pytest.mark.parametrize("label", ["You", " you. ", "ＹＯＵ", "Y\u200bou", "Y\u043eu", "You: yes", "Du", "User"])
+def test_no_agent_may_pass_for_the_person(label):
+    assert is_reserved(label)
+    assert not any(map(is_reserved, ["Young", "YouTube", "Dune", "User Tests", *NAMES]))
 
 
 def test_everyone_a_mention_and_the_rest():

@@ -55,10 +55,9 @@ class QueueBesideList(RuleBasedStateMachine):
         self.queue.move(say, state)
 
     @rule(now=TIMES)
-    def end_holds(self, now):
-        still_held = [say for say in self.list if say.held_until is not None and say.held_until > now]
-        self.queue.end_holds(now)
-        assert [say for say in self.list if say.held_until is not None] == still_held
+    def find_held_past(self, now):
+        due = [say for say in self.list if say.held_until is not None and say.held_until <= now]
+        assert self.queue.in_order(self.queue.held_past(now)) == due
 
     @precondition(lambda self: self.list)
     @rule(data=st.data())
@@ -91,7 +90,7 @@ def submit(mode):
 
 OPERATIONS = {mode.value: submit(mode) for mode in Mode} | {
     "a frame": lambda talk: talk.pull(time.monotonic()),
-    "is it held": lambda talk: talk.is_held(9999),
+    "has it says": lambda talk: talk.has_says,
     "cancel": lambda talk: talk.cancel(7),
     "a turn is read": lambda talk: talk.turn_read("bob"),
     "an agent leaves": lambda talk: talk.agent_left("bob"),

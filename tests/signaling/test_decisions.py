@@ -165,11 +165,89 @@ async def test_a_tap_withdraws_and_holds_what_its_agent_wrote_without_knowing_of
     assert (await ada.next())["unspoken"] == ["I will merge.", "Merging."]
 
 
-@pytest.mark.parametrize(("resume", "state"), [(False, "withdrawn"), (True, "open")])
-async def test_a_namesake_that_takes_a_place_inherits_its_decisions_only_by_resuming(office, resume, state):
+async def test_a_namesake_inherits_a_places_decisions_only_by_resuming(office):
     await office.person()
-    await (await office.join()).decide(), await office.join(resume=resume)
-    assert await states(office) == [state]
+    await (await office.join()).decide(), await office.join(resume=True)
+    assert await states(office) == ["open"]
+    await office.join()
+    assert await states(office) == ["withdrawn"]
+
+
+async def pinned(office):
+    return (await office.page())["pinned"]
+
+
+async def type_under_the_pinned_one(person, office, text):
+    person.line.typed(text, None, [await pinned(office)])
+
+
+@pytest.mark.parametrize("by", ["voice", "typed"])
+async def test_the_page_pins_what_was_last_heard_and_a_yes_goes_there(office, by):
+    person, ada = await office.person(), await office.join()
+    linter, database = await ada.decide("Run the linter?"), await ada.decide("Drop the database?")
+    await person.listen(0.1)
+    assert await pinned(office) == linter["id"]
+    await person.listen()
+    assert await pinned(office) == database["id"]
+
+    person.speak("Yes.") if by == "voice" else await type_under_the_pinned_one(person, office, "yes")
+
+    assert (await states(office), await pinned(office)) == (["open", "answered"], linter["id"])
+
+
+@pytest.mark.parametrize(
+    ("on_show", "after"),
+    [([0], ["answered", "open"]), ([], ["open"] * 2), ([0, 1], ["open"] * 2), (None, ["open"] * 2)],
+)
+async def test_a_typed_yes_answers_only_the_one_decision_that_the_page_showed(office, on_show, after):
+    person, ada = await office.person(), await office.join()
+    asked = [await ada.decide("Run the linter?"), await ada.decide("Drop the database?")]
+    await person.listen()
+    person.line.typed("yes", None, on_show and [asked[index]["id"] for index in on_show])
+    assert await states(office) == after
+
+
+@pytest.mark.parametrize("when", ["unread", "being read", "reload", "another turn", "tapped", "withdrawn"])
+@pytest.mark.parametrize(("arguments", "text"), [(DATABASES, " sqlite"), ({}, "No")])
+async def test_an_option_typed_under_its_card_answers_it(office, when, arguments, text):
+    person, ada = await office.person(), await office.join()
+    await ada.decide(**arguments)
+    await person.listen({"unread": 0, "being read": 0.1}.get(when, 3))
+    if when == "reload":
+        person.go(), await person.come()
+    elif when == "another turn":
+        person.speak("What time is it?")
+    elif when in ("tapped", "withdrawn"):
+        other = await ada.decide("Tag it?")
+        await person.listen()
+        person.tap(other, 0) if when == "tapped" else await ada.call("decide", withdraw=other["id"])
+
+    await type_under_the_pinned_one(person, office, text)
+
+    assert (await office.page())["decisions"][0]["choice"] == 1
+
+
+@pytest.mark.parametrize(("then", "text"), [("Want a summary?", "yes"), ("The tests are green.", "okay")])
+async def test_a_typed_word_that_may_be_for_a_later_say_is_no_consent(office, then, text):
+    person, ada = await office.person(), await office.join()
+    await ada.decide("Drop the database?"), await person.listen(), person.speak("Later.")
+    await ada.next(), await ada.say(then), await person.listen()
+    await type_under_the_pinned_one(person, office, text)
+    assert await states(office) == ["open"]
+
+
+async def test_a_double_tap_is_one_answer_and_no_failure(office):
+    person, ada = await office.person(), await office.join()
+    asked = await ada.decide()
+    person.tap(asked, 0), person.tap(asked, 0)
+    assert await ada.types() == ["decision"]
+
+
+async def test_a_turn_that_lacks_words_decides_nothing_and_the_agent_is_told(office):
+    person, ada = await office.person(), await office.join()
+    await ada.decide(), await person.listen(), person.speak("Yes.", incomplete=True)
+    event = await ada.next()
+    assert (event["verdict"], event["incomplete"]) == ("other", True)
 
 
 async def test_a_yes_to_another_agent_answers_nothing(office):

@@ -26,10 +26,20 @@ def test_a_continued_turn_replaces_an_unread_one_and_keeps_its_unspoken_text():
     assert "missed" not in turn
 
 
-def test_piled_up_turns_are_addressed_to_you_if_any_is():
-    (turn,) = drain([ev.Turn("One.", "ada"), ev.Turn("Two.", "bob")])
-    assert (turn["text"], turn["addressed_to_you"], turn["away_s"]) == ("Two.", True, 9.0)
-    assert turn["missed"][0]["text"] == "One."
+@given(st.lists(st.sampled_from(["ada", "bob"]), min_size=1, max_size=8))
+def test_each_piled_up_turn_has_its_own_flag_and_none_lies_under_another_agents(addressees):
+    results = drain([ev.Turn(f"{number} {to}", to) for number, to in enumerate(addressees)])
+    turns = [each for result in results for each in (*result.get("missed", ()), result)]
+    assert [(turn["text"], turn["addressed_to_you"]) for turn in turns] == [
+        (f"{number} {to}", to == "ada") for number, to in enumerate(addressees)
+    ]
+    assert results[0]["addressed_to_you"] == ("ada" in addressees)
+    assert not any(turn["addressed_to_you"] for result in results[1:] for turn in (*result.get("missed", ()), result))
+
+
+def test_a_say_comes_back_with_the_agents_own_turn_however_much_lies_between():
+    events = [ev.Turn("One.", "ada"), ev.PersonWent(), ev.Turn("Two.", "bob"), ev.Withdrawn("ada", ("Hi.",), "turn", 1)]
+    assert [result.get("unspoken") for result in drain(events)] == [["Hi."], None, []]
 
 
 def test_receipts_and_backchannels_come_along_but_wake_nobody():

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from sayline.signaling import permissions
 from sayline.signaling.calls import consent
 from sayline.signaling.calls import events as ev
 from sayline.signaling.http.hooks import MAX_INPUT_CHARS
@@ -139,14 +140,61 @@ async def test_an_agent_cannot_grant_by_an_echo_or_by_inject(scene, monkeypatch)
     assert await scene.denied_by_tap(asking)
 
 
-async def test_allow_belongs_to_a_later_decision_that_offers_it(scene, monkeypatch):
+async def test_allow_after_a_decision_that_offers_it_answers_neither(scene, monkeypatch):
     monkeypatch.setattr(consent, "ECHO_S", 0)
     asking = await scene.announced()
     await scene.ada.decide("Cookies?", options=["Allow", "Block"])
     await scene.heard_out()
     scene.person.speak("Allow.")
-    assert (await scene.ada.next())["option"] == "Allow"
+    assert (await scene.ada.next())["type"] == "user"
     assert await scene.denied_by_tap(asking)
+
+
+@pytest.mark.parametrize("by", ["speak", "type"])
+@pytest.mark.parametrize("when", ["not yet announced", "read behind it", "just closed"])
+async def test_a_yes_under_a_request_approves_no_decision_behind_it(scene, by, when):
+    if when == "not yet announced":
+        await scene.ada.decide("Drop the database?"), await scene.heard_out()
+        asking = scene.request()
+        await scene.shown()
+    else:
+        asking = await scene.announced()
+        await scene.ada.decide("Drop the database?"), await scene.heard_out()
+    if when == "just closed":
+        assert await scene.denied_by_tap(asking)
+
+    scene.person.speak("Yes.") if by == "speak" else scene.line.typed("yes", None, [])
+
+    assert [decision["state"] for decision in (await scene.office.page())["decisions"]] == ["open"]
+    asking.cancel()
+
+
+async def test_a_request_that_waited_gets_its_whole_time_and_the_page_knows_of_it(scene):
+    scene.office.board.limits = replace(scene.office.board.limits, permission_s=0.5)
+    first, second = scene.request(), scene.request(tool="Write")
+    assert await scene.line.log.until(lambda: scene.line.permissions.behind == 1, 20)
+    assert (await first, await second) == ("expired", "expired")
+    times = [entry.at for entry in await scene.line.log.read(0) if type(entry.event).__name__.startswith("Permission")]
+    assert len(times) == 4 and times[3] - times[2] > 0.49
+
+
+async def test_a_request_outlasts_a_reload_but_a_word_that_was_cut_off_does_not(scene, monkeypatch):
+    monkeypatch.setattr(consent, "CONTINUES_WITHIN_S", 30)
+    asking = await scene.announced()
+    scene.person.speak("Allow."), scene.person.go(), await scene.socket.close()
+    assert (await scene.ada.next(timeout=5))["type"] == "human_left"
+    assert (await scene.ada.next(timeout=5))["text"] == "Allow."
+    await scene.person.come()
+    async with scene.office.socket() as scene.socket:
+        assert await scene.denied_by_tap(asking)
+
+
+async def test_a_double_tap_is_no_failure_but_a_change_of_mind_is(scene):
+    asking = scene.request()
+    request = await scene.shown()
+    scene.line.permissions.tap(request, True), scene.line.permissions.tap(request, True)
+    assert "no longer open" in await scene.error_for(type="permit", id=request, allow=False)
+    assert await asking == "allowed"
 
 
 async def test_speech_cannot_grant_while_a_stage_could_play_the_word(scene):
@@ -170,7 +218,8 @@ async def test_requests_are_shown_one_at_a_time_and_a_typed_word_answers_only_th
 
 
 @pytest.mark.parametrize("cause", ["person goes", "page closes", "call ends", "agent leaves", "agent is replaced"])
-async def test_it_ends_at_once_with_no_decision(scene, cause, monkeypatch):
+async def test_it_ends_with_no_decision(scene, cause, monkeypatch):
+    monkeypatch.setattr(permissions, "RETURN_WITHIN_S", 0.05)
     monkeypatch.setattr(consent, "CONTINUES_WITHIN_S", 30)
     asking = await scene.announced()
     scene.person.speak("Allow.")
@@ -216,7 +265,8 @@ async def test_a_request_does_not_outlast_the_server(tmp_path):
         assert (await office.board.line("n1-home")).call.permission is None
 
 
-async def test_too_much_is_refused_and_never_shown_in_part(scene):
+async def test_too_much_is_refused_and_never_shown_in_part(scene, monkeypatch):
+    monkeypatch.setattr(permissions, "RETURN_WITHIN_S", 0.05)
     assert await scene.request(input={"command": "x" * MAX_INPUT_CHARS}) == 422
     assert await scene.request(input="ls") == 422
     assert await scene.logged(ev.PermissionAsked) == []

@@ -118,8 +118,9 @@ async def test_a_continued_turn_replaces_the_last(office, mind):
     assert mind.asked[-1][1] == [("user", "One and two.")]
 
 
-@pytest.mark.parametrize("end", ["reset", "reload", "hang up"])
-async def test_each_end_clears_the_blocks_and_the_history(office, mind, end):
+@pytest.mark.parametrize("end", ["reset", "stay away", "close", "hang up"])
+async def test_each_end_clears_the_blocks_and_the_history(office, mind, end, monkeypatch):
+    monkeypatch.setattr(conversing, "RETURN_WITHIN_S" if end == "stay away" else "RELOAD_WITHIN_S", 0.05)
     person = await office.person()
     assert not (await office.tool("set", context="It is red.", instructions="Be brief."))["staged"]
     person.speak("One."), await heard(person), await office.events()
@@ -128,7 +129,11 @@ async def test_each_end_clears_the_blocks_and_the_history(office, mind, end):
         await office.tool("conversation", action="reset")
         assert person.line.connections.person == person.connection
     else:
-        person.go() if end == "reload" else await person.line.hang_up()
+        if end == "close":
+            await office.http.delete(f"/r/n1-home/whip/{person.connection}")
+        else:
+            person.go() if end == "stay away" else await person.line.hang_up()
+        assert await person.line.log.until(lambda: person.line.call.steering.state == "idle", 4)
         await person.come()
 
     events = await office.events()
@@ -138,6 +143,35 @@ async def test_each_end_clears_the_blocks_and_the_history(office, mind, end):
     brief, history = mind.asked[-1]
     assert (brief.context, brief.instructions, len(history), len(mind.asked)) == ("", "", 1, 2)
     assert (await office.tool("next", timeout=0))["events"][:2] == events[2:]
+
+
+async def test_a_cut_in_the_network_keeps_the_brief_and_the_history(office, mind):
+    person = await office.person()
+    await office.tool("set", context="It is red.")
+    person.speak("One."), await heard(person), await office.events()
+    person.go(), await person.come()
+    assert await office.events() == []
+    person.speak("Two."), await heard(person)
+    brief, history = mind.asked[-1]
+    assert (brief.context, len(history)) == ("It is red.", 3)
+
+
+async def test_no_absence_turns_a_paused_microphone_back_on(office, monkeypatch):
+    monkeypatch.setattr(conversing, "RETURN_WITHIN_S", 0)
+    person = await office.person()
+    await office.tool("conversation", action="pause")
+    person.go(), await asyncio.sleep(0.05), await person.come()
+    assert (await office.page())["paused"]
+
+
+async def test_what_is_set_while_they_are_away_is_for_the_next_conversation_if_they_stay_away(office, monkeypatch):
+    monkeypatch.setattr(conversing, "RETURN_WITHIN_S", 0.3)
+    person = await office.person()
+    await office.tool("set", context="Old.")
+    person.go()
+    assert (await office.tool("set", personality="Calm."))["staged"]
+    assert await person.line.log.until(lambda: person.line.call.steering.state == "idle", 20)
+    assert person.line.call.steering.blocks == {"personality": "Calm."}
 
 
 async def test_a_block_replaces_only_itself_and_topics_are_raised_aloud(office, mind):
