@@ -107,6 +107,8 @@ class SocketTransport:
         self._channel = channel
         self._window = _Window()
         self._received_at = time.monotonic()
+        self._count_gap_s = 0.0
+        """Between the last two messages, if both were counts. So long a gap is this peer's silence, and no stall."""
 
     async def run(self, audio: Audio, on_connected: Callable[[], None]) -> None:
         try:
@@ -131,7 +133,7 @@ class SocketTransport:
             await asyncio.sleep(pacer.due - time.monotonic())
             now = time.monotonic()
             slot = pacer.take(now)
-            if now - self._received_at > HELD_UP_AFTER_S:
+            if now - self._received_at > HELD_UP_AFTER_S + self._count_gap_s:
                 audio.hear(np.zeros(0, np.float32), now)
             if self._window.is_open(now):
                 self._window.sent(now)
@@ -139,15 +141,18 @@ class SocketTransport:
 
     async def _listen(self, audio: Audio, life: asyncio.Timeout) -> None:
         allowance = _Allowance(time.monotonic())
+        counted_at: float | None = None
         while True:
             message = await self._channel.receive()
             now = self._received_at = time.monotonic()
             if isinstance(message, str):
                 # Only a count shows that both directions work.
                 self._window.counted(message, now)
+                self._count_gap_s, counted_at = now - (counted_at or now), now
                 life.reschedule(asyncio.get_running_loop().time() + DEAD_AFTER_S)
             else:
                 allowance.spend(now)
+                self._count_gap_s, counted_at = 0.0, None
                 audio.hear(_decode(message), now)
             # A burst is already in the buffer, and reading it would hold up other calls' frames.
             await asyncio.sleep(0)

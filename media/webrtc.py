@@ -72,7 +72,9 @@ class _Inbound:
             return
         now = time.monotonic()
         for packet in packets:
-            self.audio.hear(self._decoder.decode(packet), now)
+            # An empty or undecodable packet has no samples, which must not pass for audio that is held up.
+            if len(pcm := self._decoder.decode(packet)):
+                self.audio.hear(pcm, now)
         if (deadline := self._buffer.deadline) is not None:
             self._timer = asyncio.get_running_loop().call_later(
                 deadline - now, lambda: self._deliver(self._buffer.release(time.monotonic()))

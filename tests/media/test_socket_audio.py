@@ -159,3 +159,22 @@ def test_a_bad_message_ends_the_connection_with_its_cause(call, message):
     assert call.over
     assert ("640 bytes" if isinstance(message, bytes) else "number of frames") in call.transport.fault
     assert call.heard == []
+
+
+def test_a_peer_that_sends_no_audio_and_counts_slowly_is_silent_and_not_held_up(call):
+    call.tasks[2].cancel()
+    call.tasks.append(call.time.loop.create_task(call._carry(call._downward, call.down, call.received.append)))
+
+    def count_slowly(times):
+        for _ in range(times):
+            call.wait(0.2)
+            call.post(str(len(call.received)))
+
+    count_slowly(4)
+    call.held_up.clear()
+    count_slowly(10)
+    assert (call.held_up, call.over) == ([], False)
+
+    call.wait(0.1, b"")
+    call.wait(0.2)
+    assert call.held_up

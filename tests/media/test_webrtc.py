@@ -13,6 +13,7 @@ from aiortc import RTCSessionDescription
 
 from sayline.benchmarks.caller import Caller, until
 from sayline.media import aiortc_internals, webrtc
+from sayline.media.jitter import Packet
 from sayline.media.offer import BadOffer
 from sayline.media.transport import FRAME_SAMPLES
 from sayline.media.webrtc import WebRtcTransport
@@ -145,3 +146,12 @@ async def test_a_malformed_offer_is_refused_with_its_cause(edit, cause):
     with pytest.raises(BadOffer, match=cause):
         await transport.answer(edit(await caller.offer()))
     await transport.close(), await caller.peer.close()
+
+
+@pytest.mark.parametrize("payload", [b"", b"\xff"], ids=["empty", "undecodable"])
+async def test_packets_with_no_sound_in_them_are_not_taken_for_audio_that_is_held_up(payload):
+    inbound = webrtc._Inbound()
+    inbound.audio = audio = Recorder()
+    for number in range(10):
+        inbound.receive(Packet(number, 960 * number, payload))
+    assert audio.heard == []
