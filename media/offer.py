@@ -32,7 +32,7 @@ def clean_offer(sdp: str) -> str:
     ):
         if sum(line.startswith(prefix) for line in lines) > limit:
             raise BadOffer(f"it has more than {limit} {what}")
-    cleaned = "\r\n".join([*_with_directions([*filter(_may_be_sent_to, lines)]), ""])
+    cleaned = "\r\n".join([*_with_directions([*filter(may_be_sent_to, lines)]), ""])
     try:
         description = SessionDescription.parse(cleaned)
     except Exception as error:  # The parser fails with whatever the bad line happens to cause.
@@ -72,7 +72,7 @@ def _with_directions(lines: list[str]) -> list[str]:
     return [each for line in lines for each in ([line, default] if line.startswith("m=") else [line])]
 
 
-def _may_be_sent_to(line: str) -> bool:
+def may_be_sent_to(line: str) -> bool:
     """The server sends STUN checks to every candidate. A peer whose candidate is left out can still check first."""
     if not line.startswith("a=candidate:"):
         return True

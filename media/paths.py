@@ -15,7 +15,7 @@ from aiortc import RTCRtpReceiver
 
 from .aiortc_internals import add_relay, ice_connection, mapped_candidate, seen_by_stun
 from .ice_servers import IceServer
-from .offer import MAX_CANDIDATES, BadOffer
+from .offer import MAX_CANDIDATES, BadOffer, may_be_sent_to
 from .reach import Reach
 
 log = logging.getLogger(__name__)
@@ -62,9 +62,8 @@ class Paths:
         lines = [line for line in map(str.strip, fragment.splitlines()) if line.startswith("a=candidate:")]
         if len(lines) + len(self._connection.remote_candidates) > MAX_CANDIDATES:
             raise BadOffer(f"a connection takes no more than {MAX_CANDIDATES} candidates")
-        for candidate in [*map(_parse, lines)]:
-            # As in an offer, mDNS names are left to the peer's own checks.
-            if candidate.component == 1 and candidate.transport.lower() == "udp" and _is_address(candidate.host):
+        for line, candidate in [(line, _parse(line)) for line in lines]:
+            if candidate.component == 1 and candidate.transport.lower() == "udp" and may_be_sent_to(line):
                 await self._connection.add_remote_candidate(candidate)
 
     def restarts(self, fragment: str) -> bool:
@@ -132,11 +131,3 @@ def _parse(line: str) -> Candidate:
     if not (0 <= candidate.port < 65536 and 0 <= candidate.priority < 2**32):
         raise BadOffer("one of its candidates has a port or a priority out of range")
     return candidate
-
-
-def _is_address(host: str) -> bool:
-    try:
-        ip_address(host)
-    except ValueError:
-        return False
-    return True

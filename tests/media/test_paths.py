@@ -164,3 +164,17 @@ async def test_audio_follows_a_caller_whose_address_changes():
         before = len(caller.heard)
         assert await until(lambda: len(caller.heard) > before + 25, 20) and not running.done()
         old.close()
+
+
+async def test_later_candidates_pass_the_same_filter_as_an_offers(answered, monkeypatch):
+    _, transport, _ = await answered(Reach())
+    taken = []
+
+    async def take(candidate):
+        taken.append((candidate.host, candidate.port))
+
+    # They get no further than this list, so nothing is sent to any of them.
+    monkeypatch.setattr(transport.paths._connection, "add_remote_candidate", take)
+    places = ["127.0.0.1 53", "0.0.0.0 50000", "239.1.1.1 50000", "fe80::1 50000", "a.local 50000", "127.0.0.1 50000"]
+    await transport.paths.add_remote("".join(f"a=candidate:1 1 udp 1 {place} typ host\r\n" for place in places))
+    assert taken == [("127.0.0.1", 50000)]
