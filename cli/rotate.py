@@ -7,6 +7,7 @@ import httpx2
 
 from ..signaling.calls.access import HOME_SALT_FILE, KEY_FILE, write_secret
 from .data_dir import KnownServer, is_running, known_server
+from .ready import link_command
 from .settings import Settings, UsageError
 
 ANSWER_WAIT_S = 10.0
@@ -31,11 +32,13 @@ def run(settings: Settings, flags: argparse.Namespace) -> None:
                 "The server last ran with a key of your own. It ignores this file while that is set.", file=sys.stderr
             )
     else:
-        print(
-            "The old home link, its cookies and the home call's operator invite are void.\n"
-            "`sayline open` shows the new link for a phone. Here it is\n\n"
-            f"   {known_server(settings).home_link}\n"
-        )
+        print("The old home link and the home call's operator invite are void.")
+        if sys.stdout.isatty():
+            print(
+                f"`sayline open` shows the new link for a phone. Here it is\n\n   {known_server(settings).home_link}\n"
+            )
+        else:
+            print(f"This prints the new link: {link_command(server.access)}")
     if running:
         _tell(server)
 

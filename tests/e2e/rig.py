@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 import wave
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -101,30 +101,31 @@ class Server:
 
 @contextmanager
 def serving(folder, *flags, command=SAYLINE, media_address="127.0.0.1"):
-    """Knows only what the server prints, as a newcomer does."""
+    """Knows only what the server prints to a terminal, as a newcomer does."""
     data_dir = folder / "data"
     flags = ["--port=0", f"--media-address={media_address}", f"--data-dir={data_dir}", *flags]
-    with (folder / "server.log").open("a") as log:
+    screen, device = os.openpty()
+    with (folder / "server.log").open("a") as log, open(device, "wb") as terminal:
+        # A dumb terminal gets no QR code, which would fill it while nobody reads.
+        environment = clean_environment(TERM="dumb")
         process = subprocess.Popen(
-            [*command, "serve", *flags],
-            stdout=subprocess.PIPE,
-            stderr=log,
-            text=True,
-            cwd=folder,
-            env=clean_environment(),
+            [*command, "serve", *flags], stdout=terminal, stderr=log, cwd=folder, env=environment
         )
     try:
         printed = ""
-        while "invite=" not in printed:
-            line = process.stdout.readline()
-            assert line, (folder / "server.log").read_text()
-            printed += line
+        while "Join my sayline call" not in printed:
+            shown = b""
+            # Linux reports the end of a terminal as an error.
+            with suppress(OSError):
+                shown = os.read(screen, 65536)
+            assert shown, (folder / "server.log").read_text()
+            printed += shown.decode()
         url, key = re.search(r"(http://\S+)/mcp --header 'Authorization: Bearer (\w+)'", printed).groups()
         yield Server(process, url, key, re.search(r"http\S+invite=\S+", printed)[0], data_dir)
     finally:
         process.send_signal(signal.SIGTERM)
         process.wait(20)
-        process.stdout.close()
+        os.close(screen)
 
 
 @contextmanager
