@@ -11,8 +11,10 @@ from ..client.address import Address
 from ..client.errors import ToolError
 from ..client.wire import Wire
 from ..pipeline.speaking.speakable import has_words
+from ..signaling.calls.refusal import CANNOT_STORE
 from .data_dir import running_server
 from .settings import Settings, UsageError
+from .terminal_text import without_controls
 
 # The limits of the `voice` tool.
 MAX_PARAGRAPHS, MAX_CHARS = 50, 500
@@ -23,7 +25,6 @@ _TOO_LONG = (
     f"The text is too long: one announcement has at most {MAX_PARAGRAPHS} paragraphs of {MAX_CHARS} characters. "
     "Nothing was said. Send it in parts."
 )
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # Where a paragraph may end, best first. A full stop after a title, an initial or a list's number ends no sentence.
 _BREAKS = (
     re.compile(
@@ -56,7 +57,7 @@ async def _announce(address: Address, texts: list[str]) -> int:
         try:
             return (await wire.call("voice", paragraphs=texts))["listeners"]
         except ToolError as error:
-            if error.code != 503:
+            if error.code != 503 or CANNOT_STORE in str(error):
                 raise
         print("The server is not ready. Waiting for it.", file=sys.stderr)
         wire.retry_s = STARTING_S
@@ -71,8 +72,14 @@ def _standard_input() -> str:
     data = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)
     if len(data) > MAX_INPUT_BYTES:
         raise UsageError(_TOO_LONG)
+    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    if "\0" in data.decode(encoding, "replace"):
+        raise UsageError(
+            "The input has NUL bytes: it is UTF-16 with no byte order mark, UTF-32, or not text at all. "
+            "Nothing was said. Convert it first, as in: iconv -f UTF-16LE -t UTF-8"
+        )
     try:
-        return data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+        return data.decode(encoding)
     except UnicodeDecodeError:
         raise UsageError("The input is not UTF-8 text. Convert it first, with iconv for example.") from None
 
@@ -81,7 +88,7 @@ def paragraphs(text: str) -> list[str]:
     """The text's own, where the limits allow. Only a stretch with no letter or digit is left out."""
     if re.search(r"[\ud800-\udfff]", text):
         raise UsageError("The text is not UTF-8. Check the encoding of the script or terminal that it comes from.")
-    text = "\n".join(line.rstrip() for line in _COLOUR.sub("", text).splitlines())
+    text = "\n".join(line.rstrip() for line in without_controls(text).splitlines())
     blocks = re.split(r"\n{2,}", text)
     for parts in (blocks, ["\n\n".join(blocks)]):
         found = [piece for part in parts for piece in _pieces(part.strip()) if has_words(piece)]
