@@ -11,7 +11,7 @@ from ..pipeline.engines.ports import ModelError
 from ..pipeline.floor.intents import Intent, intent_of
 from ..pipeline.floor.say_queue import MOVES, Say, State
 from ..pipeline.voicebot.lines import LINES
-from ..pipeline.voicebot.mind import Brief, Chat, Mind, MindError
+from ..pipeline.voicebot.mind import RAISE_TOPICS, Brief, Chat, Mind, MindError
 from .calls import events as ev
 from .calls.log import CallLog
 from .pages_open import PagesOpen
@@ -22,7 +22,6 @@ GREET_AFTER_S = 0.8
 # After a cut in the network or a restart, a page that was open comes back by itself.
 RETURN_WITHIN_S = 60.0
 RELOAD_WITHIN_S = 5.0
-RAISE_TOPICS = "Bring up this subject now, in a sentence of your own: {}"
 
 
 @dataclass

@@ -75,7 +75,7 @@ function follow() {
 function drawClock() {
   if (!shown) return;
   const seconds = Math.max(0, Math.ceil(shown.expires_at - serverNow()));
-  const behind = shown.behind ? `${t("moreRequests", { count: shown.behind })} · ` : "";
+  const behind = shown.behind ? `${t("moreRequests", { count: shown.behind })}\n` : "";
   write(element("permission-clock", HTMLElement), behind + t("secondsLeft", { seconds }));
   seen ||= inputIsInSight();
   // Not `disabled`, which would drop the keyboard's focus.

@@ -73,7 +73,6 @@ async def test_a_request_shows_its_command_on_a_small_screen_and_outlasts_a_relo
         await page.reload()
         await expect(allow).to_be_enabled()
         await expect(command).to_be_in_viewport(ratio=0.8)
-        await page.screenshot(path=tmp_path / "request.png")
         await allow.click()
         assert await first == "allowed"
         await expect(command).to_have_text("make")
