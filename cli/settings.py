@@ -23,9 +23,11 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     ValidationError,
+    field_validator,
 )
 
 from .lan.settings import LanSettings
+from .paths import File, expanded
 from .reach import ReachSettings
 from .speech import SpeechSettings
 from .user_text import BACKSLASH_CURE, BOM, decoded, toml_fault
@@ -85,7 +87,7 @@ def _lang(tag: str) -> str:
 def _folder(value: object) -> object:
     if isinstance(value, str) and not value.strip():
         raise ValueError("it is empty; give a folder, or leave the setting out")
-    return os.path.expanduser(value.strip()) if isinstance(value, str) else value
+    return expanded(value) if isinstance(value, str) else value
 
 
 Lang = Annotated[str, AfterValidator(_lang)]
@@ -115,13 +117,13 @@ class Settings(SpeechSettings, VoicebotSettings, LanSettings, ReachSettings):
         description="this server's id, the start of rooms and sessions",
     )
     lang: Lang = Field(default="en", description="language of the home call, and the default of others")
-    whisper: str = Field(
+    whisper: File = Field(
         default="openai/whisper-base", min_length=1, description="recogniser: a Hugging Face name or a folder"
     )
-    voice: Annotated[dict[Lang, str], BeforeValidator(_pairs)] = Field(
+    voice: Annotated[dict[Lang, File], BeforeValidator(_pairs)] = Field(
         default={}, description="LANG=VOICE: a Piper voice's name or .onnx file for a language"
     )
-    more_voices: Annotated[dict[Lang, Annotated[list[str], BeforeValidator(items)]], BeforeValidator(_lists)] = Field(
+    more_voices: Annotated[dict[Lang, Annotated[list[File], BeforeValidator(items)]], BeforeValidator(_lists)] = Field(
         default={}, description="LANG=VOICE: a voice for the second agent of a call, the third and so on"
     )
     workers: int = Field(default=2, ge=1, le=64, description="how many model steps run at once")
@@ -139,14 +141,20 @@ class Settings(SpeechSettings, VoicebotSettings, LanSettings, ReachSettings):
     grace_s: PositiveFloat = Field(default=900, description="seconds that a call stays open after the person left")
     idle_s: PositiveFloat = Field(default=600, description="seconds until a session with no tool call or person ends")
     call_limit_s: float = Field(default=0, ge=0, description="seconds that a call may last; 0 for no limit")
-    keep_days: float = Field(default=30, ge=0, description="days until a call that has ended is deleted; 0 for never")
+    keep_days: float = Field(default=0, ge=0, description="days until a call that has ended is deleted; 0 for never")
     record: bool = Field(default=False, description="whether to keep the audio of calls")
     say_expiry_s: PositiveFloat = Field(default=60, description="seconds that a say waits on the person")
-    say_hold_s: PositiveFloat = Field(default=10, description="seconds that a say is held for an unread turn")
+    say_hold_s: PositiveFloat = Field(
+        default=10,
+        description="seconds that a say written before an unread turn waits for `next` to take it back; "
+        "it is then dropped, and never played",
+    )
     # Claude Code gives up on the hook after 600 s.
     permission_s: float = Field(
-        default=60, ge=0, le=540, description="seconds that a permission request waits in a call; 0 shows none"
+        default=60, ge=0, le=540, description="seconds that a permission request waits once it is shown; 0 shows none"
     )
+
+    _llm_model_as_path = field_validator("llm_model")(expanded)
 
     @property
     def voices(self) -> dict[str, str]:
@@ -214,7 +222,10 @@ def variable(name: str) -> str:
 
 def named_file(flags: argparse.Namespace, environment: Mapping[str, str]) -> Path | None:
     named = flags.config or environment.get(variable("config"))
-    return Path(os.path.expanduser(named)) if named else None
+    try:
+        return Path(expanded(named)) if named else None
+    except ValueError as error:
+        raise UsageError(f"{'--config' if flags.config else variable('config')}: {error}") from None
 
 
 def overrides(flags: argparse.Namespace, environment: Mapping[str, str]) -> dict[str, tuple[str, str]]:

@@ -29,7 +29,7 @@ def run(settings: Settings, flags: argparse.Namespace) -> None:
         raise UsageError("--file is one client's file. Run the command once for each client.")
     command, secrets = entry.command(settings, flags, os.environ)
     for client in clients:
-        file = Path(os.path.expanduser(flags.file)) if flags.file else client.file()
+        file = flags.file or client.file()
         if flags.write:
             _write(settings, client, file, command)
         else:

@@ -12,6 +12,7 @@ from typing import Any, cast
 
 from pydantic import SecretStr
 
+from ..paths import expanded
 from ..settings import Settings, default_file, named_file, overrides
 from ..values import flag
 from .known import Client
@@ -63,7 +64,7 @@ def _is_secret(settings: Settings, name: str) -> bool:
 
 def _anchored(model: str) -> str:
     """A model is a name or a path."""
-    path = os.path.expanduser(model.strip())
+    path = expanded(model)
     return os.path.abspath(path) if os.path.exists(path) else model
 
 

@@ -1,11 +1,12 @@
 """The settings of HTTPS for other devices."""
 
-import os
 import re
 from ipaddress import ip_address
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, Field
+
+from ..paths import File
 
 _NAME = re.compile(r"([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.)*[a-z]([a-z0-9-]{0,61}[a-z0-9])?")
 
@@ -23,9 +24,6 @@ def _name(text: str) -> str:
         return name if _NAME.fullmatch(name) and len(name) <= 253 else _address(text)
     except ValueError:
         raise ValueError("write a name alone, in ASCII, such as desk.local, with no https:// and no port") from None
-
-
-File = Annotated[str, AfterValidator(os.path.expanduser)]
 
 
 class LanSettings(BaseModel):

@@ -78,8 +78,8 @@ def test_a_wrong_setting_is_named_with_where_it_came_from(settings, flags, given
 
 
 def test_a_windows_path_works_in_single_quotes_and_a_variable_with_spaces_around_it(settings):
-    loaded = settings(file=rb"whisper = 'D:\temp\new'", SAYLINE_LLM="false ", SAYLINE_DATA_DIR=" ~nobody-here/x\r")
-    assert (loaded.whisper, loaded.llm, loaded.data_dir) == (r"D:\temp\new", False, Path("~nobody-here/x"))
+    loaded = settings(file=rb"whisper = 'D:\temp\new'", SAYLINE_LLM="false ", SAYLINE_DATA_DIR=" ~/x\r")
+    assert (loaded.whisper, loaded.llm, loaded.data_dir) == (r"D:\temp\new", False, Path.home() / "x")
 
 
 def test_a_broken_line_is_not_quoted_since_it_may_hold_a_key(settings):
