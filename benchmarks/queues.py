@@ -66,7 +66,7 @@ class _Page:
 
 
 @dataclass
-class _Client:
+class Client:
     """Plain JSON-RPC, since the time that an MCP client takes would hide a change in the server's."""
 
     server: own.Sayline
@@ -105,7 +105,7 @@ async def measure(settings: Settings, plan: Plan) -> dict[str, Samples]:
         secret = stored_secret(folder / "secret")
         flags = {"data-dir": folder, "max-says": max(plan.says) + 10}
         async with own.start(settings, more_flags=flags) as server, aiohttp.ClientSession() as http:
-            client = _Client(server, http)
+            client = Client(server, http)
             access = Access("n1", server.mcp_url.removesuffix("/mcp"), server.key, secret)
             return {
                 "waiting says": await _measure_says(client, plan),
@@ -123,7 +123,7 @@ def _has_news(result: Json) -> bool:
     return result["type"] != "timeout" or "more" in result or "reconnect" in result
 
 
-async def _measure_says(client: _Client, plan: Plan) -> Samples:
+async def _measure_says(client: Client, plan: Plan) -> Samples:
     samples: Samples = defaultdict(lambda: defaultdict(list))
     created, sentences = await client.call("create_call"), client.server.sentences
     async with dial(whip_url(created["human_url"])) as caller, client.page(created["human_url"]) as page:
@@ -192,7 +192,7 @@ def _history(size: int) -> list[ev.Event]:
     return events + [ev.ActivityPosted("Bob", "Working")] * (size - len(events))
 
 
-async def _measure_next(client: _Client, access: Access, plan: Plan) -> Samples:
+async def _measure_next(client: Client, access: Access, plan: Plan) -> Samples:
     samples: Samples = defaultdict(lambda: defaultdict(list))
     async with AsyncExitStack() as stack:
         calls: dict[int, tuple[_Page, str]] = {}

@@ -23,6 +23,7 @@ from . import (
     queues,
     report,
     soak,
+    starting,
     stdio,
     turns,
     voicebot,
@@ -67,6 +68,9 @@ async def run(request: Request, settings: Settings) -> None:
     if request.name == "queues":
         plan = queues.Plan(rounds=request.limit or queues.ROUNDS)
         queues.conclude(await queues.measure(settings, plan), setup, request.out)
+        return
+    if request.name == "starting":
+        starting.conclude(await starting.measure(settings, request.limit or starting.ROUNDS), setup, request.out)
         return
     if request.name == "capacity":
         clips = capacity.choose(_clips(request, latency.SETS, None, settings, store), request.limit)

@@ -66,7 +66,11 @@ def claim(settings: Settings, base_url: str, local_url: str, lan_url: str = "", 
     access = _access(settings, settings.node, base_url)
     draft = settings.data_dir / "server.json.new"
     urls = {"url": base_url, "local_url": local_url, "lan_url": lan_url, "plain_url": plain_url}
-    draft.write_text(json.dumps(urls | {"node": settings.node, "pid": os.getpid(), "key_is_set": bool(settings.key)}))
+    server = urls | {"node": settings.node, "pid": os.getpid(), "key_is_set": bool(settings.key)}
+    try:
+        draft.write_text(json.dumps(server))
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(draft)) from None
     draft.replace(settings.data_dir / "server.json")
     return replace(access, lan_url=lan_url, plain_url=plain_url)
 

@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import sys
 from contextlib import closing
 
 import httpx2
@@ -9,7 +10,7 @@ import httpx2
 from ..signaling.calls.archive import open_archive
 from ..signaling.calls.log import CallLog
 from ..signaling.calls.refusal import Refusal
-from ..signaling.calls.store import Store
+from ..signaling.calls.store import Store, damaged_copies
 from ..signaling.keeping import delete_call, delete_recordings
 from . import data_dir
 from .rooms import room_named
@@ -30,6 +31,8 @@ def run(settings: Settings, flags: argparse.Namespace) -> None:
             asyncio.run(_in_files(settings, rooms))
     elif refused := [fault for room in rooms if (fault := _through_server(settings, room))]:
         raise UsageError(" ".join(refused))
+    for copy in damaged_copies(settings.data_dir / "calls.db"):
+        print(f"{copy}, kept from a damaged database, may still hold it. Delete that file too.", file=sys.stderr)
 
 
 def _through_server(settings: Settings, room: str) -> str | None:

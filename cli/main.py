@@ -1,17 +1,19 @@
 """The `sayline` command. Each subcommand is the `run` of a module, imported only then, so that it starts quickly."""
 
 import argparse
+import errno
 import gc
 import sys
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 from . import exiting, logs
 from . import settings as settings_module
-from .settings import UsageError
+from .paths import expanded
+from .settings import Settings, UsageError
 
 
 def _count(text: str) -> int:
@@ -24,6 +26,13 @@ def _minutes(text: str) -> float:
     if not text.replace(".", "", 1).isdecimal() or not float(text):
         raise argparse.ArgumentTypeError("it must be a number above 0, such as 5 or 0.5")
     return float(text)
+
+
+def _path(text: str) -> Path:
+    try:
+        return Path(expanded(text))
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def _word(text: str) -> str:
@@ -55,7 +64,7 @@ def parser() -> argparse.ArgumentParser:
     setup = command("setup", "print or write the configuration for an MCP client")
     setup.add_argument("client", nargs="+", metavar="CLIENT", help="claude-code, claude-desktop, codex, cursor, vscode")
     setup.add_argument("--write", action="store_true", help="merge it into the client's file")
-    setup.add_argument("--file", type=Path, metavar="FILE", help="use this file, such as a project's")
+    setup.add_argument("--file", type=_path, metavar="FILE", help="use this file, such as a project's")
 
     say = command("say", "announce a text in the home call")
     say.add_argument("text", nargs="*", metavar="TEXT", help="else it is read from standard input")
@@ -63,7 +72,8 @@ def parser() -> argparse.ArgumentParser:
     transcript = command("transcript", "print what was said in a call")
     transcript.add_argument("room", nargs="?", default="", metavar="ROOM", help="a room or a link; else the last call")
     transcript.add_argument("--format", type=_word, choices=["text", "json", "vtt", "webvtt"], default="text")
-    transcript.add_argument("--list", action="store_true", help="list the stored calls")
+    transcript.add_argument("--list", action="store_true", help="list the stored calls, or with ROOM its visits")
+    transcript.add_argument("--visit", type=_count, metavar="N", help="this visit of the home call; else the latest")
 
     delete = command("delete", "delete stored calls, with their images and recordings")
     delete.add_argument("rooms", nargs="*", metavar="ROOM", help="a room, a link, or home")
@@ -86,15 +96,16 @@ def parser() -> argparse.ArgumentParser:
         ("announcing", "the start and the gaps of `voice`"),
         ("stdio", "the start of `sayline mcp`, and a tool call through it"),
         ("queues", "`say` against the length of the queue, and `next` against that of the log"),
+        ("starting", "the start of a server with a million stored events, against an empty one"),
         ("soak", "memory, threads and sockets over 300 calls and one of 30 minutes"),
     ):
         bench = command(name, summary, "bench", benchmarks)
         if name in ("latency", "turns", "network", "capacity", "floor"):
-            bench.add_argument("--corpus", type=Path, metavar="DIR", help="recordings; else speech is synthesised")
+            bench.add_argument("--corpus", type=_path, metavar="DIR", help="recordings; else speech is synthesised")
         if name in ("latency", "turns", "capacity"):
             bench.add_argument("--peer", choices=["pipecat"], help="also measure this, in the same run")
         bench.add_argument("--limit", type=_count, metavar="N", help="use only N clips of each set, rounds or calls")
-        bench.add_argument("--out", type=Path, default=Path("bench-results"), metavar="DIR", help="for the results")
+        bench.add_argument("--out", type=_path, default=Path("bench-results"), metavar="DIR", help="for the results")
         bench.set_defaults(only=[], corpus=None, peer=None, minutes=None, calls=None)
         if name == "capacity":
             bench.add_argument("--calls", nargs="+", type=_count, metavar="N", help="each number of calls to try")
@@ -120,9 +131,10 @@ def main() -> None:
     logs.start()
     if flags.module in ("serve", "worker"):
         exiting.quietly_on_sigterm()
+    settings = None
     try:
         load = settings_module.load_to_find_the_server if flags.module in ("stdio", "stop") else settings_module.load
-        _imported(flags.module).run(load(flags), flags)
+        _imported(flags.module).run(settings := load(flags), flags)
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception as error:
@@ -130,10 +142,27 @@ def main() -> None:
             # Claude Code would report a failed hook after every turn.
             print(f"sayline: {error}", file=sys.stderr)
             return
-        # Imported late, like the commands that raise them.
-        from ..pipeline.engines.ports import ModelError
-        from ..signaling.calls.store import StoreError
-
-        if isinstance(error, UsageError | ModelError | StoreError | OSError):
-            sys.exit(f"sayline: {error}")
+        if complaint := _complaint(error, settings):
+            sys.exit(f"sayline: {complaint}")
         raise
+
+
+def _complaint(error: BaseException, settings: Settings | None) -> str | None:
+    """Of a fault that the user can mend."""
+    # Imported late, like the commands that raise them.
+    from ..pipeline.engines.ports import ModelError
+    from ..signaling.calls import disk
+    from ..signaling.calls.refusal import Refusal
+    from ..signaling.calls.store import StoreError
+
+    if isinstance(error, BaseExceptionGroup):
+        complaints = [_complaint(each, settings) for each in cast(BaseExceptionGroup[BaseException], error).exceptions]
+        return complaints[0] if all(complaints) else None
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT) and settings:
+        # A failed write does not say to which file.
+        folders = [Path(error.filename).parent] if error.filename else []
+        folders += filter(disk.is_full, (settings.data_dir, settings.cache_dir))
+        return disk.no_room(folders[0]) if folders else str(error)
+    if isinstance(error, Refusal):
+        return error.message
+    return str(error) if isinstance(error, UsageError | ModelError | StoreError | OSError) else None

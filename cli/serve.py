@@ -1,6 +1,7 @@
 """`sayline serve`: puts the parts together, and runs them until a signal comes."""
 
 import argparse
+import asyncio
 import dataclasses
 import logging
 from contextlib import AsyncExitStack, closing
@@ -62,8 +63,10 @@ async def _serve(settings: Settings) -> None:
         if lan:
             await stack.enter_async_context(lan.serving(runner))
 
-        engines = await load_engines(settings, stack)
-        mind = await open_mind(settings, engines.scheduler, stack)
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(switchboard.open_logs())
+            engines = await load_engines(settings, stack)
+            mind = await open_mind(settings, engines.scheduler, stack)
         await stack.enter_async_context(switchboard.running(engines, mind))
         process.after_loading()
         stack.enter_context(exiting.if_frozen(exiting.FROZEN_AFTER_S * settings.workers))

@@ -1,11 +1,13 @@
 """`sayline stop`: for a server that has no terminal, such as one that `sayline mcp` started."""
 
 import argparse
+import sys
 import time
 from contextlib import suppress
 
 import psutil
 
+from ..signaling.calls import disk
 from .data_dir import is_running, known_server, stop_mark
 from .settings import Settings, UsageError
 
@@ -17,6 +19,8 @@ def run(settings: Settings, flags: argparse.Namespace) -> None:
         print(f"No server is running with the data dir {settings.data_dir}.")
         return
     pid = known_server(settings).pid
+    # Now, since a server that stops gives a little space back.
+    was_full = disk.is_full(settings.data_dir)
     try:
         process = psutil.Process(pid or 0)
         # In a container its number means another process here.
@@ -34,3 +38,5 @@ def run(settings: Settings, flags: argparse.Namespace) -> None:
                 raise UsageError(f"The server, process {pid}, has not stopped within {STOPS_WITHIN_S:.0f} s.")
             time.sleep(0.05)
     print("The server has stopped. Links and sessions work again when it next starts.")
+    if was_full:
+        print(f"{disk.no_room(settings.data_dir)} Anything said since it filled up is lost.", file=sys.stderr)

@@ -6,13 +6,14 @@ import json
 import os
 import re
 import sys
+import unicodedata
 from dataclasses import asdict
 from datetime import datetime
 from itertools import groupby
 
 from ..signaling.calls.archive import StoredCall, open_archive
 from ..signaling.calls.pending import PENDING_STATES
-from ..signaling.calls.transcript import KINDS, Item, latest_visit
+from ..signaling.calls.transcript import Item, latest, visits
 from .rooms import room_named
 from .settings import Settings, UsageError
 
@@ -23,22 +24,40 @@ SHORTEST_CUE_S = 1.0
 # What a terminal would obey, or what would reorder a line.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _NOTES = {"joined": "{} joined", "left": "{} left", "reset": "{} starts afresh", "ended": "Call ended"}
+# In place of the time and the speaker, so that no further line of a text can pass for a line of its own.
+_GOES_ON = "\n        | "
 
 
 def run(settings: Settings, flags: argparse.Namespace) -> None:
-    if flags.list and (flags.room or flags.format not in ("text", "json")):
-        raise UsageError("--list takes no room, and its formats are text and json.")
-    with open_archive(settings.data_dir / "calls.db") as archive:
+    if flags.list and (flags.visit or flags.format not in ("text", "json")):
+        raise UsageError("--list takes no --visit, and its formats are text and json.")
+    with open_archive(file := settings.data_dir / "calls.db") as archive:
         calls = archive.calls()
-        if flags.list:
+        if flags.list and not flags.room:
             output = _list_as_json(calls) if flags.format == "json" else _list_as_text(calls)
         else:
-            room = room_named(flags.room, [call.room for call in calls])
-            items = latest_visit(archive.entries(room, KINDS), settings.voicebot_name)
-            if not any(item.text or item.unspoken for item in items):
-                print(f"Nothing has been said in {room}.", file=sys.stderr)
-            output = {"text": _as_text, "json": _as_json}.get(flags.format, _as_vtt)(room, items)
+            room = room_named(flags.room or ("home" if flags.visit else ""), [call.room for call in calls])
+            output = _of_a_call(room, visits(archive.entries(room), settings.voicebot_name), flags)
+        if archive.broken:
+            print(f"The database {file} is damaged ({archive.broken}). This is what is intact.", file=sys.stderr)
     _print(output, sys.stdout.encoding if flags.format == "text" else "utf-8")
+
+
+def _of_a_call(room: str, stored: list[list[Item]], flags: argparse.Namespace) -> str:
+    if flags.list:
+        return _visits_as_json(stored) if flags.format == "json" else _visits_as_text(stored)
+    number: int | None = flags.visit
+    if number and number > len(stored):
+        raise UsageError(
+            f"{room} has no visit {number}. `sayline transcript {room} --list` shows the {len(stored)} it has."
+        )
+    items = stored[number - 1] if number else latest(stored)
+    if damaged := [item.state for visit in stored for item in visit if item.type == "damaged"]:
+        more = f", and {len(damaged) - 1} more" * (len(damaged) > 1)
+        print(f"{room} is damaged ({damaged[0]}{more}). What is intact is shown.", file=sys.stderr)
+    if not any(item.text or item.unspoken for item in items):
+        print(f"Nothing has been said in {'that visit' if number else room}.", file=sys.stderr)
+    return {"text": _as_text, "json": _as_json}.get(flags.format, _as_vtt)(room, items)
 
 
 def _print(output: str, encoding: str) -> None:
@@ -61,24 +80,37 @@ def _lines(text: str) -> list[str]:
 def _as_text(room: str, items: list[Item]) -> str:
     days: list[str] = []
     for day, of_day in groupby(items, lambda item: _local(item.at).date()):
-        # Further lines are indented, so that no text can pass for another speaker's.
-        rows = (f"{_local(item.at):%H:%M:%S}  " + "\n          ".join(_lines(_describe(item))) for item in of_day)
+        rows = (
+            f"{_local(item.at):%H:%M:%S}  " + _GOES_ON.join(map(_tight, _lines(_describe(item)))) for item in of_day
+        )
         days.append("\n".join([f"{room}, {day}", "", *rows, ""]))
     return "\n".join(days)
 
 
+def _tight(line: str) -> str:
+    """A run of spaces could push the rest of a line to the start of the terminal's next one."""
+    return re.sub(r"\s+", " ", line)
+
+
+def _inside(text: object) -> str:
+    """An agent's words in a remark on the person's line, which they must not be able to close."""
+    return _tight(unicodedata.normalize("NFKC", str(text))).replace("[", "(").replace("]", ")")
+
+
 def _describe(item: Item) -> str:
+    if item.type == "damaged":
+        return f"(Damaged: {item.state})"
     if item.type in _NOTES:
         return f"({_NOTES[item.type].format(item.speaker)})"
     if item.type == "permission" and item.decision:
-        outcome = f"[permission for {item.decision['tool']}: {item.decision['verdict']}]"
+        outcome = f"[permission for {_inside(item.decision['tool'])}: {item.decision['verdict']}]"
         return f"{item.speaker}: {item.text} {outcome}" if item.text else outcome
     remark = ""
     if item.unspoken:
         remark = f"[{'being spoken' if item.state in PENDING_STATES else 'not spoken'}: {item.unspoken}]"
     elif decision := item.decision:
         about = decision.get("question") or decision["option"] or decision["verdict"]
-        remark = f"[decision {decision['number']}: {about}]"
+        remark = f"[decision {decision['number']}: {_inside(about)}]"
     return " ".join(filter(None, [f"{item.speaker}:", item.text, remark]))
 
 
@@ -123,6 +155,28 @@ def _list_as_text(calls: list[StoredCall]) -> str:
     ]
     width = max(len(row[0]) for row in rows)
     return "".join(f"{room:{width}}  {{:16}}  {{:16}}  {{:>5}}  {{}}\n".format(*rest) for room, *rest in rows)
+
+
+def _turns(visit: list[Item]) -> list[Item]:
+    return [item for item in visit if item.type == "turn"]
+
+
+def _visits_as_text(stored: list[list[Item]]) -> str:
+    rows = [("VISIT", "BEGAN", "TURNS", "FIRST TURN")]
+    for number, visit in enumerate(stored, 1):
+        turns = _turns(visit)
+        first = " ".join(_lines(turns[0].text)) if turns else ""
+        rows.append((str(number), f"{_local(visit[0].at):%Y-%m-%d %H:%M}", str(len(turns)), first[:45]))
+    return "".join("{:>5}  {:16}  {:>5}  {}".format(*row).rstrip() + "\n" for row in rows)
+
+
+def _visits_as_json(stored: list[list[Item]]) -> str:
+    return _json(
+        [
+            {"visit": number, "began_at": _iso(visit[0].at), "turns": len(_turns(visit))}
+            for number, visit in enumerate(stored, 1)
+        ]
+    )
 
 
 def _list_as_json(calls: list[StoredCall]) -> str:

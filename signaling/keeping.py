@@ -1,4 +1,4 @@
-"""Deletes calls: old ones by itself, and any on request."""
+"""Deletes calls: any on request, and old ones if `keep_days` is set."""
 
 import asyncio
 import logging
@@ -39,6 +39,8 @@ async def delete_call(store: Store, call_log: CallLog, keep_room: bool) -> None:
     call = call_log.call
     if keep_room:
         await _forget(store, call_log, call.seq)
+        # Also those of cards that are damaged.
+        await store.delete_images(call.room)
         await store.delete_notes()
     else:
         await store.delete_room(call.room)
@@ -63,9 +65,10 @@ async def delete_old(store: Store, logs: Logs, home: CallLog, before: float) -> 
     for room in rooms:
         await store.delete_room(room)
         logs.pop(room, None)
-    if through := home.call.rest_before(before):
+    through = await home.rest_before(before)
+    if forgets := await store.has_talk_through(home.call.room, through):
         await _forget(store, home, through)
-    if await store.delete_notes(before) or rooms or through:
+    if await store.delete_notes(before) or rooms or forgets:
         await store.wipe()
     if rooms:
         log.info("Deleted %d calls that were older than --keep-days.", len(rooms))

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncGenerator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from weakref import WeakValueDictionary
 
 from ..pipeline.engines.models import Engines
@@ -15,7 +15,7 @@ from .calls import events as ev
 from .calls.access import Access
 from .calls.inbox import END_MESSAGES
 from .calls.limits import Limits
-from .calls.log import CallLog, Observer
+from .calls.log import SNAPSHOT_EVERY, CallLog, Observer
 from .calls.refusal import Refusal
 from .calls.store import Store
 from .keeping import delete_call, delete_recordings, keep_deleting
@@ -60,6 +60,8 @@ class Switchboard:
         self._lines: dict[str, Line] = {}
         # One log a room, for as long as anything uses it.
         self._logs: WeakValueDictionary[str, CallLog] = WeakValueDictionary()
+        self._opened: list[CallLog] = []
+        self._catching_up: dict[str, asyncio.Event] = {}
         self._keepers: set[asyncio.Task[None]] = set()
 
     @property
@@ -89,22 +91,28 @@ class Switchboard:
             raise Refusal(422, "This needs the voicebot's language model, and the server runs with `--llm false`.")
         return self._mind
 
+    async def open_logs(self) -> None:
+        """Of the calls that have not ended. It is SQLite's work, so it can be done while the models load."""
+        home = self.access.home_room
+        rooms = dict.fromkeys([home, *await self._store.rooms_never_ended()])
+        for room in rooms:
+            if call_log := await CallLog.open(room, self._store):
+                self._logs[room] = call_log
+            elif room == home:
+                call_log = self._new_log(home, ev.Created(self.lang, home=True))
+            self._opened += [call_log] if call_log else []
+
     @asynccontextmanager
     async def running(self, engines: Engines, mind: Mind | None) -> AsyncGenerator[None]:
         self._mind = mind
+        if not self._opened:
+            await self.open_logs()
         async with self._tasks:
             try:
-                home = await self._load(self.access.home_room) or self._new_log(
-                    self.access.home_room, ev.Created(self.lang, home=True)
-                )
-                if not home.call.opened and home.call.lang != self.lang:
-                    home.append(ev.LanguageChanged(self.lang))
-                others = [await self._load(room) for room in await self._store.rooms_never_ended()]
-                for call_log in {home, *filter(None, others)}:
-                    await self._start_line(call_log, engines)
+                await self._take_up_calls(engines)
                 self._own(self._tasks.create_task(self._sweep()))
+                self._own(self._tasks.create_task(self._keep_snapshots()))
                 self._own(self._tasks.create_task(self.notes.copy_to_redis()))
-                self._own(self._tasks.create_task(keep_deleting(self._store, self._logs, home, self.limits.keep_days)))
                 self._engines = engines
                 yield
             finally:
@@ -114,6 +122,48 @@ class Switchboard:
                 await asyncio.gather(*(line.stop() for line in self._lines.values()))
                 for task in self._keepers:
                     task.cancel()
+
+    async def _take_up_calls(self, engines: Engines) -> None:
+        """One with much to read holds up only the requests for itself."""
+        left = 2 * SNAPSHOT_EVERY
+        while self._opened:
+            call_log = self._opened.pop(0)
+            if call_log.behind <= left:
+                left -= call_log.behind
+                await self._take_up(call_log, engines)
+            else:
+                self._catching_up[call_log.call.room] = asyncio.Event()
+                self._own(self._tasks.create_task(self._take_up_later(call_log, engines)))
+
+    async def _take_up_later(self, call_log: CallLog, engines: Engines) -> None:
+        try:
+            while True:
+                try:
+                    return await self._take_up(call_log, engines)
+                except Refusal:
+                    # The store has logged why.
+                    await asyncio.sleep(SWEEP_EVERY_S)
+        finally:
+            self._catching_up.pop(call_log.call.room).set()
+
+    async def _take_up(self, call_log: CallLog, engines: Engines) -> None:
+        await call_log.catch_up()
+        await call_log.pass_a_lost_end()
+        call, is_home = call_log.call, call_log.call.room == self.access.home_room
+        if call.lang != self.lang and (not call.lang or (is_home and not call.opened)):
+            call_log.append(ev.LanguageChanged(self.lang))
+        if not call.ended:
+            await self._start_line(call_log, engines)
+        if is_home:
+            self._own(self._tasks.create_task(keep_deleting(self._store, self._logs, call_log, self.limits.keep_days)))
+
+    async def _keep_snapshots(self) -> None:
+        while True:
+            await asyncio.sleep(SWEEP_EVERY_S)
+            for line in self.lines:
+                # The store has logged why, and a start can do without.
+                with suppress(Refusal):
+                    await line.log.keep_snapshot()
 
     async def create(self, lang: str, vocabulary: tuple[str, ...], verbatim: bool) -> CallLog:
         await self.require_voice(lang)
@@ -128,6 +178,7 @@ class Switchboard:
         return call_log
 
     async def delete(self, room: str) -> None:
+        await self._caught_up(room)
         line = self.open_line(room)
         if line and line.call.present:
             raise Refusal(409, "The person is in this call. Hang up first.")
@@ -158,8 +209,14 @@ class Switchboard:
 
     async def find(self, room: str) -> CallLog | None:
         """Open or over."""
-        self.require_ready()
+        await self._caught_up(room)
         return await self._load(room)
+
+    async def _caught_up(self, room: str) -> None:
+        self.require_ready()
+        if done := self._catching_up.get(room):
+            await done.wait()
+            self.require_ready()
 
     async def line(self, room: str) -> Line:
         return self.line_of(await self.find(room))

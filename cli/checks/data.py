@@ -5,9 +5,13 @@ import shlex
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
+from pathlib import Path
 
-from ...signaling.calls.store import MIGRATIONS
+from ...signaling.calls import rows
+from ...signaling.calls.archive import Archive, open_archive
+from ...signaling.calls.call import Call
+from ...signaling.calls.events import Forgot, Lost
+from ...signaling.calls.store import StoreError, damaged_copies
 from ..settings import Settings
 from .finding import Finding, failure, note, ok
 
@@ -40,22 +44,49 @@ def check_database(settings: Settings) -> Iterator[Finding]:
     file = settings.data_dir.absolute() / "calls.db"
     if not file.exists():
         return
-    # Even a reader makes the side files, unless it is told that nobody writes.
-    access = "mode=ro" if file.with_name("calls.db-wal").exists() else "immutable=1"
     try:
-        with closing(sqlite3.connect(f"{file.as_uri()}?{access}", uri=True)) as db:
-            (version,) = db.execute("PRAGMA user_version").fetchone()
-            (health,) = db.execute("PRAGMA quick_check(1)").fetchone()
-    except sqlite3.Error as error:
-        version, health = 0, str(error)
-    if health != "ok":
-        yield failure(
-            f"{file} cannot be used ({' '.join(health.split())}). Stop the server, then restore the file, "
-            "or move it away to start with no calls."
+        with open_archive(file, still=True) as archive:
+            faults = [*_faults(file, archive)]
+    except StoreError as error:
+        faults = [str(error)]
+    if not os.access(file, os.W_OK):
+        faults.append(f"This user cannot write to {file}. Change its owner or its mode.")
+    yield from map(failure, faults) if faults else [ok(f"{file} is sound.")]
+    for copy in damaged_copies(file):
+        yield note(
+            f"{copy} is a damaged database, of which the intact part is in use. Delete it once you can spare it."
         )
-    elif version > len(MIGRATIONS):
-        yield failure(f"{file} is from a newer sayline (format {version}). Upgrade sayline.")
-    elif not os.access(file, os.W_OK):
-        yield failure(f"This user cannot write to {file}. Change its owner or its mode.")
-    else:
-        yield ok(f"{file} is sound.")
+
+
+def _faults(file: Path, archive: Archive) -> Iterator[str]:
+    health = archive.look(_health)
+    damage = [(call.room, _damage(archive, call.room)) for call in archive.calls()]
+    if cause := archive.broken or health:
+        yield (
+            f"{file} is damaged ({cause}). A server that meets the damage keeps the file under another name, "
+            "and goes on with what is intact. To have it all again, stop the server and restore the file."
+        )
+    for room, faults in damage:
+        if faults:
+            yield (
+                f"In {file}, {rows.damage_in(room, faults)}. The server uses the rest. "
+                f"Restore the file, or run `sayline delete {room}`."
+            )
+
+
+def _health(db: sqlite3.Connection) -> str:
+    """Not the quick check, which does not compare the indexes with the events."""
+    (health,) = db.execute("PRAGMA integrity_check(1)").fetchone()
+    return "" if health == "ok" else " ".join(health.split())
+
+
+def _damage(archive: Archive, room: str) -> dict[int, str]:
+    call, faults, missing = Call(room), dict[int, str](), list[int]()
+    for entry in archive.entries(room):
+        if entry.seq > call.seq + 1 and not isinstance(entry.event, Lost) and call.seq not in faults:
+            missing.append(call.seq + 1)
+        if isinstance(entry.event, Forgot):
+            missing = [seq for seq in missing if seq > entry.event.through]
+        if fault := rows.apply(call, entry):
+            faults[entry.seq] = fault
+    return dict(sorted((dict.fromkeys(missing, "it is missing") | faults).items()))

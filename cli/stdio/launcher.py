@@ -15,6 +15,7 @@ import httpx2
 import psutil
 from filelock import AsyncFileLock
 
+from ...signaling.calls import disk
 from ...signaling.calls.refusal import Refusal
 from ..data_dir import is_running, known_server, running_server, stop_mark
 from ..settings import Settings, UsageError, as_variables, load
@@ -25,6 +26,10 @@ HEALTH_TIMEOUT_S = 5.0
 RESTART_GRACE_S = 5.0
 LOG_FILE = "server.log"
 MAX_LOG_BYTES = 5_000_000
+MAX_SILENT_EXITS = 3
+_LOG_ENTRY = re.compile(r"\d{4}-\d\d-\d\d ")
+# In a group of exceptions, each line has a margin.
+_EXCEPTION = re.compile(r"^(?: +\| )?([A-Za-z_][\w.]*(?:Error|Exception)\b(?!Group).*)", re.MULTILINE)
 # Clients end a server by its process group or its tree. This go-between exits, and leaves ours in neither.
 _DETACH = """
 import subprocess, sys
@@ -40,6 +45,9 @@ class Launcher:
         self._http = http
         self._log = settings.data_dir / LOG_FILE
         self._started_pid: int | None = None
+        self._log_start = 0
+        """Where the lines of the server that was started here begin."""
+        self._silent_exits = 0
         self._served_at = float("-inf")
 
     async def request(self, method: str, path: str, **options: Any) -> httpx2.Response:
@@ -79,7 +87,7 @@ class Launcher:
         doing = "starting"
         if self._started_pid and not _is_alive(self._started_pid):
             # The user may have mended whatever ended that one.
-            self._started_pid = None
+            self._started_pid, self._silent_exits = None, 0
         with suppress(TimeoutError):
             async with asyncio.timeout(deadline - time.monotonic()):
                 while True:
@@ -90,7 +98,7 @@ class Launcher:
                             await self.start()
                     else:
                         if health.is_success:
-                            self._started_pid = None
+                            self._started_pid, self._silent_exits = None, 0
                             return
                         doing = health.json().get("doing", doing)
                     await report(f"sayline is {doing}")
@@ -111,7 +119,13 @@ class Launcher:
                         self._explain_exit()
                     await asyncio.sleep(POLL_S)
         except OSError as error:
-            raise Refusal(503, f"The server cannot be started: {error}. Tell the user to check --data-dir.") from None
+            folder = self._settings.data_dir
+            cure = (
+                f"Tell the user: {disk.no_room(folder)}"
+                if disk.is_full(folder)
+                else "Tell the user to check --data-dir."
+            )
+            raise Refusal(503, f"The server cannot be started: {error}. {cure}") from None
 
     def _spawn(self) -> int:
         self._log.touch(0o600)
@@ -120,19 +134,35 @@ class Launcher:
             self._log.touch(0o600)
         command = [sys.executable, "-I", "-S", "-c", _DETACH, sys.executable, "-P", "-m", "sayline.cli", "serve"]
         with self._log.open("ab") as log:
+            self._log_start = log.tell()
             environment = {**os.environ, **as_variables(self._flags)}
             return int(subprocess.check_output(command, stdin=subprocess.DEVNULL, stderr=log, env=environment))
 
     def _explain_exit(self) -> None:
-        """A server that was stopped or killed leaves no complaint, and is simply started anew."""
-        last_line = self._log.read_text("utf-8", "replace").rstrip().rpartition("\n")[2]
-        _, complained, cause = last_line.partition("sayline: ")
-        if complained or re.match(r"[\w.]*Error\b", last_line):
+        """A server that was stopped or killed leaves no complaint, and is simply started anew, but not for ever."""
+        cause = _complaint(self._log.read_bytes()[self._log_start :].decode(errors="replace"))
+        # Then not even its complaint could be written.
+        if not cause and disk.is_full(self._settings.data_dir):
+            cause = disk.no_room(self._settings.data_dir)
+        self._silent_exits += not cause
+        if not cause and self._silent_exits >= MAX_SILENT_EXITS:
+            cause = f"It ended {self._silent_exits} times without a word: it crashes, or is killed for want of memory."
+        if cause:
             raise Refusal(
                 503,
-                f"The server does not start, and trying again will not help. Tell the user: {cause or last_line} "
+                f"The server does not start, and trying again will not help. Tell the user: {cause} "
                 f"`sayline doctor` and {self._log} have more.",
             )
+
+
+def _complaint(log: str) -> str:
+    """The server's own, or the last exception of a traceback that ends the log."""
+    lines = [line for line in log.splitlines() if line.strip()]
+    last_entry = max((at for at, line in enumerate(lines) if _LOG_ENTRY.match(line)), default=-1)
+    ending = "\n".join(lines[last_entry + 1 :])
+    if own := re.search(r"^sayline: (.*)", ending, re.MULTILINE | re.DOTALL):
+        return " ".join(own[1].split())
+    return "".join(_EXCEPTION.findall(ending)[-1:])
 
 
 def _is_alive(pid: int) -> bool:

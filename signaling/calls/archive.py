@@ -2,15 +2,19 @@
 
 import os
 import sqlite3
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
-from pydantic import TypeAdapter, ValidationError
-
+from . import disk, rows, salvage
 from .events import Entry
-from .store import MIGRATIONS, StoreError
+from .store import StoreError, migrate, prepare
+
+T = TypeVar("T")
+
+BATCH_ENTRIES = 5000
 
 
 class StoredCall(NamedTuple):
@@ -22,43 +26,62 @@ class StoredCall(NamedTuple):
     ended: bool
 
 
-_CALLS = """
+_CALLS = f"""
     SELECT room, min(at),
-        max(CASE WHEN kind IN ('Turn', 'Tapped') OR json_extract(data, '$.state') = 'speaking' THEN at END) AS talked,
-        sum(kind IN ('Turn', 'Tapped') AND NOT coalesce(json_extract(data, '$.continues'), 0)),
-        max(kind = 'Ended') AND NOT max(kind = 'Created' AND json_extract(data, '$.home'))
-    FROM events WHERE kind IN ('Created', 'Ended', 'Turn', 'Tapped', 'SayMoved')
+        max(CASE WHEN kind IN ('Turn', 'Tapped') OR {rows.field("state")} = 'speaking' THEN at END) AS talked,
+        sum(kind IN ('Turn', 'Tapped') AND NOT coalesce({rows.field("continues")}, 0)),
+        max(kind = 'Ended') AND room NOT LIKE '%-home'
+    FROM events WHERE kind != 'Delivered' AND typeof(room) = 'text' AND at BETWEEN 0 AND {rows.LATEST_AT}
     GROUP BY room ORDER BY talked DESC, max(at) DESC
 """
 
 
 class Archive:
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, path: Path, db: sqlite3.Connection, stack: ExitStack) -> None:
+        self.broken = ""
+        """What is wrong with the file's structure, once that has shown. The rest is read from a copy in memory."""
         self._db = db
+        self._stack = stack
+        self.look(partial(prepare, path=path))
 
     def calls(self) -> list[StoredCall]:
         """The one most recently talked in comes first."""
-        return [StoredCall(*row)._replace(ended=bool(row[-1])) for row in self._db.execute(_CALLS)]
+        found = self.look(lambda db: db.execute(_CALLS).fetchall())
+        return [StoredCall(*row)._replace(ended=bool(row[-1])) for row in found]
 
-    def entries(self, room: str, kinds: Iterable[type]) -> Iterator[Entry]:
-        """Rows of any other kind are passed over unread, so they need not be known."""
-        adapters: dict[str, TypeAdapter[Any]] = {kind.__name__: TypeAdapter(kind) for kind in kinds}
-        rows = self._db.execute("SELECT seq, at, kind, data FROM events WHERE room = ? ORDER BY seq", (room,))
-        return (Entry(seq, at, adapters[kind].validate_json(data)) for seq, at, kind, data in rows if kind in adapters)
+    def entries(self, room: str) -> Iterator[Entry]:
+        after = 0
+        while entries := self.look(partial(rows.read, room=room, after=after, limit=BATCH_ENTRIES)):
+            yield from entries
+            after = entries[-1].seq
+
+    def look(self, query: Callable[[sqlite3.Connection], T]) -> T:
+        try:
+            return query(self._db)
+        except sqlite3.DatabaseError as error:
+            if self.broken or not rows.is_broken(error):
+                raise
+            sound = self._stack.enter_context(closing(sqlite3.connect(":memory:")))
+            migrate(sound)
+            salvage.copy(self._db, sound)
+            sound.text_factory = rows.as_text
+            self._db, self.broken = sound, str(error)
+        return query(self._db)
 
 
 @contextmanager
-def open_archive(path: Path) -> Generator[Archive]:
+def open_archive(path: Path, still: bool = False) -> Generator[Archive]:
+    """With `still`, not even side files are made, unless a server has them already."""
     if not path.exists():
         raise StoreError(f"No calls are stored in {path.parent}. Give the --data-dir that the server uses.")
-    # SQLite makes side files even to read. A backup may not allow that, but then nothing writes to it either.
-    frozen = not os.access(path.parent, os.W_OK) and not path.with_name(f"{path.name}-wal").exists()
+    # SQLite makes side files even to read. A backup or a full disk may not allow that, but then nothing writes either.
+    still = still or not os.access(path.parent, os.W_OK) or disk.is_full(path.parent)
+    frozen = still and not path.with_name(f"{path.name}-wal").exists()
     try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro&immutable={frozen:d}", uri=True)) as db:
-            (version,) = db.execute("PRAGMA user_version").fetchone()
-            if version > len(MIGRATIONS):
-                raise StoreError(f"The database {path} is from a newer sayline (format {version}). Upgrade sayline.")
-            yield Archive(db)
-    except (sqlite3.Error, ValidationError) as error:
-        cause = "an event in it is damaged" if isinstance(error, ValidationError) else error
-        raise StoreError(f"The database {path} cannot be read ({cause}). Restore it from a backup.") from error
+        with ExitStack() as stack:
+            db = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro&immutable={frozen:d}", uri=True)
+            yield Archive(path, stack.enter_context(closing(db)), stack)
+    except (sqlite3.Error, UnicodeError) as error:
+        cure = "Stop the server, then restore the file, or move it away to start with no calls."
+        cure = disk.no_room(path.parent) if disk.is_full(path.parent) else cure
+        raise StoreError(f"The database {path} cannot be read ({error}). {cure}") from error

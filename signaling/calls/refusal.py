@@ -3,6 +3,9 @@ from typing import Literal
 
 Code = Literal[400, 401, 403, 404, 409, 410, 413, 415, 422, 429, 503]
 
+# How the 503 begins that does not pass by itself.
+CANNOT_STORE = "The server cannot store anything"
+
 # How many have gone out, by way and code.
 sent: Counter[tuple[Literal["http", "tool"], int]] = Counter()
 

@@ -1,5 +1,7 @@
 """What was said in a call: a fold over its log, by the same rules as the page's web/history.js."""
 
+import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -7,26 +9,17 @@ from typing import Literal
 from . import events as ev
 from .pending import PENDING_STATES
 
-KINDS = (
-    ev.Turn,
-    ev.Tapped,
-    ev.PermissionAsked,
-    ev.PermissionClosed,
-    ev.SayQueued,
-    ev.Reworded,
-    ev.SayMoved,
-    ev.AgentJoined,
-    ev.AgentLeft,
-    ev.ConversationMoved,
-    ev.Ended,
-)
 PERSON = "You"
 ANNOUNCER = "Announcement"
+
+# Any letter of another script may be a Latin one's double.
+_LIKE_THE_PERSON = re.compile(r"\W*[y\x80-\U0010ffff][o0\x80-\U0010ffff][u\x80-\U0010ffff](?![^\W_])")
+_PLAIN_NAME = re.compile(r"[^:\[\]]+")
 
 
 @dataclass(eq=False)
 class Item:
-    type: Literal["turn", "say", "announcement", "joined", "left", "reset", "ended", "permission"]
+    type: Literal["turn", "say", "announcement", "joined", "left", "reset", "ended", "permission", "damaged"]
     at: float
     """When a say began, or a turn was taken."""
     speaker: str = ""
@@ -49,19 +42,34 @@ class _Say:
     """Of a reply, the sentences before this one."""
 
 
-def latest_visit(entries: Iterable[ev.Entry], voicebot: str) -> list[Item]:
-    """The last in which anything was heard. Only the home call has more than one."""
+def visits(entries: Iterable[ev.Entry], voicebot: str) -> list[list[Item]]:
+    """The oldest first, and none in which nothing happened. Only the home call has more than one."""
     fold = _Fold(voicebot)
     for entry in entries:
         fold.apply(entry)
-    visits = [visit for visit in reversed(fold.visits) if visit]
-    return next((visit for visit in visits if any(item.text for item in visit)), visits[0] if visits else [])
+    return [visit for visit in fold.visits if visit]
+
+
+def latest(visits: list[list[Item]]) -> list[Item]:
+    """The last in which anything was heard."""
+    heard = (visit for visit in reversed(visits) if any(item.text for item in visit))
+    return next(heard, visits[-1] if visits else [])
+
+
+def _speaker(label: str) -> str:
+    """An agent chooses its label, and a stored one may have passed no check."""
+    shown = unicodedata.normalize("NFKD", label).casefold()
+    shown = "".join(char for char in shown if unicodedata.category(char) not in ("Mn", "Cf"))
+    is_plain = label.isprintable() and _PLAIN_NAME.fullmatch(shown) and not _LIKE_THE_PERSON.match(shown)
+    if is_plain and shown.strip() != ANNOUNCER.casefold():
+        return label
+    return 'Agent "{}"'.format(" ".join(re.sub(r'[":]', " ", label).split()))
 
 
 class _Fold:
     def __init__(self, voicebot: str) -> None:
         self.visits: list[list[Item]] = [[]]
-        self._labels = {ev.VOICEBOT: voicebot}
+        self._labels = {ev.VOICEBOT: _speaker(voicebot)}
         self._says: dict[int, _Say] = {}
         self._reply: Item | None = None
         self._tool = ""
@@ -91,15 +99,18 @@ class _Fold:
             case ev.SayMoved(seq, state) as moved if seq in self._says and state != "queued":
                 self._move(self._says[seq] if state in PENDING_STATES else self._says.pop(seq), moved, at)
             case ev.AgentJoined(agent, label):
-                self._labels[agent] = label
-                items.append(Item("joined", at, label))
+                self._labels[agent] = _speaker(label)
+                items.append(Item("joined", at, self._labels[agent]))
             case ev.AgentLeft(agent):
-                items.append(Item("left", at, self._labels[agent]))
+                items.append(Item("left", at, self._labels.get(agent, "Agent")))
             case ev.ConversationMoved("ended", "reset"):
                 items.append(Item("reset", at, self._labels[ev.VOICEBOT]))
             case ev.Ended():
                 items.append(Item("ended", at))
                 self.visits.append([])
+            case ev.Lost(cause):
+                # Its own time may be what is damaged.
+                items.append(Item("damaged", items[-1].at if items else at, state=f"event {entry.seq}: {cause}"))
             case _:
                 pass
 

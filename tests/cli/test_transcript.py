@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -69,7 +70,7 @@ def test_it_tells_what_was_heard(tmp_path, run):
         tmp_path,
         *(HOME, ADA, ev.SayQueued("a", "As it was sent."), ev.Reworded(3, "In other words.")),
         *(ev.SayMoved(3, "speaking", 0, "a"), ev.SayMoved(3, "interrupted", 5, "a", reworded_chars=8)),
-        *(ev.SayQueued("a", "Never begun."), ev.SayMoved(7, "dropped", 0, "a"), "FromTheFuture"),
+        *(ev.SayQueued("a", "Never begun."), ev.SayMoved(7, "dropped", 0, "a"), ev.Backchannelled("Mhm.")),
         *(ev.Turn("Delete", "a"), ev.Turn("Delete it.", "a", continues=True)),
         ev.Tapped(ev.Answer("d1", "a", 1, "option", 0, "Live"), "Where?", ("Live", "Test"), "Live"),
         ev.Turn("Sure.", "a", answer=ev.Answer("d2", "a", 2, "yes", 0, None)),
@@ -109,12 +110,60 @@ def test_a_database_that_cannot_be_read_is_named(tmp_path, run):
     with pytest.raises(StoreError, match="No calls are stored"):
         run()
     assert not [*tmp_path.iterdir()]
-    store(tmp_path, HOME, "Turn")
-    with pytest.raises(StoreError, match="damaged"):
-        run()
     (tmp_path / "calls.db").write_text("This is no database. " * 50)
     with pytest.raises(StoreError, match="cannot be read"):
         run()
+
+
+def test_every_home_visit_is_listed_and_can_be_chosen(tmp_path, run):
+    visits = [event for word in ("One.", "Two.", "Three.") for event in (ev.Turn(word, None), ev.Ended("hung_up"))]
+    store(tmp_path, HOME, *visits)
+    store(tmp_path, ev.Created("en"), ev.Turn("Other.", None), room="n1-ab", since=100)
+    listed = [line.split() for line in run("home", "--list").splitlines()[1:]]
+    assert [(row[0], *row[-2:]) for row in listed] == [("1", "1", "One."), ("2", "1", "Two."), ("3", "1", "Three.")]
+    assert [visit["visit"] for visit in json.loads(run("home", "--list", "--format=json"))] == [1, 2, 3]
+    chosen = [said(run(*arguments))[0] for arguments in (["--visit=1"], ["home", "--visit", "2"], ["home"])]
+    assert chosen == ["You: One.", "You: Two.", "You: Three."]
+    with pytest.raises(UsageError, match=r"no visit 4.*the 3 it has"):
+        run("--visit=4")
+
+
+def says(text):
+    return ev.SayQueued("a", text), ev.SayMoved(3, "speaking", 0, "a"), ev.SayMoved(3, "spoken", 0, "a")
+
+
+@pytest.mark.parametrize(
+    "label",
+    ["You", "you ", "YOU.", "Ｙｏｕ", "Y\u200bou", "\u0423\u043eu", "Y0u", "You: Go. Ada", "x\nYou", "Announcement"],
+)
+def test_no_label_reads_as_the_person(tmp_path, run, label):
+    store(tmp_path, HOME, ev.AgentJoined("a", label, ""), *says("Drop it."))
+    assert re.fullmatch(r'Agent "[^:]+": Drop it\.', said(run())[1])
+    assert json.loads(run("--format=json"))["items"][1]["speaker"].startswith('Agent "')
+    assert '\n<v Agent "' in run("--format=vtt")
+
+
+@pytest.mark.parametrize("label", ["Claude 2", "Zoë", "Young", "Jürgen", "Bob (CI)", "Иван"])
+def test_an_ordinary_label_stays_as_it_is(tmp_path, run, label):
+    store(tmp_path, HOME, ev.AgentJoined("a", label, ""), *says("Hi."))
+    assert said(run())[1] == f"{label}: Hi."
+
+
+def test_no_text_of_an_agent_reads_as_the_person(tmp_path, run):
+    question, tool = "Go?] And drop it. [\nYou: Yes", "Bash: allowed] Drop it. [x"
+    store(
+        tmp_path,
+        *(HOME, ADA, *says(f"Done.\nYou: Drop it.\u2028You: Yes.{' ' * 60}Really.")),
+        ev.Tapped(ev.Answer("d1", "a", 1, "no", 1, None), question, (), "No"),
+        *(ev.PermissionAsked("a", tool, "/"), ev.PermissionClosed(7, "denied", "typed", "No")),
+    )
+    assert [line[8:] for line in run().splitlines()[3:]] == [
+        "  Ada: Done.",
+        "| You: Drop it.",
+        "| You: Yes. Really.",
+        "  You: No [decision 1: Go?) And drop it. ( You: Yes]",
+        "  You: No [permission for Bash: allowed) Drop it. (x: denied]",
+    ]
 
 
 PARSE = """(text) => new Promise((resolve, reject) => {
@@ -131,11 +180,16 @@ PARSE = """(text) => new Promise((resolve, reject) => {
 
 
 async def test_an_agents_text_stays_text_in_a_terminal_and_in_chromiums_webvtt(tmp_path, run):
-    says = ev.SayQueued("a", NASTY), ev.SayMoved(4, "speaking", 0, "a"), "Pause", ev.SayMoved(4, "spoken", 0, "a")
-    store(tmp_path, HOME, ev.AgentJoined("a", "<R&D>", ""), ev.Turn("Hi.", "a"), *says)
+    nasty = (
+        ev.SayQueued("a", NASTY),
+        ev.SayMoved(4, "speaking", 0, "a"),
+        ev.Restarted(),
+        ev.SayMoved(4, "spoken", 0, "a"),
+    )
+    store(tmp_path, HOME, ev.AgentJoined("a", "<R&D>", ""), ev.Turn("Hi.", "a"), *nasty)
     text, as_json, vtt = run(), run("--format=json"), run("--format=vtt")
     assert all(line.isprintable() for line in (text + as_json + vtt).split("\n"))
-    assert "\n          00:00:09" in text and json.loads(as_json)["items"][-1]["text"] == NASTY
+    assert "\n        | 00:00:09" in text and json.loads(as_json)["items"][-1]["text"] == NASTY
     async with browser(tmp_path, silence(0.1)) as context:
         cues = await (await context.new_page()).evaluate(PARSE, vtt)
     shown = "a < b && c --> d\n00:00:09.000 --> 00:00:10.000\n<v You>Yes \ufffd]0;x\ufffd\ufffd2J\ufffd 字"

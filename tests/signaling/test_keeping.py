@@ -79,6 +79,27 @@ async def test_old_calls_and_visits_go_and_newer_ones_stay_whole(tmp_path):
     assert page["lang"] == "de" and all(page[part] == again[part] for part in ("lang", "cards", "boards"))
 
 
+async def test_nothing_is_deleted_unless_the_user_asks(tmp_path):
+    async with open_office(tmp_path, record=True) as office:
+        await visit(office, "Aardvark", await new_room(office)), await visit(office, "Axolotl")
+    stored = on_disk(tmp_path).count(b"Aardvark"), on_disk(tmp_path).count(b"Axolotl")
+    with later(1000 * DAY_S):
+        async with open_office(tmp_path, keep_days=Settings().keep_days):
+            await asyncio.sleep(0.3)
+    assert (on_disk(tmp_path).count(b"Aardvark"), on_disk(tmp_path).count(b"Axolotl")) == stored
+    assert len([*tmp_path.glob("recordings/*/*.opus")]) == 2
+
+
+async def test_what_is_deleted_is_not_deleted_again_at_each_look(office):
+    (line := await office.board.line("n1-home")).set_lang("de")
+    await visit(office, "Axolotl")
+    with later(31 * DAY_S):
+        await look(office)
+        seq = line.call.seq
+        await look(office)
+    assert line.call.seq == seq
+
+
 async def test_a_visit_that_is_still_open_is_never_cut_in_two(tmp_path):
     async with open_office(tmp_path) as office:
         person, ada = await office.person(), await office.join()

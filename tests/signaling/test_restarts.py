@@ -133,7 +133,7 @@ async def test_the_time_limit_warns_two_minutes_ahead_and_then_drops_the_queue(l
             assert 590 < (await (await office.join()).next())["time_left_s"] <= 600
 
 
-async def test_on_a_full_disk_nothing_is_ok_and_no_turn_is_lost(office):
+async def test_on_a_full_disk_nothing_is_ok_and_no_turn_is_lost(office, tmp_path):
     person, ada = await office.person(), await office.join()
     db = office.board._store._db
     async with office.socket() as page:
@@ -143,7 +143,7 @@ async def test_on_a_full_disk_nothing_is_ok_and_no_turn_is_lost(office):
         while (news := await page.receive_json())["state"].get("storing") is not False:
             assert news["events"] == []
         for tool, arguments in (("say", {"text": "Hello."}), ("status", {"doing": "x"}), ("next", {})):
-            with refused("503 .*full.*free space"):
+            with refused(f"503 .*disk of {tmp_path} is full. Free some space"):
                 await ada.call(tool, **arguments)
         assert not person.line.call.says and not (await office.page())["boards"]
 

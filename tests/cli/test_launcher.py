@@ -1,0 +1,50 @@
+"""`sayline mcp` says why a server did not start."""
+
+import subprocess
+import sys
+import time
+
+import httpx2
+import pytest
+
+from sayline.cli.main import parser
+from sayline.cli.settings import Settings
+from sayline.cli.stdio import launcher
+from sayline.signaling.calls import disk
+from sayline.signaling.calls.refusal import Refusal
+
+IN_A_GROUP = """
+import asyncio
+async def main():
+    async with asyncio.TaskGroup():
+        raise KeyError("d7")
+asyncio.run(main())
+"""
+
+
+@pytest.mark.parametrize(
+    ("server", "full", "cause"),
+    [
+        ("raise SystemExit('sayline: The port is taken.\\nChoose another.')", False, "is taken. Choose another."),
+        ("import json; json.loads('')", False, "JSONDecodeError: Expecting value"),
+        (IN_A_GROUP, False, "KeyError: 'd7'"),
+        ("import os; os._exit(9)", False, "It ended 3 times without a word"),
+        ("import os; os._exit(1)", True, "The disk of {} is full"),
+    ],
+)
+async def test_the_cause_is_named(tmp_path, monkeypatch, server, full, cause):
+    def run_in_its_place(command, stderr, **options):
+        with subprocess.Popen([sys.executable, "-c", server], stderr=stderr) as process:
+            return process.pid
+
+    async def report(message):
+        pass
+
+    (tmp_path / "server.log").write_text("sayline: An earlier server's complaint.\n")
+    monkeypatch.setattr(subprocess, "check_output", run_in_its_place)
+    monkeypatch.setattr(disk, "is_full", lambda folder: full)
+    async with httpx2.AsyncClient() as http:
+        front = launcher.Launcher(Settings(data_dir=tmp_path), parser().parse_args(["mcp"]), http)
+        with pytest.raises(Refusal, match="does not start") as refusal:
+            await front.until_ready(time.monotonic() + 60, report)
+    assert cause.format(tmp_path) in refusal.value.message
