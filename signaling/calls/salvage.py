@@ -83,10 +83,15 @@ def _scan(db: sqlite3.Connection, rooms: list[str]) -> Iterator[Any]:
         found = (row for probe in _probes(db, key, rooms) for row in _readable(db, f"{_FROM} LIMIT 1", *probe))
         if (row := next((row for row in found if _has_key(row) and row[:2] > key), None)) is None:
             return
-        # A row that divides two pages is kept above them, where a search finds it only from the sound side.
-        yield from (each for each in _readable(db, _BEFORE, *row[:2]) if _has_key(each) and each[:2] > key)
-        yield row
+        yield from reversed([*_back_from(db, row, key)])
         query, values = _FROM, (key := row[:2])
+
+
+def _back_from(db: sqlite3.Connection, row: Any, key: Key) -> Iterator[Any]:
+    """The rows next to a broken page are found only from their sound side."""
+    while row and _has_key(row) and row[:2] > key:
+        yield row
+        row = next((each for each in _readable(db, _BEFORE, *row[:2]) if _has_key(each) and each[:2] < row[:2]), None)
 
 
 def _last_seq(db: sqlite3.Connection, room: str) -> int | None:

@@ -44,7 +44,7 @@ async def website():
 
 def test_missing_models_are_named_and_not_fetched(tmp_path):
     found = report(models.check, cache_dir=tmp_path / "cache").splitlines()
-    assert [line.split()[0] for line in found] == ["FAIL", "FAIL", "note", "note", "note", "note"]
+    assert [line.split()[0] for line in found] == ["FAIL", "FAIL", "note", "note", "note", "note", "note"]
     assert all("sayline models pull" in line for line in found)
     assert "FAIL openai/whisper-base is not in" in report(round_trip.check, cache_dir=tmp_path / "cache")
     assert not [*tmp_path.iterdir()]
