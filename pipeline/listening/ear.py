@@ -15,18 +15,14 @@ from ..engines.models import Engines
 from ..engines.ports import WINDOW_SAMPLES, Hints, Pcm, Transcript
 from ..engines.scheduler import Urgency
 from .echo import EchoGate
+from .passes import LASTS_ABOVE, Abandon, Recognise
 from .pitch import pitch_credit
 from .steady_detector import SteadyDetector
-from .turns import LASTS_ABOVE, Abandon, Heard, Recognise, SoundEnded, SoundStarted, TurnFinder, WordsSoFar
+from .turns import Heard, NotUnderstood, SoundEnded, SoundStarted, TurnFinder, WordsSoFar
 
 # The person's first sounds may drown in the echo, so the newest windows of it are kept for recognition.
 ECHO_KEPT_WINDOWS = 3
 GUESS_DEADLINE_S = 1.0
-
-
-class NotUnderstood:
-    """The recogniser failed, and the person must be told."""
-
 
 Report = SoundStarted | WordsSoFar | SoundEnded | NotUnderstood
 
@@ -78,7 +74,8 @@ class Ear:
     def give_up(self) -> None:
         """Stops waiting for recognition. Nothing that was heard until now can surface later."""
         self.finder.give_up(time.monotonic())
-        self._unread, self._draft = self._unread[:0], ""
+        self._unread = np.zeros(0, np.float32)
+        self._draft = ""
         self._act()
         for task in self._recognising.values():
             task.cancel()
@@ -111,7 +108,7 @@ class Ear:
 
     async def _recognise(self, request: Recognise, pcm: Pcm) -> None:
         urgency = Urgency(request.asked_at + GUESS_DEADLINE_S * request.guess, spare_time=request.guess)
-        result = Transcript("")
+        result: Transcript | None = Transcript("")
         try:
             draft = self._draft if request.start == self._draft_start else ""
             steps = self._engines.recogniser.recognise(pcm, Hints(self.finder.lang, self.vocabulary, draft))
@@ -126,7 +123,7 @@ class Ear:
             if request.guess:
                 # It stays unanswered. An empty result would mean a noise, and the audio so far would be dropped.
                 return
-            self._report(NotUnderstood())
+            result = None
         request.worker_wait_s = urgency.waited_s
         self.finder.recognised(request, result, time.monotonic())
         self._act()

@@ -1,47 +1,47 @@
 """Finds turns in a stream of speech probabilities. No I/O: it asks for recognition, and is told the result.
 
 Positions count windows. A turn is recognised whole, again after each pause, because pieces recognised
-on their own have nearly twice the errors. Only a long turn is settled piece by piece.
+on their own have nearly twice the errors. Only a long turn is settled piece by piece. passes.py
+checks each pass against the one before.
 """
 
 import math
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ..engines.ports import WINDOW_S, Transcript
 from .cues import Wait, wait_after
-
-
-def _windows(seconds: float) -> int:
-    return round(seconds / WINDOW_S)
-
+from .passes import (
+    BEYOND_DOUBT,
+    LASTS_ABOVE,
+    PRE_ROLL,
+    SURE_ABOVE,
+    Abandon,
+    Pass,
+    Passes,
+    Recognise,
+    has_words,
+    may_be_speech,
+    windows,
+)
 
 STARTS_ABOVE = 0.5
-LASTS_ABOVE = 0.35
-# A sound that stays under this needs more length to be worth recognising.
-SURE_ABOVE = 0.7
-SHORTEST_WORD, UNSURE_BUT_LONG = _windows(0.06), _windows(0.16)
-# What each sure window adds to the recogniser's confidence, and the most that they add.
-SURE_CREDIT, MAX_CREDIT = 0.08, 0.64
-# So much sure speech is never thrown away, whatever the recogniser thinks of it.
-BEYOND_DOUBT = _windows(0.7)
 # A shorter sound under this confidence is still a turn, but may be a cough, and so decides nothing.
 DOUBTFUL_BELOW = 0.4
-# The detector fires after a soft onset has begun.
-PRE_ROLL = _windows(0.32)
-# Recognition starts this far into each pause, and is dropped if the person goes on.
-PAUSE = _windows(0.1)
+# Recognition starts this far into each pause.
+PAUSE = windows(0.1)
+# It is dropped if the person goes on sooner than this. Whisper skips sentences that stand between longer pauses.
+CHECKED_PAUSE = windows(0.19)
 # Packets this late are the network's doing. After that, no audio counts as silence.
 LATE_AUDIO_S = 0.2
 CONTINUES_WITHIN_S = 2.0
-FIRST_GUESS, GUESS_EVERY = _windows(0.7), _windows(1.2)
+FIRST_GUESS, GUESS_EVERY = windows(0.7), windows(1.2)
 # A piece is settled at a clear pause once it is this long. Later pieces are shorter, to keep the last quick.
-FIRST_PIECE, PIECE, CLEAR_PAUSE = _windows(8.0), _windows(4.0), _windows(0.25)
+FIRST_PIECE, PIECE, CLEAR_PAUSE = windows(8.0), windows(4.0), windows(0.25)
 # Then any pause will do, and at last the faintest moment.
-LONG_PIECE, MAX_PIECE = _windows(12.0), _windows(20.0)
+LONG_PIECE, MAX_PIECE = windows(12.0), windows(20.0)
 # A sound that has had no words in it for so long is a noise that may never end.
-GIVE_UP_AFTER = _windows(1.8)
+GIVE_UP_AFTER = windows(1.8)
 # The key's release overtakes the last audio.
 RELEASE_S = 0.15
 
@@ -51,21 +51,8 @@ class SoundStarted:
     pass
 
 
-@dataclass(eq=False)
-class Recognise:
-    start: int
-    end: int
-    guess: bool
-    """The person is still speaking, and the result is only for show."""
-    asked_at: float
-    result: Transcript | None = None
-    answered_at: float = 0.0
-    worker_wait_s: float = 0.0
-
-
-@dataclass(frozen=True)
-class Abandon:
-    request: Recognise
+class NotUnderstood:
+    """The recogniser failed, and the person must be told."""
 
 
 @dataclass(frozen=True)
@@ -97,7 +84,7 @@ class SoundEnded:
     """Some of the turn's speech could not be recognised."""
 
 
-Heard = SoundStarted | Recognise | Abandon | WordsSoFar | SoundEnded
+Heard = SoundStarted | Recognise | Abandon | WordsSoFar | SoundEnded | NotUnderstood
 
 
 @dataclass
@@ -110,21 +97,15 @@ class _Sound:
     final: bool = False
     """The person has hung up, so there is nothing to wait for."""
 
-    @property
-    def may_be_speech(self) -> bool:
-        return self.voiced >= (SHORTEST_WORD if self.sure else UNSURE_BUT_LONG)
-
-    def has_words(self, result: Transcript) -> bool:
-        credit = min(self.sure * SURE_CREDIT, MAX_CREDIT)
-        return bool(result.text) and (self.sure >= BEYOND_DOUBT or result.confidence + credit > 0)
-
 
 @dataclass
 class _Turn:
     start: int
     """Of the audio that is not settled."""
-    pieces: list[Recognise] = field(default_factory=list[Recognise])
-    delivered: Recognise | None = None
+    pieces: list[Pass] = field(default_factory=list[Pass])
+    earlier: Pass | None = None
+    """The last pass from `start` to a pause after which the person went on."""
+    delivered: Pass | None = None
     """The last piece as it stood when the turn was delivered."""
     delivered_sound_at: float = 0.0
     words_so_far: str = ""
@@ -146,7 +127,8 @@ class TurnFinder:
         self._used_to = 0
         self._sound: _Sound | None = None
         self._turn: _Turn | None = None
-        self._request: Recognise | None = None
+        self._passes = Passes(lambda outcome: self._outcomes.append(outcome))
+        self._pass: Pass | None = None
         self._key_down = False
         self._released_at: float | None = None
 
@@ -157,11 +139,12 @@ class TurnFinder:
     @property
     def keep_from(self) -> int:
         """No later request needs audio from before this."""
-        return self._turn.start if self._turn else max(0, self._position - PRE_ROLL)
+        return self._passes.keep_from(self._turn.start if self._turn else max(0, self._position - PRE_ROLL))
 
     def window(self, probability: float, at: float) -> None:
         if probability >= (LASTS_ABOVE if self._sound else STARTS_ABOVE):
             self._voiced(probability, at)
+        self._passes.window(probability, self.keep_from)
         self._position += 1
         self._window_at = at
         if self._turn and self._position - self._turn.start > LONG_PIECE:
@@ -172,24 +155,14 @@ class TurnFinder:
         """The audio until now will come late, and may not be a pause."""
         self._window_at = now
 
-    def recognised(self, request: Recognise, result: Transcript, now: float) -> None:
-        request.result, request.answered_at = result, now
-        sound, turn = self._sound, self._turn
-        if request is self._request and sound and turn:
-            before = turn.delivered
-            if before and before.start == request.start and _word_count(request) <= _word_count(before):
-                # The new sound added nothing. It was a noise, or Whisper skipped it, which only it alone can tell.
-                self._settle(turn, before)
-                self._ask(max(turn.start, sound.start), request.guess, now)
-            elif not self._is_noise(sound, turn, request):
-                self._announce(sound)
-                turn.words_so_far = self._text(turn, request)
-                self._outcomes.append(WordsSoFar(turn.words_so_far))
-            elif request.guess and request.end - sound.start >= GIVE_UP_AFTER and not self._key_down:
-                # The floor is given back, but we go on listening: words may have begun since.
-                self._dismiss(sound)
-                sound.start, sound.sure = request.end - PRE_ROLL, min(sound.sure, self._position - request.end)
-                self._turn, self._request, self._faintest = _Turn(sound.start), None, (1.0, 0)
+    def recognised(self, request: Recognise, result: Transcript | None, now: float) -> None:
+        """With None if the recogniser failed."""
+        for done in self._passes.recognised(request, result, now):
+            sound, turn = self._sound, self._turn
+            if done.incomplete and not done.whole.guess and (done is self._pass or (turn and done in turn.pieces)):
+                self._outcomes.append(NotUnderstood())
+            if done is self._pass and sound and turn:
+                self._take(sound, turn, done)
         self.tick(now)
 
     def talk_key(self, down: bool, now: float) -> None:
@@ -211,13 +184,12 @@ class TurnFinder:
     def give_up(self, now: float) -> None:
         """Ends an open sound with the words known so far, and forgets the turn."""
         sound, turn = self._sound, self._turn
-        self._abandon()
         if sound and turn and sound.announced:
-            settled = " ".join(piece.result.text for piece in turn.pieces if piece.result and piece.result.text)
-            text = max(turn.words_so_far, settled, key=len)
+            text = max(turn.words_so_far, self._text(turn, turn.earlier), key=len)
             timing = Timing(0.0, now - self._voiced_at, 0.0)
             self._outcomes.append(SoundEnded(text, turn.delivered is not None, now, timing, incomplete=True))
-        self._sound = self._turn = self._released_at = None
+        self._passes.abandon_all()
+        self._sound = self._turn = self._pass = self._released_at = None
         self._key_down, self._used_to = False, self._position
 
     def answered(self) -> None:
@@ -238,13 +210,13 @@ class TurnFinder:
             self._cut(turn, now)
         if quiet_s < PAUSE * WINDOW_S:
             self._guess(sound, turn, now)
-        elif not sound.may_be_speech:
+        elif not may_be_speech(sound.voiced, sound.sure):
             if not self._key_down and quiet_s >= 2 * PAUSE * WINDOW_S:
                 self._end_as_noise(sound, turn)
-        elif self._request is None or self._request.guess:
-            self._ask(turn.start, guess=False, now=now)
-        elif not self._key_down and all(piece.result for piece in (*turn.pieces, self._request)):
-            self._in_pause(sound, turn, self._request, quiet_s, now)
+        elif self._pass is None or self._pass.whole.guess:
+            self._ask(turn, guess=False, now=now)
+        elif not self._key_down and all(piece.result for piece in (*turn.pieces, self._pass)):
+            self._in_pause(sound, turn, self._pass, quiet_s, now)
 
     def _begin(self, at: float) -> tuple[_Sound, _Turn]:
         start = max(self._used_to, self._position - PRE_ROLL, 0)
@@ -254,17 +226,21 @@ class TurnFinder:
             self._sound = _Sound(start, guessed_to=self._position + FIRST_GUESS - GUESS_EVERY)
             self._voiced_to, self._voiced_at = self._position, at
             self._announce(self._sound)
-            if (last := self._turn.delivered) and self._is_long_enough(self._turn, last, CLEAR_PAUSE):
+            if (last := self._turn.earlier) and self._is_long_enough(self._turn, last, CLEAR_PAUSE):
                 self._settle(self._turn, last)
         return self._sound, self._turn
 
     def _voiced(self, probability: float, at: float) -> None:
         sound, turn = self._begin(at)
-        if self._request and not self._request.guess:
-            if self._is_long_enough(turn, self._request, self._position - self._voiced_to):
-                self._settle(turn, self._request)
+        if self._pass and not self._pass.whole.guess:
+            pause = self._position - self._voiced_to
+            if self._is_long_enough(turn, self._pass, pause):
+                self._settle(turn, self._pass)
+            # A slow recogniser must not fall further behind for the sake of checks.
+            elif pause >= CHECKED_PAUSE and (turn.earlier is None or turn.earlier.result):
+                turn.earlier, self._pass = self._pass, None
             else:
-                self._abandon()
+                self._abandon(keep=turn.earlier)
         sound.voiced += 1
         sound.sure += probability >= SURE_ABOVE
         self._voiced_to, self._voiced_at = self._position + 1, at
@@ -272,20 +248,31 @@ class TurnFinder:
     def _cut(self, turn: _Turn, now: float) -> None:
         if self._voiced_to <= turn.start:
             # Only silence, under a talk key that stays down.
-            turn.start = self._position - PRE_ROLL
-        elif self._request and not self._request.guess:
-            self._settle(turn, self._request)
+            turn.start, turn.earlier = self._position - PRE_ROLL, None
+        elif self._pass and not self._pass.whole.guess:
+            self._settle(turn, self._pass)
         else:
             cut = self._faintest[1] if self._faintest[1] > turn.start else self._position
-            self._settle(turn, self._ask(turn.start, guess=False, now=now, end=cut))
+            self._settle(turn, self._ask(turn, guess=False, now=now, end=cut))
 
     def _guess(self, sound: _Sound, turn: _Turn, now: float) -> None:
-        busy = self._request is not None and self._request.result is None
+        busy = self._pass is not None and self._pass.result is None
         if self.guessing and not busy and self._position - sound.guessed_to >= GUESS_EVERY:
             sound.guessed_to = self._position
-            self._ask(turn.start, guess=True, now=now)
+            self._ask(turn, guess=True, now=now)
 
-    def _in_pause(self, sound: _Sound, turn: _Turn, last: Recognise, quiet_s: float, now: float) -> None:
+    def _take(self, sound: _Sound, turn: _Turn, last: Pass) -> None:
+        if not self._is_noise(sound, turn, last):
+            self._announce(sound)
+            turn.words_so_far = self._text(turn, last)
+            self._outcomes.append(WordsSoFar(turn.words_so_far))
+        elif last.whole.guess and last.end - sound.start >= GIVE_UP_AFTER and not self._key_down:
+            # The floor is given back, but we go on listening: words may have begun since.
+            self._dismiss(sound)
+            sound.start, sound.sure = last.end - PRE_ROLL, min(sound.sure, self._position - last.end)
+            self._turn, self._pass, self._faintest = _Turn(max(sound.start, turn.start)), None, (1.0, 0)
+
+    def _in_pause(self, sound: _Sound, turn: _Turn, last: Pass, quiet_s: float, now: float) -> None:
         if self._is_noise(sound, turn, last):
             self._end_as_noise(sound, turn)
             return
@@ -299,14 +286,18 @@ class TurnFinder:
         else:
             wait = wait_after(text, self.lang, self._is_command(text))
         if quiet_s >= wait.deliver_s * self.patience:
-            stages_s = last.asked_at - self._voiced_at, last.answered_at - last.asked_at, now - last.answered_at
+            asked_at = last.whole.asked_at
+            stages_s = asked_at - self._voiced_at, last.answered_at - asked_at, now - last.answered_at
             timing = Timing(*stages_s, last.worker_wait_s, bool(last.result and last.result.full_window))
             quiet_until = self._voiced_at + wait.answer_s * self.patience
             self._announce(sound)
             doubtful = sound.sure < BEYOND_DOUBT and bool(last.result and last.result.confidence < DOUBTFUL_BELOW)
-            self._outcomes.append(SoundEnded(text, turn.delivered is not None, quiet_until, timing, doubtful))
-            turn.delivered, turn.delivered_sound_at = last, self._voiced_at
-            self._sound = self._request = self._released_at = None
+            continues, incomplete = turn.delivered is not None, any(each.incomplete for each in (*turn.pieces, last))
+            self._outcomes.append(SoundEnded(text, continues, quiet_until, timing, doubtful, incomplete))
+            turn.delivered = turn.earlier = last
+            turn.delivered_sound_at, turn.words_so_far = self._voiced_at, text
+            last.trusted = bool(last.result and last.result.text)
+            self._sound = self._pass = self._released_at = None
 
     def _announce(self, sound: _Sound) -> None:
         if not sound.announced:
@@ -319,48 +310,47 @@ class TurnFinder:
         sound.announced = False
 
     def _end_as_noise(self, sound: _Sound, turn: _Turn) -> None:
-        self._abandon()
+        self._passes.abandon_all()
         self._dismiss(sound)
-        self._sound = self._released_at = None
+        self._sound = self._pass = self._released_at = None
         if not turn.delivered:
             self._turn, self._used_to = None, turn.start
 
     @staticmethod
-    def _is_noise(sound: _Sound, turn: _Turn, last: Recognise) -> bool:
+    def _is_noise(sound: _Sound, turn: _Turn, last: Pass) -> bool:
         """No piece has, or may yet have, words that were not delivered."""
-        fresh = [piece for piece in (*turn.pieces, last) if not turn.delivered or piece.end > turn.delivered.end]
-        return all(piece.result and not sound.has_words(piece.result) for piece in fresh)
+        before = turn.delivered
+        fresh = [piece for piece in (*turn.pieces, last) if not before or piece.end > before.end]
+        if before and not before.incomplete and any(piece.incomplete for piece in fresh):
+            # The agent must learn that more was said.
+            return False
+        fresh = [piece for piece in fresh if not before or piece.result is not before.result]
+        return all(piece.result and not (piece.trusted or has_words(piece.result, sound.sure)) for piece in fresh)
 
     @staticmethod
-    def _is_long_enough(turn: _Turn, piece: Recognise, pause: int) -> bool:
+    def _is_long_enough(turn: _Turn, piece: Pass, pause: int) -> bool:
         length = piece.end - turn.start
         return length >= LONG_PIECE or (pause >= CLEAR_PAUSE and length >= (PIECE if turn.pieces else FIRST_PIECE))
 
     @staticmethod
-    def _text(turn: _Turn, last: Recognise) -> str:
-        return " ".join(piece.result.text for piece in (*turn.pieces, last) if piece.result and piece.result.text)
+    def _text(turn: _Turn, last: Pass | None) -> str:
+        results = [piece.result for piece in (*turn.pieces, last) if piece]
+        return " ".join(result.text for result in results if result and result.text)
 
-    def _settle(self, turn: _Turn, piece: Recognise) -> None:
+    def _settle(self, turn: _Turn, piece: Pass) -> None:
         turn.pieces.append(piece)
-        turn.start, self._faintest = piece.end, (1.0, 0)
-        if self._request is piece:
-            self._request = None
+        turn.start, turn.earlier, self._faintest = piece.end, None, (1.0, 0)
+        if self._pass is piece:
+            self._pass = None
 
-    def _ask(self, start: int, guess: bool, now: float, end: int | None = None) -> Recognise:
-        self._abandon()
-        self._request = Recognise(start, end or self._position, guess, now)
-        if self._voiced_to > start:
-            self._outcomes.append(self._request)
-        else:
-            # Whisper invents words for silence.
-            self._request.result, self._request.answered_at = Transcript(""), now
-        return self._request
+    def _ask(self, turn: _Turn, guess: bool, now: float, end: int | None = None) -> Pass:
+        self._abandon(keep=turn.earlier)
+        if not guess and turn.earlier and self._passes.is_stuck(turn.earlier, now):
+            stuck, turn.earlier = turn.earlier, turn.earlier.earlier
+            self._passes.abandon(stuck, keep=turn.earlier)
+        self._pass = self._passes.begin(turn.start, end or self._position, guess, turn.earlier, now)
+        return self._pass
 
-    def _abandon(self) -> None:
-        if self._request and self._request.result is None:
-            self._outcomes.append(Abandon(self._request))
-        self._request = None
-
-
-def _word_count(piece: Recognise) -> int:
-    return len(re.findall(r"[^\W\d]+|\d", piece.result.text if piece.result else ""))
+    def _abandon(self, keep: Pass | None) -> None:
+        self._passes.abandon(self._pass, keep)
+        self._pass = None

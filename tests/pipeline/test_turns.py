@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from sayline.pipeline.engines.ports import WINDOW_S, Transcript
 from sayline.pipeline.listening import cues
-from sayline.pipeline.listening.turns import Abandon, Recognise, SoundEnded, SoundStarted, TurnFinder
+from sayline.pipeline.listening.passes import Abandon, Recognise
+from sayline.pipeline.listening.turns import SoundEnded, SoundStarted, TurnFinder
 
 
 class Room:
@@ -89,9 +90,9 @@ def test_recognition_starts_in_the_pause_and_includes_what_came_before_the_detec
     assert (len(room.requests), room.turns) == (1, [("Is it done?", False)])
 
 
-def test_going_on_drops_the_recognition_and_the_turn_is_recognised_whole():
+def test_going_on_at_once_drops_the_recognition_and_the_turn_is_recognised_whole():
     room = Room(recognition_s=0.3)
-    room.speak("Is it"), room.pause(0.2), room.speak("done?"), room.pause(1)
+    room.speak("Is it"), room.pause(0.15), room.speak("done?"), room.pause(1)
     assert room.turns == [("Is it done?", False)]
     assert room.requests[0].result is None
 
