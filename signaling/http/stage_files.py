@@ -2,7 +2,6 @@
 
 import asyncio
 import hmac
-from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from urllib.parse import quote
@@ -13,9 +12,12 @@ from ... import web as assets
 from ..calls.access import Access
 from ..calls.call import Call
 from ..calls.refusal import Refusal
-from ..stage import MAX_PAGE_BYTES, Stamp, servable, stamp_of
+from ..stage import MAX_PAGE_BYTES, LiveStage
+from ..stage_assets import PAGES, Withheld, stamp_of
+from ..stage_text import page_charset
 from ..switchboard import Switchboard
 
+MAX_NAME_CHARS = 200
 # Clicks inside a frame never reach the page around it, so the stage is given a script that reports them.
 # It comes from the stage's own address, the only one open to it, under a name that no file is served by.
 _CLICKS_NAME = ".clicks.js"
@@ -43,43 +45,55 @@ class StageFiles:
         self._clicks = (files(assets) / "stage-clicks.js").read_text("utf-8")
 
     async def get(self, request: web.Request) -> web.StreamResponse:
-        """The token is all that it takes, since a sandboxed frame has no cookie, and the stage must get no invite."""
+        """The token is all that it takes, since the stage must get no invite."""
         access, room = self._board.access, request.match_info["room"]
         log = await self._board.find(room)
         stage = log.call.stage if log and not log.call.ended else None
         given = request.match_info["token"].encode(errors="replace")
         if not stage or not hmac.compare_digest(given, access.stage_token(room, stage[0]).encode()):
             raise Refusal(404, "No stage is mounted under this address.")
-        mounted, folder_url = Path(stage[1]), _folder_url(access, room, stage[0])
+        folder_url, name = _folder_url(access, room, stage[0]), request.match_info["name"]
         headers = _headers(request.host, folder_url)
-        if request.match_info["name"] == _CLICKS_NAME:
+        if name == _CLICKS_NAME:
             return web.Response(text=self._clicks, content_type="text/javascript", headers=headers)
-        file, stamp, page = await asyncio.to_thread(self._find, mounted, request.match_info["name"])
-        if file is None or stamp is None:
-            wanted = Path(request.match_info["name"])
-            # An agent often writes the page first, and what it uses afterwards.
-            if not wanted.anchor and "\0" not in str(wanted) and not any(part.startswith(".") for part in wanted.parts):
-                self._board.line_of(log).stage.served(mounted.parent / wanted, None)
-            missing = "404 The stage's folder has no such file, or it is one that is not served.\n"
-            return web.Response(status=404, text=missing, headers=headers)
+        live = self._board.line_of(log).stage
+        try:
+            found = await self._find(live, Path(stage[1]), name)
+        except (Withheld, OSError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            live.refuse(why := f"{name[:MAX_NAME_CHARS]!r} is not served: {cause}.")
+            return web.Response(status=404, text=f"404 {why}\n", headers=headers)
+        if found is None:
+            return web.Response(status=404, text="404 The stage's folder has no such file.\n", headers=headers)
         if request.headers.get("Sec-Fetch-Dest") == "document":
             return web.Response(
                 text=_FRAME, content_type="text/html", headers={"Content-Security-Policy": _FRAME_POLICY}
             )
-        self._board.line_of(log).stage.served(file, stamp)
-        if page is None:
-            return web.FileResponse(file, headers=headers)
+        if isinstance(found, Path):
+            return web.FileResponse(found, headers=headers)
+        page, charset = found
         page += f'\n<script src="{folder_url}{_CLICKS_NAME}"></script>'.encode()
-        return web.Response(body=page, content_type="text/html", charset="utf-8", headers=headers)
+        return web.Response(body=page, content_type="text/html", charset=charset, headers=headers)
 
-    def _find(self, mounted: Path, name: str) -> tuple[Path | None, Stamp, bytes | None]:
-        file = servable(mounted, name, self._board.data_dir)
-        stamp = file and stamp_of(file)
-        with suppress(OSError):
-            if file and stamp:
-                is_page = file.suffix.lower() in (".html", ".htm") and stamp[1] <= MAX_PAGE_BYTES
-                return file, stamp, file.read_bytes() if is_page else None
-        return None, None, None
+    async def _find(self, live: LiveStage, mounted: Path, name: str) -> Path | tuple[bytes, str] | None:
+        """A file, or a page and its encoding."""
+        file = await live.file(mounted, name, self._board.data_dir)
+        stamp = await asyncio.to_thread(lambda: stamp_of(file) if file.is_file() else None)
+        # Also one that is missing: an agent often writes the page first, and what it uses afterwards.
+        live.served(file, stamp)
+        if stamp is None:
+            return None
+        if file.suffix.lower() not in PAGES or stamp[1] > MAX_PAGE_BYTES:
+            return file
+        return await asyncio.to_thread(_read_page, file)
+
+
+def _read_page(file: Path) -> tuple[bytes, str]:
+    page = file.read_bytes()
+    try:
+        return page, page_charset(page)
+    except ValueError as error:
+        raise Withheld(str(error)) from None
 
 
 def _headers(host: str, folder_url: str) -> dict[str, str]:

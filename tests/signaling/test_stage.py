@@ -14,7 +14,7 @@ def folder(tmp_path_factory):
     folder = root / "my stäge"
     for name in ("index.html", "css/a b.css", ".env", ".git/config", "css/.hidden", "../secret.txt", "../my stäge 2/x"):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text("secret" if name not in ("index.html", "css/a b.css") else name)
+        (folder / name).write_text("hunter2" if name not in ("index.html", "css/a b.css") else name)
     for name, target in (
         ("out.txt", "../secret.txt"),
         ("up", ".."),
@@ -24,6 +24,10 @@ def folder(tmp_path_factory):
     ):
         (folder / name).symlink_to(target)
     os.mkfifo(folder / "pipe")
+    # Naming a file does not get it past the folder's bounds.
+    named = ("css/a b.css", "in.css", "late.js", "out.txt", "up/secret.txt", "env.txt", ".env", "../secret.txt", "pipe")
+    named += ("css", "loop", "data/calls.db", "alias/page.html")
+    (folder / "index.html").write_text("index.html" + "".join(f'<embed src="{name}">' for name in named))
     return folder
 
 
@@ -59,7 +63,7 @@ async def test_the_page_and_its_assets_are_served_sandboxed_and_the_stage_gets_n
 async def test_nothing_outside_the_folder_and_no_dotfile_is_served(office, folder, name):
     base = await mounted(office, folder / "index.html")
     response = await get(office, f"{base}/{name.replace('ABSOLUTE', str(folder.parent / 'secret.txt'))}")
-    assert (response.status, "secret" in await response.text()) == (404, False)
+    assert (response.status, "hunter2" in await response.text()) == (404, False)
 
 
 async def test_the_data_dir_is_not_served_even_from_inside_the_folder(folder):
@@ -106,6 +110,78 @@ async def test_saving_a_file_that_the_stage_asked_for_tells_the_page(office, fol
         while "stage" not in (state := (await socket.receive_json())["state"]):
             pass
     assert state["stage"]["saves"] == saves + 1
+
+
+async def test_a_message_that_is_posted_after_a_save_goes_to_the_new_version(office, folder):
+    base = await mounted(office, folder / "index.html")
+    await office.http.get(f"{base}/index.html")
+    async with office.socket() as socket:
+        saves = (await socket.receive_json())["state"]["stage"]["saves"]
+        for version in range(1, 6):
+            (folder / "index.html").write_text("new" * version)
+            await office.tool("postMessageToHtml", payload=version)
+            shown = None
+            while True:
+                news = await socket.receive_json()
+                shown = news["state"].get("stage", shown)
+                if news["posts"]:
+                    break
+            assert news["posts"] == [version] and shown["saves"] > saves
+            saves = shown["saves"]
+
+
+async def test_a_click_before_start_is_still_there_after_it(office, folder):
+    await mounted(office, folder / "index.html")
+    async with office.socket() as socket:
+        await socket.send_json({"type": "stage_click", "tag": "button", "id": "go", "text": "Go"})
+        await office.tool("next", timeout=30)
+        await office.person()
+        assert [event["type"] for event in await office.events()][:2] == ["html.click", "conversation.started"]
+
+
+@pytest.mark.parametrize(
+    ("head", "encoding"),
+    [
+        ("", "utf-8"),
+        ("", "utf-8-sig"),
+        ('<meta charset="Windows-1252">', "cp1252"),
+        ("<META HTTP-EQUIV=Content-Type CONTENT='text/html; charset=iso-8859-15'>", "iso8859-15"),
+        ('<!-- <meta charset="koi8-r"> --><meta charset=windows-1252>', "cp1252"),
+        ('<meta charset="windows-1252">', "utf-8"),
+    ],
+)
+async def test_a_page_is_served_in_the_encoding_that_it_has(office, folder, head, encoding):
+    (folder / "index.html").write_bytes(f'{head}<p>Grüße, 5 €<link href="größe.css">'.encode(encoding))
+    (folder / "größe.css").write_text("p {}")
+    base = await mounted(office, folder / "index.html")
+    assert "Grüße, 5 €" in await (await office.http.get(f"{base}/index.html")).text()
+    assert (await office.http.get(f"{base}/größe.css")).status == 200
+
+
+async def test_a_page_in_ascii_passes_its_declaration_on_to_its_scripts(office, folder):
+    (folder / "index.html").write_text('<meta charset="windows-1252"><script src="old.js"></script>')
+    base = await mounted(office, folder / "index.html")
+    assert (await office.http.get(f"{base}/index.html")).charset == "windows-1252"
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("<p>Hello".encode("utf-16-le"), "UTF-16 with no byte order mark"),
+        ("<p>Hello".encode("utf-16-be"), "UTF-16 with no byte order mark"),
+        ("<p>\nGrüße".encode("cp1252"), "line 2 is not UTF-8"),
+        ("<meta charset=utf-8>Grüße".encode("cp1252"), "line 1 is not UTF-8"),
+        ("<meta charset=base64>Grüße".encode("cp1252"), "line 1 is not UTF-8"),
+    ],
+)
+async def test_a_page_that_cannot_be_read_names_the_cause_when_mounted_or_saved(office, folder, content, cause):
+    base = await mounted(office, folder / "index.html")
+    (folder / "index.html").write_bytes(content)
+
+    assert cause in await (await office.http.get(f"{base}/index.html")).text()
+    assert cause in (await office.events())[-1]["message"]
+    with refused(f"422 path: .*{cause}"):
+        await office.tool("html", path=str(folder / "index.html"))
 
 
 async def test_after_a_restart_the_page_is_told_to_load_the_stage_again(folder, tmp_path):
