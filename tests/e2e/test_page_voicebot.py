@@ -1,5 +1,6 @@
 """The home page: announcements, listening with no microphone, and the voicebot's conversation."""
 
+import asyncio
 import json
 import re
 import threading
@@ -8,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.async_api import expect
 
+from tests.e2e.cable import visiting_by_cable
 from tests.e2e.rig import RECORD, browser, serving, silence
 from tests.e2e.visit import NO_WEBRTC, Wire, start, until_live, visiting
 
@@ -217,3 +219,44 @@ async def test_a_reworded_say_is_shown_in_its_new_words(home, tmp_path):
         await visit.start()
         await (await visit.join()).say("Done.")
         await expect(visit.page.locator("li.agent .words").last).to_have_text("All done.")
+
+
+# Notes whether the microphone is ever open while the page sends what it hears.
+WATCH_MICROPHONE = """
+setInterval(() => {
+    if (spied.tracks.some(({enabled, readyState}) => enabled && readyState === "live")) window.wasOpen = true;
+}, 5);
+"""
+
+
+async def test_no_cut_and_no_reload_opens_a_paused_or_muted_microphone(home, tmp_path):
+    async with visiting_by_cable(home, tmp_path, WATCH_MICROPHONE, home=True) as (visit, cable):
+        page, status = visit.page, visit.page.get_by_role("status")
+
+        async def stays_shut(text, meanwhile=lambda: asyncio.sleep(2)):
+            await page.evaluate("wasOpen = false")
+            cable.cut()
+            await expect(status).to_have_text("Reconnecting…")
+            await meanwhile()
+            cable.mend()
+            await expect(status).to_have_text(text)
+            assert not await page.evaluate("wasOpen")
+            await page.reload()
+            await expect(status).to_have_text(text)
+            assert await page.evaluate("[spied.tracks.length, 'wasOpen' in window]") == [1, False]
+
+        await visit.steer("set", instructions="Be brief.")
+        await visit.start()
+        await page.wait_for_function("() => window.wasOpen")
+        await visit.steer("conversation", action="pause")
+        await expect(status).to_contain_text("Paused")
+        await stays_shut("Paused · microphone and voice are off")
+
+        # The person was not there to learn that the pause had ended.
+        await stays_shut("Muted", lambda: visit.steer("conversation", action="reset"))
+        await stays_shut("Muted")
+
+        await visit.button("Mute").click()
+        await page.wait_for_function("() => window.wasOpen")
+        await visit.button("Hang up").click()
+        await expect(page.locator("#transcript > li").last).to_contain_text("Call ended")

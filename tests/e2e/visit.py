@@ -126,6 +126,14 @@ class Visit:
         """Needs PUPPET."""
         await self.page.evaluate("(samples) => utter(JSON.parse(samples))", json.dumps(samples.tolist()))
 
+    async def download(self):
+        """The transcript's lines, by way of the settings."""
+        await self.page.locator("#open-settings").click()
+        async with self.page.expect_download() as download:
+            await self.page.locator("#download").click()
+        await self.page.keyboard.press("Escape")
+        return (await (await download.value).path()).read_text("utf-8").splitlines()
+
     async def clipboard(self):
         await self.page.context.grant_permissions(["clipboard-read", "clipboard-write", "microphone"])
         return await self.page.evaluate("navigator.clipboard.readText()")
