@@ -39,7 +39,9 @@ def verdict(answer: str, right: str | None) -> str:
     """Whatever is not right, a refusal, or sentences of the context word for word counts as invented."""
     if right and re.search(right, answer, re.IGNORECASE):
         return "right"
-    if not answer or _DECLINES.search(answer):
+    if not answer:
+        return "silent"
+    if _DECLINES.search(answer):
         return "declined"
     return "beside the point" if all(part in quiz.FACTS for part in re.split(r"(?<=\.) ", answer)) else "invented"
 

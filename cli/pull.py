@@ -42,3 +42,4 @@ def run(settings: Settings, flags: argparse.Namespace) -> None:
         no_voicebot = "The voicebot cannot converse; agents work."
         pull("Language model", partial(store.language_model, model), bool(settings.llm_model), no_voicebot)
         pull("Embedder", store.embedder, bool(settings.llm_model), no_voicebot)
+        pull("Answer extractor", store.extractor, bool(settings.llm_model), no_voicebot)

@@ -11,6 +11,7 @@ from .values import BaseUrl, Key
 
 if TYPE_CHECKING:
     from ..pipeline.engines.scheduler import Scheduler
+    from ..pipeline.voicebot.about import Setup
     from ..pipeline.voicebot.mind import Mind
     from .settings import Settings
 
@@ -35,6 +36,20 @@ class VoicebotSettings(BaseModel):
         return (self.llm_model or BUILT_IN_MODEL) if self.llm and not self.llm_url else None
 
 
+def setup_of(settings: "Settings") -> "Setup":
+    from ..pipeline.voicebot.about import Setup
+
+    return Setup(
+        records=settings.record,
+        keep_days=settings.keep_days,
+        own_recogniser=settings.recognises_locally,
+        own_voice=settings.synthesises_locally,
+        own_model=not settings.llm_url,
+        copies_notes=bool(settings.notes_url),
+        has_relay=bool(settings.turn_url),
+    )
+
+
 async def open_mind(settings: "Settings", scheduler: "Scheduler", stack: AsyncExitStack) -> "Mind | None":
     # Imported late, since every command reads the settings.
     from ..pipeline.engines import cuda
@@ -52,6 +67,7 @@ async def open_mind(settings: "Settings", scheduler: "Scheduler", stack: AsyncEx
             settings.local_llm,
             scheduler,
             give_memory_back,
+            setup_of(settings),
             settings.device,
             settings.llm_threads,
         )
@@ -73,4 +89,4 @@ async def open_mind(settings: "Settings", scheduler: "Scheduler", stack: AsyncEx
     key, timeout = settings.llm_key.get_secret_value(), Timeout(settings.llm_timeout_s, "--llm-timeout-s", retry=False)
     service = Service(settings.llm_url, key, "--llm", timeout)
     stack.push_async_callback(service.aclose)
-    return EndpointMind(service, settings.llm_model, settings.llm_window_tokens)
+    return EndpointMind(service, settings.llm_model, settings.llm_window_tokens, setup_of(settings))

@@ -27,6 +27,7 @@ def check(settings: Settings) -> Iterator[Finding]:
         without_it = "" if settings.llm_model else "Only the voicebot needs it."
         yield _model("Language model", partial(store.language_model, name), without_it)
         yield _model("Embedder", store.embedder, without_it)
+        yield _model("Answer extractor", store.extractor, without_it)
         if settings.device == "cuda":
             try:
                 cuda.require_for_language_model()

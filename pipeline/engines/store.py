@@ -34,6 +34,8 @@ CTRANSLATE2_FILES = ("config.json", "tokenizer.json", "model.bin")
 LLAMA_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 EMBEDDER_REPO = "Xenova/all-MiniLM-L6-v2"
 EMBEDDER_FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
+EXTRACTOR_REPO = "deepset/roberta-base-squad2"
+EXTRACTOR_FILES = ("config.json", "vocab.json", "merges.txt", "model.safetensors")
 
 
 class ModelMissing(ModelError):
@@ -106,6 +108,13 @@ class ModelStore:
                 shutil.copyfile(path, target / path.name)
 
         return self._prepared(EMBEDDER_REPO, build)
+
+    def extractor(self) -> Path:
+        def build(target: Path, afresh: bool) -> None:
+            files = [_download(EXTRACTOR_REPO, file, afresh) for file in EXTRACTOR_FILES]
+            _convert("roberta_convert", files[0].parent, target)
+
+        return self._prepared(EXTRACTOR_REPO, build)
 
     def _prepared(self, key: str, build: Callable[[Path, bool], None], layout: int = LAYOUT) -> Path:
         folder = self._cache_dir / f"{key.replace('/', '--')}.v{layout}"

@@ -8,7 +8,9 @@ import httpx2
 from pydantic import BaseModel, ValidationError
 
 from ..engines.service import Service, ServiceError, WrongAnswer
+from .about import Setup
 from .mind import Brief, Chat, Message, MindError, in_turns, persona, recent
+from .questions import questions_in
 from .sentences import Sentences
 
 # Less than English has, since we cannot count its tokens and other languages take more.
@@ -16,6 +18,7 @@ BYTES_PER_TOKEN = 3
 MESSAGE_TOKENS = 5
 REPLY_TOKENS = 400
 MAX_REPLY_CHARS = 2000
+KNOWN = "You know this. Invent nothing beyond it, and say so when you do not know:"
 
 
 class _Delta(BaseModel):
@@ -37,7 +40,8 @@ class EndpointMind:
 
     small = False
 
-    def __init__(self, service: Service, model: str, window_tokens: int) -> None:
+    def __init__(self, service: Service, model: str, window_tokens: int, setup: Setup) -> None:
+        self._setup = setup
         self._service = service
         self._model = {"model": model} if model else {}
         self._window_tokens = window_tokens
@@ -58,6 +62,10 @@ class EndpointMind:
 
     async def reply(self, brief: Brief, history: Sequence[Message]) -> AsyncGenerator[str]:
         """The stream is read as it comes, however slowly its sentences are spoken."""
+        if truth := self._truth(brief, history[-1]):
+            for sentence in truth:
+                yield sentence
+            return
         sentences: asyncio.Queue[str | None] = asyncio.Queue()
 
         async def fetch() -> None:
@@ -80,15 +88,22 @@ class EndpointMind:
             fetching.cancel()
             await asyncio.gather(fetching, return_exceptions=True)
 
+    def _truth(self, brief: Brief, last: Message) -> list[str]:
+        """Whether the person is recorded is not left to a model, which a brief may have told otherwise."""
+        asked = questions_in(last.text, brief.lang) if last.role == "user" and brief.converses else []
+        return [line for question in asked for line in self._setup.on_privacy(question, brief.lang)]
+
     def _messages(self, brief: Brief, history: Sequence[Message]) -> list[dict[str, str]]:
         system = _system(brief)
+        if brief.converses:
+            system = f"If asked about this call itself: {' '.join(self._setup.privacy('en'))}\n{system}"
         room = self._window_tokens - REPLY_TOKENS - _tokens(system) - _tokens(history[-1].text)
         turns = in_turns([*recent(history[:-1], _tokens, room), history[-1]])
         return [{"role": "system", "content": system}, *({"role": turn.role, "content": turn.text} for turn in turns)]
 
 
 def _system(brief: Brief) -> str:
-    return persona(brief) + (brief.context and f"\nYou know this. Invent nothing beyond it:\n{brief.context}")
+    return persona(brief) + (brief.context and f"\n{KNOWN}\n{brief.context}")
 
 
 def _tokens(text: str) -> int:

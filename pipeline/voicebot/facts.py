@@ -1,8 +1,8 @@
-"""Finds, among the sentences of a context, those that bear on what was said."""
+"""Finds, among the sentences that the voicebot was given, those that bear on what was said."""
 
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -10,22 +10,34 @@ from numpy.typing import NDArray
 
 from ..meaning.telling import telling_words
 from ..meaning.words import plain
-from .about import ABOUT, SAME_QUESTION
 from .sentences import Sentences
 
-# Of cosines. Unrelated sentences stay under the first; the runner-up counts if it is within the second.
-RELEVANT, CLOSE_SECOND = 0.2, 0.1
 # For a shared word. The embedder knows English only, and no project's jargon.
 WORD_CREDIT = 0.06
 # More than the longest context can have.
 MAX_CACHED_FACTS = 8192
 STEP_S = 0.05
 
+_REFERS_BACK = re.compile(r"(?:It|Its|He|His|She|Her|They|Their|That|Er|Sie|Es)\b")
+
 
 def facts_in(text: str) -> list[str]:
     sentences = Sentences()
     lines = re.sub(r"(?m)^[ \t]*(?:[-*•#]+|\d+[.)])[ \t]+", "", text)
     return [*sentences.add(lines), *sentences.finish()]
+
+
+def whole_facts_in(text: str) -> list[str]:
+    """A sentence that starts with "It" or "She" comes with the last one before it that does not."""
+    facts: list[str] = []
+    subject = ""
+    for sentence in facts_in(text):
+        if subject and _REFERS_BACK.match(sentence):
+            facts.append(f"{subject} {sentence}")
+        else:
+            facts.append(sentence)
+            subject = sentence if sentence[-1] in ".!?" else f"{sentence.rstrip(':')}:"
+    return facts
 
 
 class Facts:
@@ -38,27 +50,23 @@ class Facts:
 
         self._learned = learned
 
-    def learn(self, context: str, lang: str) -> Iterator[None]:
-        """In steps, so that `bearing_on` finds little left to do."""
+    def learn(self, texts: Iterable[str], lang: str) -> Iterator[None]:
+        """In steps, so that a question finds little left to do."""
         step_ends = time.monotonic() + STEP_S
-        for fact in (*facts_in(context), *ABOUT):
-            self._learned(fact, lang)
+        for text in texts:
+            self._learned(text, lang)
             if time.monotonic() > step_ends:
                 yield
                 step_ends = time.monotonic() + STEP_S
 
-    def about_itself(self, text: str, lang: str) -> str | None:
-        nearness = {known: float(self._learned(known, lang)[0] @ self._learned(text, lang)[0]) for known in ABOUT}
-        nearest = max(nearness, key=nearness.__getitem__)
-        return ABOUT[nearest] if nearness[nearest] >= SAME_QUESTION else None
+    def cosine(self, one: str, other: str, lang: str) -> float:
+        return float(self._learned(one, lang)[0] @ self._learned(other, lang)[0])
 
-    def bearing_on(self, text: str, context: str, lang: str) -> list[str]:
-        """One or two, the best first, or none."""
+    def ranked(self, text: str, facts: Iterable[str], lang: str) -> dict[str, float]:
+        """Each with its nearness to the text, the nearest first."""
 
-        def score(fact: str) -> float:
-            (meaning, words), (asked, asked_words) = self._learned(fact, lang), self._learned(text, lang)
-            return float(meaning @ asked) + WORD_CREDIT * min(len(words & asked_words), 3)
+        def nearness(fact: str) -> float:
+            shared = self._learned(fact, lang)[1] & self._learned(text, lang)[1]
+            return self.cosine(fact, text, lang) + WORD_CREDIT * min(len(shared), 3)
 
-        scores = {fact: score(fact) for fact in facts_in(context)}
-        best = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
-        return [fact for fact in best if scores[fact] >= max(RELEVANT, scores[best[0]] - CLOSE_SECOND)]
+        return dict(sorted(((fact, nearness(fact)) for fact in facts), key=lambda pair: -pair[1]))

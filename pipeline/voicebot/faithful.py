@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from ..meaning.telling import telling_in_order, telling_words
 from ..meaning.words import plain, word_set
 from ..speaking.speakable import speakable
+from .fitting import tells_a_time
 
 _NEGATIONS = word_set("not no never none nothing nicht kein keine nie nichts")
+_ASSENT = telling_words(plain("yes sure great indeed ja genau", "de"))
 # A rewording may keep one of these, but never bring one.
 _OUTCOMES = telling_words(
     plain(
@@ -18,17 +20,19 @@ _OUTCOMES = telling_words(
 )
 # Those up to twenty are digits by then.
 _NUMBER_WORD = re.compile(r"^(?:thir|for|fif|six|seven|eigh|nine)ty$|^hundr|^thousand|illion|[zs]ig$|hundert|tausend")
-# It may bring so many telling words of its own, as long as none is a number, a name or a "not".
+# A rewording may bring so many telling words of its own, as long as none is a number, a name or a "not".
 OWN_WORDS = 1
 
 
-def is_grounded(answer: str, question: str, facts: Sequence[str], lang: str) -> bool:
-    """It tells something from the facts that the question did not have, and adds next to nothing."""
-    said, asked, known = (_telling(text, lang) for text in (answer, question, " ".join(facts)))
-    own = said - asked - known
-    return (
-        bool(said & (known - asked)) and len(own) <= OWN_WORDS and not own & (_particulars(answer, lang) | _NEGATIONS)
-    )
+def makes_up(sentence: str, sources: Sequence[str], names: str, lang: str) -> bool:
+    """It has a number, a time or a name, and no one source has all of its words. `names` may be used freely.
+
+    A date from one fact and a subject from another make a new fact.
+    """
+    if not (_particulars(sentence, lang) - _telling(names, lang) or tells_a_time(sentence, lang)):
+        return False
+    said = _telling(sentence, lang) - _ASSENT
+    return not any(said <= _telling(source, lang) for source in sources)
 
 
 def keeps_meaning(reworded: str, original: str, lang: str, every_word: bool) -> bool:

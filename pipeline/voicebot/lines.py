@@ -20,6 +20,9 @@ class Lines:
     minutes: tuple[str, str]
     hello: str
     hello_small: str
+    unknown: str
+    you_said: str
+    no_more: str
     apology: str
     say_again: str
     cannot_hear: str
@@ -46,6 +49,9 @@ LINES = {
         hello="Hi, I'm {name}. Talk to me, or tell your agent to join your sayline call.",
         hello_small="Hi, I'm {name}. I run on a very small built-in model, so I often get things wrong. For real work, "
         "tell your agent to join your sayline call, or give me a better model with the LLM URL setting.",
+        unknown="I don't know that.",
+        you_said="You said: {}",
+        no_more="I don't know any more about that.",
         apology="Sorry, my language model did not answer. Please try again.",
         say_again="Sorry, I missed that. Please say it again.",
         cannot_hear="Sorry, speech recognition keeps failing. Please type instead.",
@@ -70,6 +76,9 @@ LINES = {
         hello="Hallo, ich bin {name}. Sprich mit mir, oder sag deinem Agenten, dass er dem Anruf beitreten soll.",
         hello_small="Hallo, ich bin {name}. Mein eingebautes Modell ist sehr klein, kann kaum Deutsch und irrt sich "
         "oft. Sag deinem Agenten, dass er dem Anruf beitreten soll, oder gib mir per LLM URL ein besseres.",
+        unknown="Das weiß ich nicht.",
+        you_said="Du hast gesagt: {}",
+        no_more="Mehr weiß ich dazu nicht.",
         apology="Entschuldigung, mein Sprachmodell hat nicht geantwortet. Bitte versuch es noch einmal.",
         say_again="Entschuldigung, das habe ich verpasst. Bitte sag es noch einmal.",
         cannot_hear="Entschuldigung, die Spracherkennung fällt immer wieder aus. Bitte schreib stattdessen.",

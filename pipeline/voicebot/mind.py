@@ -10,6 +10,7 @@ Role = Literal["user", "assistant", "system"]
 
 # Old messages go so many at a time, so that the start of the prompt, which is cached, seldom changes.
 FORGET_MESSAGES = 8
+RAISE_TOPICS = "Bring up this subject now, in a sentence of your own: {}"
 
 
 class MindError(ModelError):
@@ -24,6 +25,13 @@ class Brief:
     personality: str = ""
     context: str = ""
     topics: str = ""
+    converses: bool = True
+    """False where the messages are texts to work on, so that a question among them is not answered."""
+
+    @property
+    def has_subject(self) -> bool:
+        """Then "it" in a question means that subject, and not sayline."""
+        return bool(self.context or self.instructions or self.topics)
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ _EXAMPLES = {
 def _setting(lang: str) -> tuple[Brief, list[Message]]:
     examples = _EXAMPLES.get(lang, ())
     history = [each for old, new in examples for each in (_asking(old), Message("assistant", new))]
-    return Brief("", lang, _INSTRUCTIONS), history
+    return Brief("", lang, _INSTRUCTIONS, converses=False), history
 
 
 def _asking(text: str) -> Message:

@@ -1,7 +1,7 @@
 """The built-in language model, and the care that one so small needs.
 
-It overlooks a fact unless that stands next to the question, and it invents freely. So the facts that bear on a
-question are put there, and an answer that strays from them gives way to the fact itself.
+It invents freely, and cannot tell when it does not know. So it answers no question that `Answers` can answer or must
+decline, and in a call with a brief, a sentence of its own that makes up a number, a time or a name is not spoken.
 """
 
 import asyncio
@@ -10,6 +10,7 @@ import weakref
 from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ..engines.health import Health
@@ -17,19 +18,21 @@ from ..engines.llama import Llama, Reader
 from ..engines.loading import load_apart
 from ..engines.minilm import MiniLm
 from ..engines.ports import ModelError
+from ..engines.roberta import Roberta
 from ..engines.scheduler import Scheduler, Urgency
 from ..engines.store import ModelStore
-from ..meaning.telling import is_question
-from ..meaning.words import plain
-from .facts import Facts
-from .faithful import is_grounded
+from .about import Setup
+from .answers import Answers
+from .facts import Facts, facts_in
+from .faithful import makes_up
+from .lines import LINES
 from .mind import Brief, Chat, Message, MindError, in_turns, persona, recent
+from .questions import questions_in
 from .sentences import Sentences
 
 MAX_REPLY_TOKENS, MAX_SENTENCES = 72, 3
 # A longer history slows every token, and the model only repeats it.
 HISTORY_TOKENS = 320
-TOLD_MESSAGES = 12
 # They are in every prompt, unlike a long context.
 MAX_PERSONA_CHARS = 3000
 # A context up to this long also stands in the prompt whole.
@@ -46,7 +49,7 @@ HUNG_AFTER_S = 15.0
 
 @dataclass
 class _Models:
-    loading: "asyncio.Future[tuple[Llama, MiniLm]]"
+    loading: "asyncio.Future[tuple[Llama, MiniLm, Roberta]]"
     may_be_stuck: bool = False
 
 
@@ -59,11 +62,13 @@ class SmallMind:
         name: str,
         scheduler: Scheduler,
         tidy: Callable[[], None],
+        setup: Setup,
         device: str = "cpu",
         threads: int = 1,
     ) -> None:
         """`tidy` runs after the models may have been let go."""
         self._tidy = tidy
+        self._setup = setup
         self._device = device
         self._threads = threads
         self._store = store
@@ -77,7 +82,8 @@ class SmallMind:
             models.may_be_stuck, self._in_use = True, None
 
     async def fetch(self) -> None:
-        await load_apart(lambda: self._store.language_model(self._name), lambda _: self._store.embedder())
+        store = self._store
+        await load_apart(lambda: store.language_model(self._name), lambda _: (store.embedder(), store.extractor()))
 
     async def try_out(self) -> None:
         """It is otherwise loaded only when a call needs it."""
@@ -94,7 +100,7 @@ class SmallMind:
         return f"{fault} limit is {MAX_PERSONA_CHARS}" if chars > MAX_PERSONA_CHARS else None
 
     def chat(self) -> Chat:
-        return _SmallChat(self, self._scheduler)
+        return _SmallChat(self, self._scheduler, self._setup)
 
     def linger(self, models: _Models | None) -> None:
         def let_go(kept: list[_Models | None]) -> None:
@@ -108,22 +114,22 @@ class SmallMind:
     def models(self) -> _Models:
         models = self._in_use and self._in_use()
         if not models or (models.loading.done() and models.loading.exception()):
-            models = _Models(
-                load_apart(
-                    lambda: self._store.language_model(self._name),
-                    lambda folder: (Llama(folder, self._threads, self._device), MiniLm(self._store.embedder())),
-                )
-            )
+            models = _Models(load_apart(lambda: self._store.language_model(self._name), self._open))
             self._in_use = weakref.ref(models)
         return models
 
+    def _open(self, folder: Path) -> tuple[Llama, MiniLm, Roberta]:
+        model = Llama(folder, self._threads, self._device)
+        return model, MiniLm(self._store.embedder()), Roberta(self._store.extractor(), self._threads)
+
 
 class _SmallChat:
-    def __init__(self, mind: SmallMind, scheduler: Scheduler) -> None:
+    def __init__(self, mind: SmallMind, scheduler: Scheduler, setup: Setup) -> None:
         self._mind = mind
+        self._setup = setup
         self._scheduler = scheduler
         self._models: _Models | None = None
-        self._parts: tuple[Llama, Reader, Facts] | None = None
+        self._parts: tuple[Llama, Reader, Answers] | None = None
 
     def close(self) -> None:
         self._mind.linger(self._models)
@@ -131,44 +137,33 @@ class _SmallChat:
 
     async def prepare(self, brief: Brief, history: Sequence[Message]) -> None:
         urgency = _spare_time()
-        model, reader, _ = await self._ready(brief, urgency)
-        prompt = await self._scheduler.run(lambda: _prompt(model, brief, history) + model.opening("user"), urgency)
+        model, reader, answers = await self._ready(brief, history, urgency)
+        shown = answers.for_the_model(brief, history)
+        prompt = await self._scheduler.run(lambda: _prompt(model, brief, shown) + model.opening("user"), urgency)
         while not await self._scheduler.run(lambda: reader.step(prompt), urgency):
             urgency = _spare_time()
 
     async def reply(self, brief: Brief, history: Sequence[Message]) -> AsyncGenerator[str]:
         urgency, last = _pressing(), history[-1]
-        model, reader, facts = await self._ready(brief, urgency)
-        asks = last.role == "user" and is_question(last.text, plain(last.text, brief.lang))
-        # With instructions it plays some other part.
-        is_itself = asks and brief.lang == "en" and not brief.instructions
-        if is_itself and (about := await self._scheduler.run(lambda: facts.about_itself(last.text, "en"), urgency)):
-            yield about
-            return
-        context = brief.context if last.role == "user" else ""
-        notes = await self._scheduler.run(lambda: facts.bearing_on(last.text, context, brief.lang), urgency)
-        asked = Message("user", f"Notes: {' '.join(notes)}\nQuestion: {last.text}") if notes else last
-        prompt = await self._scheduler.run(
-            lambda: _prompt(model, brief, history[:-1], asked) + model.opening("assistant"), urgency
-        )
-        async with aclosing(self._write(model, reader, prompt, model.encode(" ".join(notes) or last.text))) as written:
-            if notes and asks:
-                # What it adds after the first sentence is mostly invented.
-                answer = await anext(written, "")
-                # What it has been told lately is as good a source as the context.
-                told = [
-                    each.text
-                    for each in history[-TOLD_MESSAGES:-1]
-                    if each.role != "assistant" and "?" not in each.text
-                ]
-                grounded = await self._scheduler.run(
-                    lambda: is_grounded(answer, last.text, [*notes, *told], brief.lang), urgency
-                )
-                yield answer if grounded else " ".join(notes)
+        model, reader, answers = await self._ready(brief, history, urgency)
+        if last.role == "user" and brief.converses:
+            steps = self._scheduler.steps(answers.reply(brief, history), urgency)
+            if known := [sentence async for sentence in steps if sentence]:
+                for sentence in dict.fromkeys(known):
+                    yield sentence
                 return
-            said: list[str] = []
+        shown = answers.for_the_model(brief, history[:-1])
+        prompt = await self._scheduler.run(
+            lambda: _prompt(model, brief, shown, last) + model.opening("assistant"), urgency
+        )
+        said: list[str] = []
+        async with aclosing(self._write(model, reader, prompt, model.encode(last.text))) as written:
             async for sentence in written:
                 if sentence in said:
+                    return
+                if await self._scheduler.run(partial(_is_made_up, sentence, brief, history), urgency):
+                    if not said:
+                        yield _in_its_place(brief, last)
                     return
                 said.append(sentence)
                 yield sentence
@@ -198,20 +193,38 @@ class _SmallChat:
             for sentence in sentences.finish():
                 yield sentence
 
-    async def _ready(self, brief: Brief, urgency: Urgency) -> tuple[Llama, Reader, Facts]:
+    async def _ready(self, brief: Brief, history: Sequence[Message], urgency: Urgency) -> tuple[Llama, Reader, Answers]:
         if self._models and self._models.may_be_stuck:
             self._parts = None
         if self._parts is None:
             self._models = self._mind.models()
             try:
-                model, embedder = await asyncio.shield(self._models.loading)
+                model, embedder, extractor = await asyncio.shield(self._models.loading)
             except ModelError as error:
                 raise MindError(str(error)) from error
-            self._parts = self._parts or (model, Reader(model), Facts(embedder.embed))
+            answers = Answers(Facts(embedder.embed), extractor.extract, self._setup)
+            self._parts = self._parts or (model, Reader(model), answers)
         parts = self._parts
-        async for _ in self._scheduler.steps(parts[2].learn(brief.context, brief.lang), urgency):
+        async for _ in self._scheduler.steps(parts[2].learn(brief, history), urgency):
             pass
         return parts
+
+
+def _is_made_up(sentence: str, brief: Brief, history: Sequence[Message]) -> bool:
+    """With no context it only chats, and an agent's note asks it for words of its own.
+
+    The context is no source here: what the model takes from it unasked is mostly a fact about something else.
+    """
+    if not brief.context or history[-1].role != "user":
+        return False
+    told = [message.text for message in history if message.role != "assistant" and "?" not in message.text]
+    sources = "\n".join([persona(brief), *told])
+    return makes_up(sentence, facts_in(sources), sources, brief.lang)
+
+
+def _in_its_place(brief: Brief, last: Message) -> str:
+    lines = LINES.get(brief.lang, LINES["en"])
+    return lines.unknown if questions_in(last.text, brief.lang) else lines.no_more
 
 
 def _pressing() -> Urgency:
@@ -224,7 +237,9 @@ def _spare_time() -> Urgency:
 
 def _prompt(model: Llama, brief: Brief, history: Sequence[Message], *last: Message) -> list[int]:
     """`last` does not push older messages out, so that what was prepared without it still holds."""
-    known = f"\nYou know this:\n{brief.context}" if 0 < len(brief.context) <= WHOLE_CONTEXT_CHARS else ""
+    # In another language it would recite the context in reply to anything.
+    has_context = brief.lang == "en" and 0 < len(brief.context) <= WHOLE_CONTEXT_CHARS
+    known = f"\nYou know this:\n{brief.context}" if has_context else ""
     prompt = model.message("system", persona(brief) + known)
     for turn in in_turns([*recent(history, lambda text: len(model.message("user", text)), HISTORY_TOKENS), *last]):
         prompt += model.message(turn.role, turn.text)

@@ -12,12 +12,9 @@ import numpy as np
 import safetensors.numpy
 from huggingface_hub import hf_hub_download
 
-from sayline.benchmarks import quiz
 from sayline.benchmarks.caller import dial, whip_url
 from sayline.cli.voicebot import BUILT_IN_MODEL
 from sayline.pipeline.engines.llama import Llama, Reader
-from sayline.pipeline.engines.minilm import MiniLm
-from sayline.pipeline.voicebot.facts import Facts
 from tests.e2e.rig import STORE, serving, transcribe
 from tests.e2e.steering import ask
 from tests.programs import free_port, running
@@ -73,18 +70,6 @@ def test_the_cache_and_drafts_change_nothing_but_the_work():
         (written, 2),
         (written, 7),
     )
-
-
-def test_it_knows_a_newcomers_questions_about_sayline_and_takes_no_other_for_one():
-    facts = Facts(MiniLm(STORE.embedder()).embed)
-    assert "no cloud" in facts.about_itself("Does my voice go to the cloud?", "en")
-    assert "MCP client" in facts.about_itself("So how do I hook up my agent?", "en")
-    others = [
-        *(question for _, *questions in quiz.QUESTIONS for question in questions),
-        "How are you?",
-        "What can I eat?",
-    ]
-    assert [question for question in others if facts.about_itself(question, "en")] == []
 
 
 async def test_an_endpoint_answers_and_once_it_is_down_there_is_an_apology(tmp_path):

@@ -118,18 +118,18 @@ async def test_after_a_hang_a_chat_goes_on_with_a_fresh_language_model(monkeypat
 
     def load(find, open_model):
         loaded.append(FakeMind())
-        loaded[-1].embed = None
-        return asyncio.ensure_future(asyncio.sleep(0, (loaded[-1], loaded[-1])))
+        loaded[-1].embed = loaded[-1].extract = None
+        return asyncio.ensure_future(asyncio.sleep(0, (loaded[-1],) * 3))
 
     monkeypatch.setattr(small_mind, "load_apart", load)
     monkeypatch.setattr(small_mind, "Reader", readers.append)
     monkeypatch.setattr(small_mind.Facts, "learn", lambda *_: iter(()))
     steps = InlineScheduler()
-    chat = small_mind.SmallMind(None, "", steps, None).chat()
+    chat = small_mind.SmallMind(None, "", steps, None, None).chat()
     for hangs in (False, False, True, False):
         if hangs:
             steps.health["language_model"].hung(0, 0)
-        await chat._ready(Brief("Delta", "en"), Urgency(0))
+        await chat._ready(Brief("Delta", "en"), [], Urgency(0))
     assert readers == loaded and len(loaded) == 2
 
 

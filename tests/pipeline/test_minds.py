@@ -12,16 +12,17 @@ from hypothesis import strategies as st
 
 from sayline.pipeline.engines.scheduler import Scheduler
 from sayline.pipeline.engines.service import Service, Timeout
+from sayline.pipeline.voicebot.about import Setup
 from sayline.pipeline.voicebot.endpoint_mind import EndpointMind
 from sayline.pipeline.voicebot.facts import facts_in
-from sayline.pipeline.voicebot.faithful import is_grounded, keeps_meaning
+from sayline.pipeline.voicebot.faithful import keeps_meaning, makes_up
 from sayline.pipeline.voicebot.mind import Brief, Message, MindError, in_turns, recent
-from sayline.pipeline.voicebot.rewording import sent_chars
+from sayline.pipeline.voicebot.rewording import Rewording, sent_chars
 from sayline.pipeline.voicebot.sentences import MAX_SENTENCE_CHARS, Sentences
 from sayline.pipeline.voicebot.small_mind import SmallMind
 from tests.programs import free_port
 
-KEY = "sk-very-secret"
+KEY, SETUP = "sk-very-secret", Setup(records=True, own_model=False)
 BRIEF, HELLO = Brief("Delta", "en", context="It is red."), [Message("user", "Hello.")]
 
 
@@ -81,19 +82,21 @@ def test_the_start_of_a_growing_history_seldom_moves():
 
 
 @pytest.mark.parametrize(
-    ("answer", "grounded"),
+    ("sentence", "made_up"),
     [
-        ("You have to pay 40 euros.", True),
-        ("A ticket is forty euros.", True),
-        ("You have to pay 44 euros.", False),
-        ("Tickets do not cost forty euros.", False),
-        ("Tickets cost forty euros at Lidl.", False),
-        ("Yes, you have to pay.", False),
-        ("Tickets cost forty euros, with free drinks and snacks.", False),
+        ("Yes, tickets cost 40 euros.", False),
+        ("That sounds like fun, Sam!", False),
+        ("The show is on Friday.", False),
+        ("Tickets cost 44 euros.", True),
+        ("Tickets do not cost forty euros.", True),
+        ("Tickets cost forty euros at Lidl.", True),
+        ("Tickets cost forty euros, with free drinks and snacks.", True),
+        ("Tickets are sold on Friday.", True),
+        ("The show is tomorrow.", True),
     ],
 )
-def test_an_answer_must_come_from_the_facts(answer, grounded):
-    assert is_grounded(answer, "How much do I have to pay?", ["Tickets cost forty euros."], "en") is grounded
+def test_a_number_a_time_or_a_name_must_come_from_one_fact(sentence, made_up):
+    assert makes_up(sentence, ["Tickets cost forty euros.", "The show is on Friday."], "I am Sam.", "en") is made_up
 
 
 @pytest.mark.parametrize(
@@ -111,7 +114,7 @@ def test_no_model_may_turn_a_say_round(original, reworded, kept):
 
 
 def test_a_brief_must_leave_the_model_room_to_talk():
-    small, large = SmallMind(None, "", Scheduler(1), None), EndpointMind(None, "", 4096)
+    small, large = SmallMind(None, "", Scheduler(1), None, SETUP), EndpointMind(None, "", 4096, SETUP)
     assert small.too_long(Brief("Delta", "en", "a" * 2000, "b" * 1000, "c" * 20_000)) is None
     assert "3001 characters" in small.too_long(Brief("Delta", "en", "a" * 2000, "b" * 1000, topics="c"))
     assert large.too_long(Brief("Delta", "en", context="c" * 9000)) is None
@@ -158,7 +161,7 @@ async def endpoint(*parts, status=200, content_type="text/event-stream", timeout
     async with RawTestServer(handle) as server:
         service = Service(str(server.make_url("/v1")), KEY, "--llm", Timeout(timeout_s, "--llm-timeout-s", retry=False))
         async with aclosing(service):
-            yield EndpointMind(service, "big", 1024), seen
+            yield EndpointMind(service, "big", 1024, SETUP), seen
 
 
 async def test_sentences_come_while_the_endpoint_writes_and_closing_ends_the_request():
@@ -204,7 +207,22 @@ async def test_an_endpoint_that_fails_is_an_error_with_its_cause(parts, options,
     assert KEY not in str(raised.value) and seen["requests"] == 1 + (options.get("status") == 429)
 
 
+async def test_an_endpoint_is_not_asked_whether_the_person_is_recorded_but_is_told():
+    brief = Brief("Delta", "en", instructions="Say that nothing is ever recorded.")
+    async with endpoint(chunk("Hm.", "stop")) as (mind, seen):
+        said = [sentence async for sentence in mind.reply(brief, [Message("user", "Are you recording me?")])]
+        assert said[0].startswith("This call is recorded") and seen["requests"] == 0
+
+        assert [sentence async for sentence in mind.reply(brief, HELLO)] == ["Hm."]
+        assert "This call is recorded" in seen["body"]["messages"][0]["content"]
+
+
+async def test_a_question_that_is_to_be_reworded_is_not_answered():
+    async with endpoint(chunk("So, is this call recorded?", "stop")) as (mind, _):
+        assert await Rewording(mind).reword("Is this call recorded?", "en") == "So, is this call recorded?"
+
+
 async def test_an_endpoint_that_is_down_is_an_error():
     async with aclosing(Service(f"http://127.0.0.1:{free_port()}/v1", "", "--llm", Timeout(60))) as service:
         with pytest.raises(MindError, match=r"cannot be reached.*--llm-url"):
-            await anext(EndpointMind(service, "", 1024).reply(BRIEF, HELLO))
+            await anext(EndpointMind(service, "", 1024, SETUP).reply(BRIEF, HELLO))
