@@ -16,7 +16,6 @@ import aiohttp
 
 from ..cli.settings import Settings
 from ..signaling.calls import events as ev
-from ..signaling.calls.access import Access, stored_secret
 from ..signaling.calls.rows import Row, row_of
 from ..signaling.calls.store import MIGRATIONS
 from . import own, report
@@ -57,7 +56,7 @@ def _call(room: str, visits: int, size: int, ends: bool) -> Iterator[Row]:
 
 
 def _spreads(events: int) -> dict[str, tuple[Iterator[Row], str]]:
-    """Each with the call that is then joined."""
+    """Each with the call that is then asked about."""
 
     def calls(count: int, ends: bool) -> Iterator[Row]:
         return (row for number in range(count) for row in _call(f"n1-{number:012x}", 1, events // count, ends))
@@ -92,24 +91,23 @@ async def measure(settings: Settings, rounds: int = ROUNDS, events: int = EVENTS
                     # Or the server's first write would wait for all of the copy to reach the disk.
                     os.fsync(copy)
                 for start in STARTS:
-                    ready_s, joined_s = await _start(settings, Path(folder), spreads[name][1])
+                    ready_s, answered_s = await _start(settings, Path(folder), spreads[name][1])
                     samples[name][f"{start}, ready"].append(ready_s)
-                    samples[name][f"{start}, joined"].append(joined_s)
+                    samples[name][f"{start}, call answers"].append(answered_s)
     return samples
 
 
 async def _start(settings: Settings, folder: Path, room: str) -> tuple[float, float]:
-    secret, began = stored_secret(folder / "secret"), time.perf_counter()
+    began = time.perf_counter()
     async with own.start(settings, more_flags={"data-dir": folder}) as server, aiohttp.ClientSession() as http:
         ready_s, client = time.perf_counter() - began, Client(server, http)
-        access = Access("n1", server.mcp_url.removesuffix("/mcp"), server.key, secret)
-        await client.join(access.link(room, "operator"), "Ada")
-        joined_s = time.perf_counter() - began
+        await client.call("conversation", action="status", room=room)
+        answered_s = time.perf_counter() - began
         # So that the later start finds what a server leaves that has run for a minute.
         if room != HOME:
             for number in range(16):
                 await client.call("conversation", action="status", room=f"n1-{number:012x}")
-    return ready_s, joined_s
+    return ready_s, answered_s
 
 
 def conclude(samples: Samples, setup: Mapping[str, object], folder: Path) -> None:

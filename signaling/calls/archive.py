@@ -28,8 +28,9 @@ class StoredCall(NamedTuple):
 
 _CALLS = f"""
     SELECT room, min(at),
-        max(CASE WHEN kind IN ('Turn', 'Tapped') OR {rows.field("state")} = 'speaking' THEN at END) AS talked,
-        sum(kind IN ('Turn', 'Tapped') AND NOT coalesce({rows.field("continues")}, 0)),
+        max(CASE WHEN kind IN ('Turn', 'Tapped') OR kind = 'SayMoved' AND {rows.field("state")} = 'speaking'
+            THEN at END) AS talked,
+        count(CASE WHEN kind IN ('Turn', 'Tapped') AND NOT coalesce({rows.field("continues")}, 0) THEN 1 END),
         max(kind = 'Ended') AND room NOT LIKE '%-home'
     FROM events WHERE kind != 'Delivered' AND typeof(room) = 'text' AND at BETWEEN 0 AND {rows.LATEST_AT}
     GROUP BY room ORDER BY talked DESC, max(at) DESC

@@ -68,7 +68,7 @@ class CallLog:
 
     async def catch_up(self) -> None:
         call, faults = self.call, dict[int, str]()
-        async for entries in self._batches(self._shortcut, call.seq):
+        async for entries in self._batches([seq for seq in self._shortcut if seq > call.seq], call.seq):
             faults |= {entry.seq: fault for entry in entries if (fault := rows.apply(call, entry))}
             if self._shortcut and call.seq == self._shortcut[-1]:
                 # Only their joining has been read.

@@ -15,6 +15,8 @@ COLUMNS = "seq, at, CAST(kind AS BLOB), CAST(data AS BLOB)"
 """As bytes, since a damaged text need not be UTF-8."""
 # In the year 5138. A later time is damage, and a far later one is no date at all.
 LATEST_AT = 1e11
+LOST_END = ev.Lost("the end of a call or visit")
+"""It ends that all the same, or its agents would get the turns of the next visit."""
 
 _ADAPTERS: dict[bytes, TypeAdapter[Any]] = {kind.__name__.encode(): TypeAdapter(kind) for kind in get_args(ev.Event)}
 
@@ -62,19 +64,25 @@ def row_of(room: str, entry: ev.Entry) -> Row:
 
 
 def entry_of(seq: int, at: object, kind: bytes | None, data: bytes | None) -> ev.Entry:
-    if not (isinstance(at, float) and 0 <= at < LATEST_AT):
-        return ev.Entry(seq, 0.0, ev.Lost("its time is no date"))
+    moment = at if isinstance(at, float) and 0 <= at < LATEST_AT else None
+    event = ev.Lost("its time is no date") if moment is None else _event_of(seq, kind, data or b"")
+    if isinstance(event, ev.Lost) and (kind == b"Ended" or (data or b"").startswith(b'{"detail":')):
+        event = LOST_END
+    return ev.Entry(seq, moment or 0.0, event)
+
+
+def _event_of(seq: int, kind: bytes | None, data: bytes) -> ev.Event:
     if kind not in _ADAPTERS:
-        return ev.Entry(seq, at, ev.Lost("its kind is unknown"))
+        return ev.Lost("its kind is unknown")
     try:
-        event = _ADAPTERS[kind].validate_json(data or b"")
+        event = _ADAPTERS[kind].validate_json(data)
     except ValidationError as error:
-        fault = "is not JSON in UTF-8" if error.errors()[0]["type"] == "json_invalid" else "does not fit its kind"
-        return ev.Entry(seq, at, ev.Lost(f"its data {fault}"))
+        is_json = error.errors()[0]["type"] != "json_invalid"
+        return ev.Lost("its data does not fit its kind" if is_json else "its data is not JSON in UTF-8")
     # It would make a reader pass over turns that are yet to come.
     if isinstance(event, ev.Delivered | ev.Forgot) and event.through >= seq:
-        return ev.Entry(seq, at, ev.Lost("it refers to a later event"))
-    return ev.Entry(seq, at, event)
+        return ev.Lost("it refers to a later event")
+    return event
 
 
 def entries_of(rows: Iterable[Any], after: int = 0) -> list[ev.Entry]:
@@ -116,6 +124,8 @@ def apply(call: Call, entry: ev.Entry) -> str | None:
     if not call.seq and not isinstance(entry.event, ev.Created):
         call.apply(ev.Entry(entry.seq, entry.at, stand_in(call.room)))
     if isinstance(entry.event, ev.Lost):
+        if entry.event == LOST_END:
+            call.apply(ev.Entry(entry.seq, entry.at, ev.Ended("abandoned")))
         call.seq = entry.seq
         return entry.event.cause
     try:

@@ -8,6 +8,7 @@ from typing import Literal
 
 from . import events as ev
 from .pending import PENDING_STATES
+from .rows import LOST_END
 
 PERSON = "You"
 ANNOUNCER = "Announcement"
@@ -111,6 +112,8 @@ class _Fold:
             case ev.Lost(cause):
                 # Its own time may be what is damaged.
                 items.append(Item("damaged", items[-1].at if items else at, state=f"event {entry.seq}: {cause}"))
+                if entry.event == LOST_END:
+                    self.visits.append([])
             case _:
                 pass
 

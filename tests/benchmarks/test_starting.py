@@ -29,5 +29,5 @@ async def test_a_tiny_run_compares_each_start_with_an_empty_one(tmp_path, capsys
     starting.conclude(await starting.measure(Settings(), rounds=1), {}, tmp_path)
 
     empty, full = json.loads((tmp_path / "starting.json").read_text())["figures"].values()
-    assert len(full) == 4 and full["first start, joined"] > full["first start, ready"]
+    assert len(full) == 4 and full["first start, call answers"] > full["first start, ready"]
     assert f"({full['later start, ready'] / empty['later start, ready']:.2f})" in capsys.readouterr().out

@@ -14,7 +14,7 @@ from sayline.signaling.calls import events as ev
 from sayline.signaling.calls.access import session_hash
 from sayline.signaling.calls.rows import row_of
 from sayline.signaling.calls.store import MIGRATIONS, damaged_copies
-from tests.signaling.office import Agent, open_office
+from tests.signaling.office import Agent, open_office, refused
 from tests.signaling.test_keeping import ask_to_delete
 
 SESSION, PAGE_BYTES = "n1-home_0123456789abcdef", 4096
@@ -128,6 +128,17 @@ async def test_the_transcript_shows_where_the_damage_is(tmp_path, capsys):
     await command(transcript, tmp_path, "home")
     printed = capsys.readouterr()
     assert "(Damaged: event 5: its data is not JSON in UTF-8)" in printed.out and "n1-home is damaged" in printed.err
+
+
+@pytest.mark.parametrize(("old", "new"), [(b"time_limit", b"time_limix"), (b'Ended{"detail":"t', b'Endxd{"detail":"t')])
+async def test_a_visit_whose_end_is_damaged_is_over_and_its_agent_gets_no_later_turn(tmp_path, old, new):
+    store(tmp_path, [*VISIT, ev.Ended("time_limit"), ev.PersonCame(), LAST])
+    change(tmp_path, old, new)
+    async with open_office(tmp_path) as office:
+        told = await (ada := Agent(office, SESSION, "Ada")).next()
+        assert told["text"] == "First." and "damaged" in told
+        with refused("410"):
+            await ada.next()
 
 
 async def test_a_missing_event(tmp_path, capsys):
