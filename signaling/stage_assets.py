@@ -17,7 +17,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from .stage_references import HOLE, References, references_in
+from .stage_references import HOLE, MAX_NAME_CHARS, References, references_in
 from .stage_text import HAS_NULS, UTF_16_MARKS, page_charset, text_of
 
 MAX_CODE_BYTES = 8 * 1024 * 1024
@@ -89,7 +89,9 @@ class _Source:
 
     @classmethod
     def of(cls, name: str, stamp: Stamp, found: References) -> "_Source":
-        names = References(*map(_tidied, (found.loaded, found.linked, found.spelled)), found.loads_by_variable)
+        names = References(
+            _tidied(found.loaded), _tidied(found.linked), _tidied(found.spelled), found.loads_by_variable
+        )
         words = frozenset(word.casefold() for word in names.spelled)
         return cls(posixpath.dirname(name), stamp, names, _patterns(names.loaded), _patterns(names.spelled), words)
 
@@ -128,6 +130,8 @@ class StageAssets:
             self._posted = _Source.of("", None, References(spelled=set(self._posts)))
 
     def _require_own(self, name: str) -> None:
+        if len(name) > MAX_NAME_CHARS:
+            raise Withheld(f"its name has over {MAX_NAME_CHARS} characters")
         if any(stamp_of(self.page.parent / each) != source.stamp for each, source in self._own.items()):
             self._own = {}
         if not self._own:

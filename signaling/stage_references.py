@@ -30,7 +30,7 @@ _LOADER = re.compile(
 )
 _MAKES_LOADER = re.compile(r"""createElement\(\s*+["'`](?:script|link)["'`]""")
 _TOKEN = re.compile(
-    r"""\s*+(?:(?P<comment>//[^\n]*+|/\*.*?(?:\*/|\Z))
+    r"""\s*+(?:(?P<comment>//[^\r\n]*+|/\*.*?(?:\*/|\Z))
     |(?P<string>"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?)|(?P<word>[\w$]++)|(?P<mark>\S))""",
     re.VERBOSE | re.DOTALL,
 )

@@ -76,6 +76,7 @@ STAGES = {
         '<script src="js/settings.js"></script>' + script('const CONFIG_URL = "ui/config.json"; fetch("demo.py")'),
         dict.fromkeys(["js/settings.js", "ui/config.json", "demo.py"], ""),
     ),
+    "old line ends": (script("// Data\rfetch('a.json')"), {"a.json": ""}),
     "a base": ('<base href="site/"><script src="app.js"></script>', {"site/app.js": ""}),
     "a report on the project": (
         '<p>I changed <code>dump.csv</code> and "server.js".<!-- <script src=src/db.js></script> --><![odd[ ]]>'
