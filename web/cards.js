@@ -12,13 +12,15 @@ import { t } from "./strings.js";
 
 /** @import { Card } from "./protocol.js" */
 
+const viewer = document.body.appendChild(Object.assign(make("dialog"), { id: "picture" }));
+
 /** @param {Card} card */
 export function titleOf(card) {
   return card.title || t(card.kind);
 }
 
 /** @param {string} text */
-function webAddress(text) {
+export function webAddress(text) {
   const url = URL.canParse(text) ? new URL(text) : null;
   return url?.protocol === "http:" || url?.protocol === "https:" ? url : null;
 }
@@ -27,7 +29,7 @@ function webAddress(text) {
  * The host is as the browser reads it, so an address cannot pass itself off as another.
  * @param {string} text
  */
-function link(text) {
+export function link(text) {
   const url = webAddress(text);
   if (!url) return make("p", "words", text);
   const address = make("span", "", make("b", "", url.host), make("small", "", url.href));
@@ -44,6 +46,47 @@ function picture(card, alt) {
   return card.image && Object.assign(make("img", "picture"), { src: card.image, alt });
 }
 
+export function closeButton() {
+  return Object.assign(make("button", "round bare close", icon("close")), { ariaLabel: t("close") });
+}
+
+/** @param {Card} card */
+function saveLink(card) {
+  const anchor = make("a", "save", icon("download"));
+  return Object.assign(anchor, {
+    href: `${card.image}?save`,
+    download: "",
+    title: t("savePicture"),
+    ariaLabel: t("savePicture"),
+  });
+}
+
+/**
+ * Over the whole window. A tap on the picture makes it larger still, to be scrolled.
+ * @param {Card} card
+ */
+function enlarge(card) {
+  const zoom = make("button", "zoom", picture(card, titleOf(card)));
+  Object.assign(zoom, { ariaLabel: t("enlarge"), ariaPressed: "false" });
+  const view = make("div", "view", zoom);
+  zoom.onclick = ({ offsetX, offsetY }) => {
+    const [across, down] = [offsetX / zoom.clientWidth, offsetY / zoom.clientHeight];
+    zoom.ariaPressed = String(zoom.ariaPressed !== "true");
+    view.scrollTo(across * view.scrollWidth - view.clientWidth / 2, down * view.scrollHeight - view.clientHeight / 2);
+  };
+  const head = make("div", "dialog-head", make("h2", "", titleOf(card)), saveLink(card), closeButton());
+  viewer.ariaLabel = titleOf(card);
+  viewer.replaceChildren(make("div", "", head, view));
+  viewer.showModal();
+}
+
+/** @param {Card} card */
+function figure(card) {
+  const open = Object.assign(make("button", "zoom", picture(card, titleOf(card))), { title: t("enlarge") });
+  open.onclick = () => enlarge(card);
+  return make("figure", "", open, card.text && make("figcaption", "words", card.text));
+}
+
 /** @param {Card} card */
 function content(card) {
   switch (card.kind) {
@@ -53,7 +96,7 @@ function content(card) {
     case "link":
       return link(card.text);
     case "image":
-      return make("figure", "", picture(card, titleOf(card)), card.text && make("figcaption", "words", card.text));
+      return figure(card);
     default:
       return make("p", "words", card.text);
   }
@@ -63,7 +106,9 @@ function content(card) {
 function build(card) {
   const byline = make("p", "byline", make("b", "", card.label), age(card.at));
   const head = make("div", "card-head", make("div", "", make("h3", "", titleOf(card)), byline));
-  if (card.kind !== "image") {
+  if (card.kind === "image") {
+    head.append(saveLink(card));
+  } else {
     const copy = make("button", "quiet", icon("copy"), icon("check"), make("span", "", t("copy")));
     copyOnTap(head.appendChild(copy), () => card.text);
   }

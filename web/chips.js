@@ -17,7 +17,7 @@ export function waitingText({ waiting }) {
 
 /**
  * Its board's emoji, or else the first letter of its label.
- * @param {Agent} agent
+ * @param {import("./protocol.js").Member} agent
  */
 export function avatar({ id, label }) {
   const face = make("span", "avatar", state.boards[id]?.emoji || Array.from(label)[0]?.toUpperCase());

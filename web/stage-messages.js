@@ -1,7 +1,7 @@
 // Passes on the stage's messages and clicks, within the server's limits. Nothing about them is trusted.
 
 import { listen, socket } from "./call.js";
-import { clearWarning, warn } from "./problem.js";
+import { clearWarning, warn, warnBriefly } from "./problem.js";
 
 /** @import { Phrase } from "./strings.js" */
 
@@ -23,7 +23,7 @@ export function newStage() {
 
 /** @param {Phrase} phrase */
 function tellOnce(phrase) {
-  if (!told.has(phrase)) warn(phrase);
+  if (!told.has(phrase)) (phrase === "stageTooFast" ? warnBriefly : warn)(phrase);
   told.add(phrase);
 }
 

@@ -1,7 +1,12 @@
 """The images of cards."""
 
+from base64 import b64encode
+from xml.parsers import expat
+from xml.sax.saxutils import quoteattr
+
 from aiohttp import web
 
+from ..calls.pictures import SVG
 from ..calls.refusal import Refusal
 from ..switchboard import Switchboard
 
@@ -25,4 +30,22 @@ class Images:
         picture = await log.picture(name) if log and is_shown else None
         if picture is None:
             raise Refusal(404, "There is no such image. Only those of a call's newest cards are served.")
-        return web.Response(body=picture.data, content_type=picture.content_type, headers=HEADERS)
+        data, headers = picture.data, HEADERS
+        if "save" in request.query:
+            suffix = picture.content_type.removeprefix("image/").removesuffix("+xml")
+            headers = HEADERS | {"Content-Disposition": f'attachment; filename="picture.{suffix}"'}
+            data = _as_image_only(data) if picture.content_type == SVG else data
+        return web.Response(body=data, content_type=picture.content_type, headers=headers)
+
+
+def _as_image_only(svg: bytes) -> bytes:
+    """A saved file has no headers to hold it. As the image of another SVG, it runs no script and loads nothing."""
+    elements: list[dict[str, str]] = []
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = lambda _, attributes: elements.append(attributes)
+    parser.Parse(svg, True)
+    size = "".join(f" {name}={quoteattr(elements[0][name])}" for name in ("width", "height") if name in elements[0])
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"{size}>'
+        f'<image width="100%" height="100%" xlink:href="data:{SVG};base64,{b64encode(svg).decode()}"/></svg>'
+    ).encode()

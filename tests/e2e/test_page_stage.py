@@ -137,7 +137,9 @@ async def test_a_stage_loads_its_files_follows_saves_and_talks_both_ways(server,
         await expect(page.get_by_role("alert")).to_contain_text("over 20 messages")
 
         file.write_text(PAGE.format(title="Second"))
+        await visit.steer("postMessageToHtml", payload="after the save")
         await expect(stage.locator("h1")).to_have_text("Second")
+        await expect(stage.locator("#posts")).to_have_text('"after the save"')
         await frame_of(page)
         (tmp_path / "new.css").write_text("h1 { color: rgb(4, 5, 6) }")
         (tmp_path / "new.css").replace(file.with_name("look.css"))
@@ -179,6 +181,61 @@ async def test_the_call_stays_in_reach_over_a_stage(server, tmp_path):
         assert await frame.evaluate("kept")
 
 
+async def test_an_outside_link_opens_only_by_a_tap_outside_the_stage(server, tmp_path):
+    async with other_server() as (other, requests), visiting(server, tmp_path) as visit:
+        page, stage, file = visit.page, visit.page.frame_locator("iframe"), write_stage(tmp_path / "stage")
+        file.write_text(f'<a href="{other}compare/main...">Docs</a> <a href="two.html">Next</a>')
+        file.with_name("two.html").write_text('<a href="parts/dot.svg">Picture</a>')
+        await visit.steer("html", path=str(file))
+
+        await stage.get_by_text("Docs").click()
+
+        offer = page.get_by_role("dialog")
+        await expect(offer.get_by_role("heading")).to_have_text(f"The stage links to {other[7:-1]}")
+        await visit.assert_accessible()
+        # For as long as it takes no tap.
+        await page.wait_for_timeout(700)
+        assert requests == []
+        async with page.context.expect_page() as opening:
+            await offer.get_by_role("link").click()
+        await (tab := await opening.value).wait_for_load_state()
+        assert (requests[0], await tab.evaluate("[opener, document.referrer]")) == ("/compare/main...", [None, ""])
+
+        await page.bring_to_front()
+        await stage.get_by_text("Next").click()
+        await stage.get_by_text("Picture").click()
+        await expect(stage.locator("svg")).to_be_attached()
+        # Longer than it takes to bring a stage back.
+        await page.wait_for_timeout(1500)
+        assert page.main_frame.child_frames[-1].url.endswith("dot.svg")
+
+
+async def test_a_stage_that_navigates_is_brought_back_and_a_refused_file_is_named(server, tmp_path):
+    async with other_server() as (other, requests), visiting(server, tmp_path) as visit:
+        page, stage, file = visit.page, visit.page.frame_locator("iframe"), write_stage(tmp_path / "stage")
+        problem = page.locator("#problem")
+        file.write_text(f"<h1>Restless</h1><script>location = '{other}'</script>")
+        await visit.steer("html", path=str(file))
+        await expect(problem).to_contain_text("without its scripts")
+        await expect(stage.locator("h1")).to_have_text("Restless")
+
+        for name, address in ("Out", other), ("Home", "/"):
+            file.write_text(f"<button onclick=\"this.remove(); location = '{address}'\">{name}</button>")
+            await expect(stage.get_by_text(name)).to_be_visible()
+            await expect(problem).to_be_hidden()
+            await stage.get_by_text(name).click()
+            await expect(problem).to_contain_text("brought back")
+            await expect(stage.get_by_text(name)).to_be_visible()
+        assert requests == []
+
+        file.write_text("<script>fetch(atob('ZGF0YS5qc29u'))</script>")
+        await expect(problem).to_contain_text("'data.json' is not served: the page does not plainly load it")
+        await visit.steer("html")
+        await expect(problem).to_be_hidden()
+        # The browser logs each refusal as an error.
+        visit.errors.clear()
+
+
 async def test_a_stage_reaches_nothing_but_its_own_files(server, tmp_path):
     async with other_server() as (other, requests), visiting(server, tmp_path) as visit:
         page, link = visit.page, visit.created["human_url"]
@@ -203,7 +260,9 @@ async def test_a_stage_reaches_nothing_but_its_own_files(server, tmp_path):
             await tab.bring_to_front()
             await frame.locator("h1").click()
             assert await frame.evaluate(ATTEMPTS, given) == ["ownFile"]
-            async with tab.expect_event("framenavigated", lambda moved, frame=frame: moved == frame):
+            # The call's page puts a new frame in the place of one that leaves.
+            left = "framedetached" if tab is page else "framenavigated"
+            async with tab.expect_event(left, lambda moved, frame=frame: moved == frame):
                 await frame.evaluate("(other) => { setTimeout(() => location = other) }", other)
             assert tab.url == address
         assert requests == []

@@ -2,6 +2,7 @@
 
 import base64
 import io
+from xml.etree import ElementTree
 
 import pytest
 from PIL import Image
@@ -201,6 +202,19 @@ async def test_a_link_is_never_altered_into_another(office, end):
     ada, address = await office.join(), f"https://example.org/{end}"
     await ada.call("show", kind="link", text=address)
     assert (await office.page())["cards"][0]["text"] == address
+
+
+async def test_a_saved_picture_is_a_download_and_an_svg_in_it_is_only_an_image(office):
+    await office.person()
+    ada, drawing = await office.join(), '<svg xmlns="http://www.w3.org/2000/svg" width="9&quot;" onload="a()"/>'
+    await ada.call("show", image=raster()), await ada.call("show", image=drawing)
+    photo, vector = [await office.http.get(f"{card['image']}?save") for card in (await office.page())["cards"]]
+
+    assert photo.headers["Content-Disposition"] == 'attachment; filename="picture.png"'
+    assert await photo.read() == base64.b64decode(raster())
+    saved = ElementTree.fromstring(await vector.read())
+    assert saved.attrib == {"width": '9"'} and [each.tag.partition("}")[2] for each in saved.iter()] == ["svg", "image"]
+    assert base64.b64decode(saved[0].get("{http://www.w3.org/1999/xlink}href").partition(",")[2]).decode() == drawing
 
 
 async def test_a_page_gets_the_twenty_newest_cards_and_all_else_after_a_restart(tmp_path):
