@@ -82,7 +82,7 @@ async def test_a_key_from_the_settings_is_not_rotated_and_says_so(tmp_path):
         await run("key", tmp_path, key="mine")
 
 
-async def test_a_new_home_invite_throws_out_all_that_came_by_the_old_and_nothing_else(tmp_path, capsys):
+async def test_a_new_home_invite_throws_out_all_that_came_by_the_old_and_nothing_else(tmp_path):
     async with running(tmp_path) as office:
         access = office.board.access
         link, operator = access.link("n1-home", "person"), access.link("n1-home", "operator")
@@ -105,7 +105,7 @@ async def test_a_new_home_invite_throws_out_all_that_came_by_the_old_and_nothing
         with refused("404"):
             await listening
         assert await own.types() == ["human_left"]
-        assert await status(office, capsys.readouterr().out.split()[-1]) == 200
+        assert await status(office, data_dir.known_server(Settings(data_dir=tmp_path)).home_link) == 200
 
         await its_page.send_json({"type": "typed", "text": "Still here."})
         assert (await cleo.next(timeout=30))["text"] == "Still here." and bystander.line.call.present
