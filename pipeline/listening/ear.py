@@ -48,7 +48,8 @@ class Ear:
         self._first = 0
         self._echo_run = 0
         self._found_words = False
-        self._draft_start, self._draft = 0, ""
+        self._draft_start = 0
+        self._draft: str = ""
         self._outcomes: deque[Heard] = deque()
         self._recognising: dict[Recognise, asyncio.Task[None]] = {}
 

@@ -32,6 +32,8 @@ DOUBTFUL_BELOW = 0.4
 PAUSE = windows(0.1)
 # It is dropped if the person goes on sooner than this. Whisper skips sentences that stand between longer pauses.
 CHECKED_PAUSE = windows(0.19)
+# After so much speech with no check, a whole sentence could go unnoticed. Then the shortest gap will do for one.
+UNCHECKED = windows(2.0)
 # Packets this late are the network's doing. After that, no audio counts as silence.
 LATE_AUDIO_S = 0.2
 CONTINUES_WITHIN_S = 2.0
@@ -232,18 +234,24 @@ class TurnFinder:
 
     def _voiced(self, probability: float, at: float) -> None:
         sound, turn = self._begin(at)
-        if self._pass and not self._pass.whole.guess:
-            pause = self._position - self._voiced_to
-            if self._is_long_enough(turn, self._pass, pause):
-                self._settle(turn, self._pass)
-            # A slow recogniser must not fall further behind for the sake of checks.
-            elif pause >= CHECKED_PAUSE and (turn.earlier is None or turn.earlier.result):
-                turn.earlier, self._pass = self._pass, None
-            else:
-                self._abandon(keep=turn.earlier)
+        self._go_on(turn, self._position - self._voiced_to, at)
         sound.voiced += 1
         sound.sure += probability >= SURE_ABOVE
         self._voiced_to, self._voiced_at = self._position + 1, at
+
+    def _go_on(self, turn: _Turn, pause: int, now: float) -> None:
+        """The pass that ends in the pause before this window is settled, kept as a check, or dropped."""
+        last = self._pass if self._pass and not self._pass.whole.guess else None
+        unchecked = self._voiced_to - (turn.earlier.end if turn.earlier else turn.start)
+        overdue = pause > 0 and unchecked >= UNCHECKED and self._position - turn.start < LONG_PIECE
+        # A slow recogniser must not fall further behind for the sake of checks.
+        keeps_up = turn.earlier is None or turn.earlier.result is not None
+        if last and self._is_long_enough(turn, last, pause):
+            self._settle(turn, last)
+        elif keeps_up and (overdue or (last and pause >= CHECKED_PAUSE)):
+            turn.earlier, self._pass = last or self._ask(turn, guess=False, now=now), None
+        elif last:
+            self._abandon(keep=turn.earlier)
 
     def _cut(self, turn: _Turn, now: float) -> None:
         if self._voiced_to <= turn.start:

@@ -64,6 +64,17 @@ def test_every_word_arrives_whichever_sentences_each_pass_skips(shape, random, g
     assert room.words == said
 
 
+@pytest.mark.parametrize("skipped", range(3))
+def test_long_sentences_with_hardly_a_gap_between_them_are_checked_too(skipped):
+    sentences = [" ".join(f"{word}{letter}" for letter in "abcdefghijkl") + "." for word in ("first", "next", "last")]
+    room = Room()
+    room.recognise = skipping(sentences[skipped])
+    for sentence in sentences:
+        room.speak(sentence), room.pause(0.03)
+    room.pause(2)
+    assert room.turns == [(" ".join(sentences), False)]
+
+
 def test_a_skipped_sentence_is_not_mistaken_for_a_like_one():
     room = Room()
     room.recognise = skipping("Delete branch two.")
