@@ -288,4 +288,4 @@ async def test_the_page_speaks_the_language_of_the_call(server, tmp_path):
         assert (await page.goto(visit.created["human_url"])).status == 410
         await expect(page.locator("html[lang=de] h1")).to_have_text("Dieser Anruf ist vorbei.")
         assert (await page.goto(visit.created["operator_invite_url"])).status == 403
-        await expect(page.locator("p")).to_contain_text("Einladung für Agenten")
+        await expect(page.locator("p")).to_contain_text("Gib diese Einladung deinem Agenten")
