@@ -21,8 +21,8 @@ from .fitting import (
     could_answer,
     dates_something_else,
     has_the_kind,
-    is_of_a_neighbour,
     is_of_another,
+    is_reworded,
     settles,
     shares_its_words,
 )
@@ -41,13 +41,15 @@ from .questions import (
 )
 
 MAX_QUESTIONS, SUMMARY_FACTS = 3, 3
+# Of the conversation. With the longest context, they still fit the cache of embeddings.
+MAX_SAID_FACTS = 500
 # So many of the nearest facts are read together. The right one is nearly always among them.
 READ_TOGETHER = 3
 # A fact's score is the extractor's margin, as the mean of reading it alone and among its rivals, plus these terms: for
-# its lead in nearness, and for three signs of a near miss. They are a logistic fit on tests/e2e/briefs.txt.
-LEAD_WEIGHT, OF_ANOTHER, OF_A_NEIGHBOUR, DATES_ANOTHER = 4.7, -6.5, -2.0, -4.1
-# There, this declines 94% of the unanswerable questions. A wrong answer does more harm than a missing one.
-ANSWERS_FROM = -3.7
+# its lead in nearness, and for signs of a rewording or a near miss. They are a logistic fit on tests/e2e/briefs.txt.
+LEAD_WEIGHT, REWORDED, OF_ANOTHER, DATES_ANOTHER = 12.7, 5.5, -5.2, -3.9
+# There, this declines 95% of the unanswerable questions. A wrong answer does more harm than a missing one.
+ANSWERS_FROM = 2.3
 # Its margin among its rivals is at most this, if the extractor chose one of them.
 OUTDONE = -8.0
 # Of nearness. A fact further than this behind the nearest is about something else.
@@ -156,7 +158,7 @@ class Answers:
                 margin
                 + LEAD_WEIGHT * (ranked[fact] - max((ranked[other] for other in others), default=UNRELATED))
                 + OF_ANOTHER * is_of_another(question, fact, lang)
-                + OF_A_NEIGHBOUR * is_of_a_neighbour(question, fact, others, lang)
+                + REWORDED * is_reworded(question, fact)
                 + DATES_ANOTHER * dates_something_else(question, fact)
             )
             fits = (
@@ -187,13 +189,15 @@ def _told(brief: Brief, history: Sequence[Message]) -> dict[str, Source]:
     """Each sentence that may answer a question, the oldest first."""
     told: dict[str, Source] = dict.fromkeys(facts_in(f"{brief.instructions}\n{brief.topics}"), "role")
     told |= dict.fromkeys(whole_facts_in(brief.context), "context")
+    said: list[tuple[str, Source]] = []
     for before, message in pairwise([Message("assistant", ""), *history]):
         # The voicebot's own replies are no source. A line of its own that replies to nothing was put there by an agent.
         is_reply = message.role == "assistant" and before.role != "assistant"
         if not is_reply and not message.text.startswith(RAISE_TOPICS.format("")):
-            for fact in whole_facts_in(message.text):
-                if not as_question(fact, brief.lang) and "?" not in fact:
-                    told.setdefault(fact, "person" if message.role == "user" else "note")
+            said += [(fact, "person" if message.role == "user" else "note") for fact in whole_facts_in(message.text)]
+    for fact, source in said[-MAX_SAID_FACTS:]:
+        if "?" not in fact and not as_question(fact, brief.lang):
+            told.setdefault(fact, source)
     return told
 
 

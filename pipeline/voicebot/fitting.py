@@ -4,7 +4,6 @@ A model that reads for answers will take the cause of an outage for its date, if
 """
 
 import re
-from collections.abc import Iterable
 from itertools import pairwise
 
 from ..meaning.telling import telling_in_order, telling_words
@@ -42,9 +41,8 @@ _DATE = r"\b(?:19|20)\d\d\b|\b\d+ (?:st|nd|rd|th|am|pm|uhr|o'clock|\d\d)\b|\b[qh
     r"(?:mon|diens|donners|frei|sams|sonn)tags? mittwochs? januar februar marz mai juni juli oktober dezember heute "
     r"\w*morgens? \w*gestern \w*mittags? abends? taglich um\s(?:\d+|halb)"
 )
-_TIME = f"{_DATE}|{_UNIT}|" + _any_of(
-    r"now soon after before during once when whenever until as\ssoon nach vor sobald wenn"
-)
+_RELATIVE = _any_of(r"now soon after before during once when whenever until as\ssoon nach vor sobald wenn")
+_TIME = f"{_DATE}|{_UNIT}(?! old)|{_RELATIVE}"
 _LENGTH = rf"(?:{_NUMBER}|\b(?:an?|all|few|several|eine[nm]?)\b)\w* (?:\w+ )?{_UNIT}|\bfrom\b.*\bto\b|" + _any_of(
     r"until till forever bis \d+\s[smhd] \w*met(?:er|re)s? km miles? feet pages? lines? words? characters?"
 )
@@ -61,6 +59,11 @@ _NEEDS = [
         (r"\bhow many\b|\bwie ?viele\b|\bhow (?:big|large|tall|heavy)\b|\bwie gross\b", _AMOUNT),
         (r"\bhow much (?:is|are|was|were)\b|\b(?:cost|price|kostet|kosten)\b", rf"{_MONEY}|\bis (?:{_NUMBER})"),
         (r"\bhow much\b|\bwie ?viel\b(?! uhr)", _AMOUNT),
+        # How long a thing lasts may tell when it ends, but not when it starts.
+        (
+            r"^when\b.*\b(?:start|begin|open)(?:ed|s)?$",
+            rf"{_DATE}|{_RELATIVE}|\b(?:in|next|last|this|every) (?:\w+ )?{_UNIT}",
+        ),
         (r"^(?:\w+ ){0,2}(?:when|wann)\b|\b(?:what|which) (?:time|day|date|month|year)\b|\bhow soon\b", _TIME),
         (r"^(?:\w+ ){0,2}(?:wo|wohin|woher)\b", _PLACE),
         (r"^(?:\w+ ){0,2}(?:warum|wieso)\b", _CAUSE),
@@ -71,8 +74,14 @@ _ASKS_WHO = re.compile(r"^(?:\w+ ){0,2}who\b|\bname\b|\bcalled$")
 _ASKS_A_NAME = re.compile(r"\bname\b|\bcalled$")
 _ASKS_ITS_DATE = re.compile(r"(?:when|what (?:time|day|date))(?:'s| is| was| are| does| did| will)? (?:the|my|our) ")
 _DATING_WORDS = telling_words(["time", "day", "date", "start", "begin"])
+_PLACING = re.compile(
+    _any_of(
+        r"in into at on to from near\w* by behind under above below inside outside opposite beside between across "
+        r"\w+stairs \w+where here home abroad remote\w* online local\w* left right address location venue place"
+    )
+)
 _IS_TIME = re.compile(rf"{_DATE}|{_UNIT}|^\d+$")
-_BEFORE_NOBODY = re.compile(r"\b(?:because of|due to|caused by|in|on)(?: an?| the)?$")
+_BEFORE_NOBODY = re.compile(r"\b(?:because of|due to|caused by|with|in|on)(?: an?| the)?$")
 _QUESTION_WORDS = telling_words(
     plain("what when where who why how many much long often can wann wo wer was wie warum wieso welche welcher", "de")
     + plain("welches wem wen viel viele wieviel lange oft hoch uhr", "de")
@@ -117,9 +126,14 @@ def could_answer(question: str, before: str, answer: str) -> bool:
     return not (
         telling_words(marked.split()) <= telling_words(asked.split())
         or (_ASKS_NO_TIME.search(asked) and is_time and not re.search(r"\b(?:room|floor|gate)$", leading))
-        or (_ASKS_WHO.search(asked) and _BEFORE_NOBODY.search(leading) and "cause" not in asked)
+        or (_ASKS_WHO.search(asked) and _BEFORE_NOBODY.search(leading) and not re.search("cause|with", asked))
+        or (asked.startswith("where") and not _could_be_a_place(answer, f"{leading} {marked}"))
         or (_ASKS_A_NAME.search(asked) and not _is_a_name(answer, leading))
     )
+
+
+def _could_be_a_place(answer: str, up_to_its_end: str) -> bool:
+    return bool(_PLACING.search(up_to_its_end) or re.search(r"[A-Z\d/]|\w\.\w", answer))
 
 
 def _is_a_name(answer: str, leading: str) -> bool:
@@ -128,10 +142,9 @@ def _is_a_name(answer: str, leading: str) -> bool:
     return bool(re.search(r"[A-Z\d_/-]\S*\W*$|\w\.\w", answer)) and not leading.endswith(" with")
 
 
-def is_of_a_neighbour(question: str, fact: str, others: Iterable[str], lang: str) -> bool:
-    """The question has a word that this fact lacks and another has, so that it is rather about that one's subject."""
-    missing = telling_words(plain(question, lang)) - telling_words(plain(fact, lang)) - _QUESTION_WORDS
-    return any(missing & telling_words(plain(other, lang)) for other in others)
+def is_reworded(question: str, fact: str) -> bool:
+    """They share no word, so whatever nearness they have is one of meaning. A near miss shares some."""
+    return (telling_words(plain(question, "en")) - _QUESTION_WORDS).isdisjoint(telling_words(plain(fact, "en")))
 
 
 def dates_something_else(question: str, fact: str) -> bool:

@@ -112,6 +112,7 @@ def test_questions_are_found_however_they_are_put(turn, questions):
     ("question", "fitting", "unfitting"),
     [
         ("When did it break?", "It broke on 3 May.", "It broke because of a storm."),
+        ("When does the lease start?", "It starts next week.", "The lease runs for two years."),
         ("How long is the flight?", "It takes about two hours.", "The flight is on Monday."),
         ("How much is the flight?", "The flight is $90.", "The flight leaves at six."),
         ("How many are coming?", "Eighty guests are invited.", "They come at six."),
@@ -129,6 +130,11 @@ def test_another_word_before_the_same_noun_makes_another_thing():
 def test_a_cause_is_not_who_mended_it():
     assert not could_answer("Who mended the leak?", "The leak was caused by ", "a loose pipe")
     assert could_answer("Who caused the leak?", "The leak was caused by ", "the plumber")
+
+
+def test_a_job_is_not_where_someone_works():
+    assert not could_answer("Where does Ann work?", "Ann is ", "the data manager")
+    assert could_answer("Where does Ann work?", "Ann works in ", "the basement")
 
 
 def test_a_pronoun_keeps_the_sentence_that_it_refers_to():
