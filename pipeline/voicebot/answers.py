@@ -47,8 +47,9 @@ MAX_SAID_FACTS = 500
 READ_TOGETHER = 3
 # A fact's score is the extractor's margin, as the mean of reading it alone and among its rivals, plus these terms: for
 # its lead in nearness, and for signs of a rewording or a near miss. They are a logistic fit on tests/e2e/briefs.txt.
-LEAD_WEIGHT, REWORDED, OF_ANOTHER, DATES_ANOTHER = 12.7, 5.5, -5.2, -3.9
-# There, this declines 95% of the unanswerable questions. A wrong answer does more harm than a missing one.
+LEAD_WEIGHT, REWORDED, OF_ANOTHER, DATES_ANOTHER = 12.7, 5.5, -5.2, -5.0
+# The last is set a little beyond the fit, since a date lent to another event is the worst of the faults.
+# On those briefs, this declines 95% of the unanswerable questions.
 ANSWERS_FROM = 2.3
 # Its margin among its rivals is at most this, if the extractor chose one of them.
 OUTDONE = -8.0
@@ -152,8 +153,10 @@ class Answers:
             yield
             alone = among if fact == passage else self._extract(question, fact)
             words = fact[alone.start : alone.end]
-            margin = (alone.margin + (among.margin if fact in chosen else min(among.margin, OUTDONE))) / 2
-            others = [other for other in nearest if other != fact]
+            beside = among.margin if fact in chosen else min(among.margin, OUTDONE)
+            # A note need not outdo the fact that it corrects.
+            margin = alone.margin if fact in notes else (alone.margin + beside) / 2
+            others = [other for other in nearest if other != fact and not (fact in notes and other in rivals)]
             score = (
                 margin
                 + LEAD_WEIGHT * (ranked[fact] - max((ranked[other] for other in others), default=UNRELATED))
@@ -194,7 +197,8 @@ def _told(brief: Brief, history: Sequence[Message]) -> dict[str, Source]:
         # The voicebot's own replies are no source. A line of its own that replies to nothing was put there by an agent.
         is_reply = message.role == "assistant" and before.role != "assistant"
         if not is_reply and not message.text.startswith(RAISE_TOPICS.format("")):
-            said += [(fact, "person" if message.role == "user" else "note") for fact in whole_facts_in(message.text)]
+            source: Source = "person" if message.role == "user" else "note"
+            said.extend((fact, source) for fact in whole_facts_in(message.text))
     for fact, source in said[-MAX_SAID_FACTS:]:
         if "?" not in fact and not as_question(fact, brief.lang):
             told.setdefault(fact, source)
