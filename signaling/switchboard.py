@@ -61,7 +61,7 @@ class Switchboard:
         # One log a room, for as long as anything uses it.
         self._logs: WeakValueDictionary[str, CallLog] = WeakValueDictionary()
         self._opened: list[CallLog] = []
-        self._catching_up: dict[str, asyncio.Event] = {}
+        self._catching_up: dict[str, _CatchingUp] = {}
         self._keepers: set[asyncio.Task[None]] = set()
 
     @property
@@ -132,11 +132,18 @@ class Switchboard:
                 left -= call_log.behind
                 await self._take_up(call_log, engines)
             else:
-                self._catching_up[call_log.call.room] = asyncio.Event()
+                self._catching_up[call_log.call.room] = _CatchingUp()
                 self._own(self._tasks.create_task(self._take_up_later(call_log, engines)))
+        self._own(self._tasks.create_task(self._want_each()))
+
+    async def _want_each(self) -> None:
+        """In turn, so that one for which a request waits does not share the processor with all the others."""
+        for catching_up in [*self._catching_up.values()]:
+            await catching_up.wait()
 
     async def _take_up_later(self, call_log: CallLog, engines: Engines) -> None:
         try:
+            await self._catching_up[call_log.call.room].wanted.wait()
             while True:
                 try:
                     return await self._take_up(call_log, engines)
@@ -144,7 +151,7 @@ class Switchboard:
                     # The store has logged why.
                     await asyncio.sleep(SWEEP_EVERY_S)
         finally:
-            self._catching_up.pop(call_log.call.room).set()
+            self._catching_up.pop(call_log.call.room).done.set()
 
     async def _take_up(self, call_log: CallLog, engines: Engines) -> None:
         await call_log.catch_up()
@@ -214,8 +221,8 @@ class Switchboard:
 
     async def _caught_up(self, room: str) -> None:
         self.require_ready()
-        if done := self._catching_up.get(room):
-            await done.wait()
+        if catching_up := self._catching_up.get(room):
+            await catching_up.wait()
             self.require_ready()
 
     async def line(self, room: str) -> Line:
@@ -293,6 +300,17 @@ class Switchboard:
             for agent in list(call.agents.values()):
                 if now - max(call.away_since, agent.active_at) > limits.idle_s:
                     line.remove(agent.id)
+
+
+class _CatchingUp:
+    """Of a call with a long log, which is read once something waits for it."""
+
+    def __init__(self) -> None:
+        self.wanted, self.done = asyncio.Event(), asyncio.Event()
+
+    async def wait(self) -> None:
+        self.wanted.set()
+        await self.done.wait()
 
 
 class _Over(Exception):
