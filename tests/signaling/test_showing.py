@@ -235,12 +235,13 @@ async def test_a_page_gets_the_twenty_newest_cards_and_all_else_after_a_restart(
     assert all(after[name] and after[name] == before[name] for name in kept)
 
 
-async def test_a_board_goes_with_its_agent_and_all_else_with_the_visit(office):
+async def test_a_board_outlasts_its_agent_and_goes_with_the_visit(office):
     person, ada = await office.person(), await office.join()
     await ada.call("status", doing="This"), await ada.call("show", image=svg(99), panel="cards")
     await ada.call("leave")
     page = await office.page()
-    assert (page["boards"], page["cards"][0]["label"]) == ({}, "Ada")
+    assert [board["doing"] for board in page["boards"].values()] == ["This"]
+    assert (page["departed"][0]["label"], page["cards"][0]["label"]) == ("Ada", "Ada")
 
     await person.line.hang_up()
 
