@@ -4,7 +4,7 @@ import time
 from itertools import islice, pairwise
 
 from ..client import connect
-from ..media.transport import FRAME_S
+from ..media.audio import FRAME_S
 from .caller import dial, whip_url
 from .exchange import ANSWER_TIMEOUT_S
 from .own import Sayline

@@ -19,8 +19,8 @@ import numpy as np
 from aiortc import MediaStreamTrack, RTCConfiguration, RTCPeerConnection, RTCSessionDescription
 from aiortc.mediastreams import MediaStreamError
 
-from ..media.aiortc_internals import gathering_on
-from ..media.transport import FRAME_S, Pcm
+from ..media.audio import FRAME_S, Pcm
+from ..media.webrtc.aiortc_internals import gathering_on
 
 RATE_HZ = 16_000
 FRAME_SAMPLES = round(FRAME_S * RATE_HZ)

@@ -12,8 +12,8 @@ import soxr
 from av.error import FFmpegError
 
 from ..cli.settings import UsageError
-from ..pipeline.engines.piper import Piper
-from ..pipeline.engines.ports import SPOKEN_RATE_HZ, WINDOW_S, WINDOW_SAMPLES, Pcm
+from ..pipeline.engines.piper.model import Piper
+from ..pipeline.engines.protocols import SPOKEN_RATE_HZ, WINDOW_S, WINDOW_SAMPLES, Pcm
 from ..pipeline.engines.silero import Silero
 from .caller import RATE_HZ
 

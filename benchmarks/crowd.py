@@ -17,8 +17,8 @@ import numpy as np
 from aiortc.codecs.opus import OpusDecoder, OpusEncoder
 from aiortc.jitterbuffer import JitterFrame
 
-from ..media.aiortc_internals import tap_buffered
-from ..media.transport import FRAME_S, Pcm
+from ..media.audio import FRAME_S, Pcm
+from ..media.webrtc.aiortc_internals import tap_buffered
 from .caller import FRAME_SAMPLES, RATE_HZ, SOUND_RMS, Caller, Frame, Mouth, audio_frame
 
 # -60 dB: a quiet room. Digital silence would be cheaper for a server than any microphone is.

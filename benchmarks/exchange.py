@@ -4,7 +4,7 @@ import asyncio
 import time
 from dataclasses import dataclass
 
-from ..media.transport import FRAME_S
+from ..media.audio import FRAME_S
 from .caller import until
 from .corpus import Clip
 from .systems import Line

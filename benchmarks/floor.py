@@ -9,14 +9,14 @@ import numpy as np
 import piper
 
 from ..cli.settings import Settings
-from ..media.jitter import Packet
-from ..media.opus import CLOCK_HZ, Decoder, Encoder
-from ..media.transport import FRAME_S, FRAME_SAMPLES
-from ..pipeline.engines.health import Health
-from ..pipeline.engines.models import PiperVoices, load_whisper
-from ..pipeline.engines.ports import SPOKEN_RATE_HZ, WINDOW_S, WINDOW_SAMPLES, Hints, Pcm, Steps
+from ..media.audio import FRAME_S, FRAME_SAMPLES
+from ..media.rtp.opus import CLOCK_HZ, Decoder, Encoder
+from ..media.rtp.reordering import Packet
+from ..pipeline.engines.cache import ModelStore, voice_source
+from ..pipeline.engines.protocols import SPOKEN_RATE_HZ, WINDOW_S, WINDOW_SAMPLES, Hints, Pcm, Steps
+from ..pipeline.engines.scheduling.health import Health
 from ..pipeline.engines.silero import Silero
-from ..pipeline.engines.store import ModelStore, voice_source
+from ..pipeline.engines.speech import PiperVoices, load_whisper
 from ..pipeline.listening.turns import PAUSE
 from .caller import RATE_HZ
 from .corpus import Clip

@@ -9,7 +9,7 @@ from random import Random
 import psutil
 
 from ..cli.settings import UsageError
-from ..media.aiortc_internals import divert_sending
+from ..media.webrtc.aiortc_internals import divert_sending
 from .corpus import Clip
 from .exchange import Exchange, exchange
 from .report import Result

@@ -17,9 +17,9 @@ import aiohttp
 import psutil
 
 from ..cli.settings import Settings, UsageError
+from ..signaling.access.credentials import Access, stored_secret
 from ..signaling.calls import events as ev
-from ..signaling.calls.access import Access, stored_secret
-from ..signaling.calls.store import Store
+from ..signaling.storage.database import Store
 from . import own, report
 from .caller import dial, whip_url
 

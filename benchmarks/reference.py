@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import faster_whisper
 
-from ..media.transport import Pcm
+from ..media.audio import Pcm
 
 
 class Reference:

@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 
 from ..cli.settings import Settings, UsageError
-from ..pipeline.engines.piper import Piper
-from ..pipeline.engines.store import ModelStore
+from ..pipeline.engines.cache import ModelStore
+from ..pipeline.engines.piper.model import Piper
 from . import (
     announcing,
     capacity,

@@ -14,8 +14,8 @@ from typing import Any
 
 from ..cli.settings import UsageError
 from ..client import Tools, connect
-from ..media.transport import Pcm
-from ..pipeline.engines.piper import Piper
+from ..media.audio import Pcm
+from ..pipeline.engines.piper.model import Piper
 from . import report, trend
 from .caller import Caller, dial, whip_url
 from .corpus import spoken

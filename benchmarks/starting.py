@@ -16,8 +16,8 @@ import aiohttp
 
 from ..cli.settings import Settings
 from ..signaling.calls import events as ev
-from ..signaling.calls.rows import Row, row_of
-from ..signaling.calls.store import MIGRATIONS
+from ..signaling.storage.database import MIGRATIONS
+from ..signaling.storage.rows import Row, row_of
 from . import own, report
 from .queues import Client
 

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field
 from itertools import islice, pairwise
 from typing import Any
 
-from ..media.transport import FRAME_S
+from ..media.audio import FRAME_S
 from .caller import RATE_HZ, until
 from .corpus import Clip
 from .exchange import ANSWER_OVER_S, ANSWER_TIMEOUT_S, exchange

@@ -9,7 +9,7 @@ from itertools import zip_longest
 from typing import Any
 
 from ..client import Tools, connect
-from ..pipeline.engines.piper import Piper
+from ..pipeline.engines.piper.model import Piper
 from . import quiz
 from .caller import Caller, dial, whip_url
 from .corpus import Clip, read_out

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from ..signaling.calls.access import HOME_SALT_FILE, KEY_FILE, Access, stored_secret
+from ..signaling.access.credentials import HOME_SALT_FILE, KEY_FILE, Access, stored_secret
 from .settings import Settings, UsageError
 
 

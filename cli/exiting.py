@@ -22,7 +22,7 @@ def quietly_on_sigterm() -> None:
 def past_busy_models() -> None:
     """Python's own exit would abort the process under a thread that is in native code. All else is closed by now."""
     # Imported late: every command loads this module.
-    from ..pipeline.engines.workers import any_at_work
+    from ..pipeline.engines.scheduling.threads import any_at_work
 
     if any_at_work():
         logging.shutdown()

@@ -12,8 +12,8 @@ from typing import Any, cast
 
 from . import exiting, logs
 from . import settings as settings_module
-from .paths import expanded
 from .settings import Settings, UsageError
+from .settings.paths import expanded
 
 
 def _count(text: str) -> int:
@@ -48,7 +48,7 @@ def parser() -> argparse.ArgumentParser:
 
     def command(name: str, summary: str, module: str = "", among: Any = commands) -> argparse.ArgumentParser:
         added = among.add_parser(name, parents=[shared], help=summary, description=summary)
-        added.set_defaults(module=module or name)
+        added.set_defaults(module=module or f"commands.{name}")
         return added
 
     command("serve", "run the server")
@@ -99,7 +99,7 @@ def parser() -> argparse.ArgumentParser:
         ("starting", "the start of a server with a million stored events, against an empty one"),
         ("soak", "memory, threads and sockets over 300 calls and one of 30 minutes"),
     ):
-        bench = command(name, summary, "bench", benchmarks)
+        bench = command(name, summary, "commands.bench", benchmarks)
         if name in ("latency", "turns", "network", "capacity", "floor"):
             bench.add_argument("--corpus", type=_path, metavar="DIR", help="recordings; else speech is synthesised")
         if name in ("latency", "turns", "capacity"):
@@ -129,16 +129,20 @@ def _imported(module: str) -> ModuleType:
 def main() -> None:
     flags = parser().parse_args()
     logs.start()
-    if flags.module in ("serve", "worker"):
+    if flags.module in ("commands.serve", "commands.worker"):
         exiting.quietly_on_sigterm()
     settings = None
     try:
-        load = settings_module.load_to_find_the_server if flags.module in ("stdio", "stop") else settings_module.load
+        load = (
+            settings_module.load_to_find_the_server
+            if flags.module in ("stdio", "commands.stop")
+            else settings_module.load
+        )
         _imported(flags.module).run(settings := load(flags), flags)
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception as error:
-        if flags.module == "hook":
+        if flags.module == "commands.hook":
             # Claude Code would report a failed hook after every turn.
             print(f"sayline: {error}", file=sys.stderr)
             return
@@ -150,10 +154,10 @@ def main() -> None:
 def _complaint(error: BaseException, settings: Settings | None) -> str | None:
     """Of a fault that the user can mend."""
     # Imported late, like the commands that raise them.
-    from ..pipeline.engines.ports import ModelError
-    from ..signaling.calls import disk
-    from ..signaling.calls.refusal import Refusal
-    from ..signaling.calls.store import StoreError
+    from ..pipeline.engines.protocols import ModelError
+    from ..signaling.refusal import Refusal
+    from ..signaling.storage import disk
+    from ..signaling.storage.database import StoreError
 
     if isinstance(error, BaseExceptionGroup):
         complaints = [_complaint(each, settings) for each in cast(BaseExceptionGroup[BaseException], error).exceptions]

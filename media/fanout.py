@@ -4,7 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from .transport import FRAME_SAMPLES, Audio, Pcm
+from .audio import FRAME_SAMPLES, Audio, Pcm
 
 # Each transport keeps its own time, so copies wait a moment. More than this would be lasting delay.
 MAX_WAITING_FRAMES = 4

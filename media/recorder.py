@@ -11,7 +11,7 @@ import numpy as np
 import soxr
 from av.error import FFmpegError
 
-from .transport import HEARD_RATE_HZ, SPOKEN_RATE_HZ, Audio, Pcm
+from .audio import HEARD_RATE_HZ, SPOKEN_RATE_HZ, Audio, Pcm
 
 log = logging.getLogger(__name__)
 

@@ -1,8 +1,8 @@
 // Where this page's call is on the server.
 
+import { inApp } from "./audio/obstacles.js";
 import { make, withCommands } from "./dom.js";
-import { inApp } from "./obstacles.js";
-import { t } from "./strings.js";
+import { t } from "./strings/index.js";
 
 // Not in a cookie, which every other port of this host would get. Storage belongs to one origin, port and all.
 const HOME_INVITE = "sayline-home-invite";

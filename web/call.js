@@ -2,7 +2,7 @@
 
 import { redraw } from "./redraw.js";
 import { CallSocket } from "./socket.js";
-import { setLanguage, t } from "./strings.js";
+import { setLanguage, t } from "./strings/index.js";
 
 /** @import { CallEvent, State } from "./protocol.js" */
 
@@ -21,7 +21,7 @@ import { setLanguage, t } from "./strings.js";
  * @property {(news: News) => void} [news]
  * @property {() => void} [lost] The socket has died, so who speaks is no longer known.
  * @property {(error: string, tap: string, id?: string) => void} [refused]
- * @property {(why: import("./strings.js").Phrase) => void} [gone]
+ * @property {(why: import("./strings/index.js").Phrase) => void} [gone]
  */
 
 // As many as there are colours in theme.css.

@@ -2,7 +2,7 @@
 
 import { announce } from "./announcer.js";
 import { make } from "./dom.js";
-import { t } from "./strings.js";
+import { t } from "./strings/index.js";
 
 const FEEDBACK_MS = 2000;
 

@@ -1,6 +1,6 @@
 // Making and changing elements. A string only ever becomes a text node.
 
-import { language } from "./strings.js";
+import { language } from "./strings/index.js";
 
 /**
  * @template {Element} T

@@ -2,7 +2,7 @@
 // When the home call ends, its entries stay, and those of the next visit follow them.
 
 import { labelOf, listen, state } from "./call.js";
-import { t } from "./strings.js";
+import { t } from "./strings/index.js";
 
 /** @import { CallEvent } from "./protocol.js" */
 

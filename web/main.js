@@ -1,26 +1,26 @@
 // Loads the parts of the page. Each listens to the call and draws itself.
 
 import "./presence.js";
-import "./panels.js";
-import "./stage.js";
-import "./chips.js";
-import "./welcome.js";
-import "./transcript.js";
-import "./typing.js";
-import "./dock.js";
-import "./wave.js";
-import "./boards.js";
-import "./feed.js";
-import "./cards.js";
-import "./decisions.js";
-import "./permission.js";
-import "./latency.js";
-import "./settings.js";
-import "./phone.js";
+import "./panels/tabs.js";
+import "./stage/frame.js";
+import "./panels/chips.js";
+import "./panels/welcome.js";
+import "./panels/transcript.js";
+import "./panels/typing.js";
+import "./panels/dock.js";
+import "./panels/wave.js";
+import "./panels/boards.js";
+import "./panels/feed.js";
+import "./panels/cards.js";
+import "./panels/decisions.js";
+import "./panels/permission.js";
+import "./panels/latency.js";
+import "./panels/settings.js";
+import "./panels/phone.js";
 import "./socket-refusal.js";
-import "./download.js";
+import "./panels/download.js";
 import "./notices.js";
-import "./recording.js";
+import "./panels/recording.js";
 import { redraw } from "./redraw.js";
 
 for (const dialog of document.querySelectorAll("dialog")) {

@@ -1,12 +1,12 @@
 // A soft chime and a line for screen readers when something new appears.
 
 import { announce } from "./announcer.js";
+import { audioContext } from "./audio/speaker.js";
 import { labelOf, listen, state } from "./call.js";
-import { titleOf } from "./cards.js";
 import { settings, tab } from "./memory.js";
+import { titleOf } from "./panels/cards.js";
 import { phase, talkKeyDown } from "./presence.js";
-import { audioContext } from "./speaker.js";
-import { t } from "./strings.js";
+import { t } from "./strings/index.js";
 
 const NOTES_HZ = { joined: [523, 784], left: [659, 440], card: [880], decision: [659, 784, 988] };
 const NOTE_GAP_S = 0.11;

@@ -1,16 +1,16 @@
 // Whether the person is in the call through this tab, or only listens: starting, stopping, and coming back.
 
-import { AudioLink } from "./audio-link.js";
-import { forgetFailures, reportFailure, reportMicrophone } from "./audio-report.js";
+import { AudioLink } from "./audio/link.js";
+import { Microphone } from "./audio/microphone.js";
+import { findObstacle, OBSTACLES, obstacleOf, watchObstacles } from "./audio/obstacles.js";
+import { forgetFailures, reportFailure, reportMicrophone } from "./audio/report.js";
+import { followSpeaker, play, silence, stopPlaying, watchPauses } from "./audio/speaker.js";
+import { keepAwake } from "./audio/wake-lock.js";
 import { listen, socket, state } from "./call.js";
 import { followHangUp, sendHangUp } from "./hang-up.js";
 import { settings, tab } from "./memory.js";
-import { Microphone } from "./microphone.js";
-import { findObstacle, OBSTACLES, obstacleOf, watchObstacles } from "./obstacles.js";
-import { clearWarning, warn, warnBriefly, warnOnly } from "./problem.js";
+import { clearWarning, warn, warnBriefly, warnOnly } from "./panels/problem.js";
 import { redraw } from "./redraw.js";
-import { followSpeaker, play, silence, stopPlaying, watchPauses } from "./speaker.js";
-import { keepAwake } from "./wake-lock.js";
 
 /** @typedef {"idle" | "connecting" | "blocked" | "live" | "reconnecting" | "ended"} Phase */
 
@@ -56,7 +56,7 @@ export function overSocket() {
 }
 
 /**
- * @param {Exclude<import("./audio-report.js").Failure, "blocked">} failure
+ * @param {Exclude<import("./audio/report.js").Failure, "blocked">} failure
  * @param {string} [detail]
  */
 function fail(failure, detail) {
@@ -194,7 +194,7 @@ export function hangUp() {
   }
 }
 
-/** @param {import("./strings.js").Phrase} [why] The link cannot start another call. */
+/** @param {import("./strings/index.js").Phrase} [why] The link cannot start another call. */
 function finish(why) {
   over = true;
   tab.hangUp = null;

@@ -2,7 +2,7 @@
 // and so does a proxy that passes no WebSockets on.
 
 import { listen } from "./call.js";
-import { clearWarning, warn } from "./problem.js";
+import { clearWarning, warn } from "./panels/problem.js";
 
 // One or two may be a server that has only just become ready.
 const TELLING_FAILURES = 3;

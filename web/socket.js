@@ -8,7 +8,7 @@ import { callUrl, finalRefusal } from "./address.js";
  * @property {(message: import("./protocol.js").Message) => void} updated
  * @property {() => void} lost
  * @property {(error: string, tap: string, id?: string) => void} refused A typed message has an id.
- * @property {(why: import("./strings.js").Phrase) => void} gone
+ * @property {(why: import("./strings/index.js").Phrase) => void} gone
  */
 
 const RETRY_MS = 700;

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from ...cli.settings import Settings, UsageError
-from ...pipeline.engines.store import ModelStore, voice_source
+from ...pipeline.engines.cache import ModelStore, voice_source
 from ..caller import Caller, dial
 from ..systems import Line, Reply, Turn, sentences, started
 

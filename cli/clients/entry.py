@@ -12,9 +12,9 @@ from typing import Any, cast
 
 from pydantic import SecretStr
 
-from ..paths import expanded
 from ..settings import Settings, default_file, named_file, overrides
-from ..values import flag
+from ..settings.paths import expanded
+from ..settings.values import flag
 from .known import Client
 
 NAME = "sayline"

@@ -10,7 +10,7 @@ from mcp.server.runner import serve_loop
 from mcp.server.stdio import stdio_server
 
 from ...signaling.agents.protocol import CLIENT_HEADER, new_server
-from ...signaling.calls.refusal import Refusal
+from ...signaling.refusal import Refusal
 from ..settings import Settings
 from .channel import CAPABILITY, INSTRUCTIONS, Channel
 from .launcher import Launcher

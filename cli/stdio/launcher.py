@@ -15,8 +15,8 @@ import httpx2
 import psutil
 from filelock import AsyncFileLock
 
-from ...signaling.calls import disk
-from ...signaling.calls.refusal import Refusal
+from ...signaling.refusal import Refusal
+from ...signaling.storage import disk
 from ..data_dir import is_running, known_server, running_server, stop_mark
 from ..settings import Settings, UsageError, as_variables, load
 

@@ -10,7 +10,7 @@ import httpx2
 from mcp import MCPError, types
 
 from ...signaling.agents.protocol import PUSHES, Context
-from ...signaling.calls.refusal import Refusal
+from ...signaling.refusal import Refusal
 from .channel import Channel
 from .launcher import Launcher
 

@@ -7,7 +7,7 @@ import numpy as np
 import tokenizers
 from numpy.typing import NDArray
 
-from .onnx_session import OnnxSession
+from .onnx.session import OnnxSession
 
 MAX_TOKENS = 128
 

@@ -10,8 +10,8 @@ from statistics import median
 
 import numpy as np
 
-from .onnx_session import OnnxSession
-from .ports import WINDOW_S, WINDOW_SAMPLES, Pcm
+from .onnx.session import OnnxSession
+from .protocols import WINDOW_S, WINDOW_SAMPLES, Pcm
 
 CONTEXT_SAMPLES = 64
 # It adapts to what it has heard, a loud voice or a long silence, and then misses a quiet "no".

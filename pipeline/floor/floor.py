@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import islice
 
-from .intents import Intent
+from ..language.intents import Intent
 from .outcomes import (
     Backchannel,
     Cause,

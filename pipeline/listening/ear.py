@@ -10,14 +10,14 @@ from itertools import islice
 
 import numpy as np
 
-from ..engines import failures
-from ..engines.models import Engines
-from ..engines.ports import WINDOW_SAMPLES, Hints, Pcm, Transcript
-from ..engines.scheduler import Urgency
+from ..engines.protocols import WINDOW_SAMPLES, Hints, Pcm, Transcript
+from ..engines.scheduling import failures
+from ..engines.scheduling.scheduler import Urgency
+from ..engines.speech import Engines
+from .detector import SteadyDetector
 from .echo import EchoGate
 from .passes import LASTS_ABOVE, Abandon, Recognise
 from .pitch import pitch_credit
-from .steady_detector import SteadyDetector
 from .turns import Heard, NotUnderstood, SoundEnded, SoundStarted, TurnFinder, WordsSoFar
 
 # The person's first sounds may drown in the echo, so the newest windows of it are kept for recognition.

@@ -12,7 +12,7 @@ while the voice played, so it cannot now be so loud with its echo.
 import numpy as np
 from numpy.typing import NDArray
 
-from ..engines.ports import HEARD_RATE_HZ, SPOKEN_RATE_HZ, WINDOW_S, WINDOW_SAMPLES, Pcm
+from ..engines.protocols import HEARD_RATE_HZ, SPOKEN_RATE_HZ, WINDOW_S, WINDOW_SAMPLES, Pcm
 
 Floats = NDArray[np.float32]
 

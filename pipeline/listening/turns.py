@@ -9,8 +9,8 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ..engines.ports import WINDOW_S, Transcript
-from .cues import Wait, wait_after
+from ..engines.protocols import WINDOW_S, Transcript
+from ..language.cues import Wait, wait_after
 from .passes import (
     BEYOND_DOUBT,
     LASTS_ABOVE,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .speakable import Word
+from ..language.speakable import Word
 
 # The wait for a phrase's first sound grows with its length, so the first one is cut sooner.
 FIRST_PHRASE_CHARS = 55

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..engines.ports import SPOKEN_RATE_HZ, Chunk, Pcm
+from ..engines.protocols import SPOKEN_RATE_HZ, Chunk, Pcm
 from .phrases import Phrase
 
 

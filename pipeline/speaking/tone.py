@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..engines.ports import SPOKEN_RATE_HZ, Pcm
+from ..engines.protocols import SPOKEN_RATE_HZ, Pcm
 
 NOTES_HZ, NOTE_S, LEVEL = (587, 440), 0.16, 0.15
 # Says that fail in a row share one tone.

@@ -6,14 +6,14 @@ from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field
 
-from ..engines import failures
-from ..engines.models import Engines
-from ..engines.ports import Chunk, ModelError
-from ..engines.scheduler import Urgency, current_urgency
+from ..engines.protocols import Chunk, ModelError
+from ..engines.scheduling import failures
+from ..engines.scheduling.scheduler import Urgency, current_urgency
+from ..engines.speech import Engines
 from ..floor.outcomes import Point
 from ..floor.say_queue import Say
+from ..language.speakable import speakable
 from .phrases import phrases
-from .speakable import speakable
 from .tape import Tape
 
 # The say in front and the next two: enough for no gaps, and little to throw away after an overwrite.

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from ..meaning.words import plain
+from ..language.words import plain
 
 _LINES = {
     "recorded": (

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
-from ..engines.roberta import Span
+from ..engines.roberta.model import Span
 from .about import SAME_QUESTION, SUBJECTS, Setup
 from .facts import Facts, facts_in, whole_facts_in
 from .fitting import (

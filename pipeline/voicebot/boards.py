@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..meaning.names import name_for
-from ..meaning.telling import DECISIVE, is_question, telling_words
-from ..meaning.words import plain, sounds_like
+from ..language.keywords import DECISIVE, is_question, telling_words
+from ..language.names import name_for
+from ..language.words import plain, sounds_like
 from .lines import Lines
 
 # An older board is read out with its age.

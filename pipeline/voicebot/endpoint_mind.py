@@ -7,7 +7,7 @@ from contextlib import aclosing
 import httpx2
 from pydantic import BaseModel, ValidationError
 
-from ..engines.service import Service, ServiceError, WrongAnswer
+from ..engines.services.http import Service, ServiceError, WrongAnswer
 from .about import Setup
 from .mind import Brief, Chat, Message, MindError, in_turns, persona, recent
 from .questions import questions_in

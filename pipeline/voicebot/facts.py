@@ -8,8 +8,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from ..meaning.telling import telling_words
-from ..meaning.words import plain
+from ..language.keywords import telling_words
+from ..language.words import plain
 from .sentences import Sentences
 
 # For a shared word. The embedder knows English only, and no project's jargon.

@@ -6,8 +6,8 @@ A model that reads for answers will take the cause of an outage for its date, if
 import re
 from itertools import pairwise
 
-from ..meaning.telling import telling_in_order, telling_words
-from ..meaning.words import plain
+from ..language.keywords import telling_in_order, telling_words
+from ..language.words import plain
 
 
 def _any_of(words: str) -> str:

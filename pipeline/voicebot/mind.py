@@ -4,7 +4,7 @@ from collections.abc import AsyncGenerator, Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from ..engines.ports import ModelError
+from ..engines.protocols import ModelError
 
 Role = Literal["user", "assistant", "system"]
 

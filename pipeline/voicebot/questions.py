@@ -2,7 +2,7 @@
 
 import re
 
-from ..meaning.words import plain, word_set
+from ..language.words import plain, word_set
 from .facts import facts_in
 
 _OPEN = word_set(

@@ -4,8 +4,8 @@ import asyncio
 import logging
 from contextlib import aclosing
 
-from ..engines import failures
-from .faithful import keeps_meaning
+from ..engines.scheduling import failures
+from .grounding import keeps_meaning
 from .mind import Brief, Message, Mind
 
 log = logging.getLogger(__name__)

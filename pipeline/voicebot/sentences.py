@@ -2,7 +2,7 @@
 
 import re
 
-from ..speaking.speakable import has_words
+from ..language.speakable import has_words
 
 # A model that writes no full stops must still be heard, and no say may be longer than an agent's.
 MAX_SENTENCE_CHARS = 300

@@ -13,18 +13,18 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from ..engines.health import Health
-from ..engines.llama import Llama, Reader
-from ..engines.loading import load_apart
+from ..engines.cache import ModelStore
+from ..engines.llama.model import Llama, Reader
 from ..engines.minilm import MiniLm
-from ..engines.ports import ModelError
-from ..engines.roberta import Roberta
-from ..engines.scheduler import Scheduler, Urgency
-from ..engines.store import ModelStore
+from ..engines.protocols import ModelError
+from ..engines.roberta.model import Roberta
+from ..engines.scheduling.health import Health
+from ..engines.scheduling.loading import load_apart
+from ..engines.scheduling.scheduler import Scheduler, Urgency
 from .about import Setup
 from .answers import Answers
 from .facts import Facts, facts_in
-from .faithful import makes_up
+from .grounding import makes_up
 from .lines import LINES
 from .mind import Brief, Chat, Message, MindError, in_turns, persona, recent
 from .questions import questions_in

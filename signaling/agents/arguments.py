@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from ...pipeline.speaking.speakable import has_words
+from ...pipeline.language.speakable import has_words
 
 MAX_WAIT_S = 50
 MAX_LABEL_CHARS = 22

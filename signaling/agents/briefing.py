@@ -2,7 +2,7 @@
 
 from ..calls.call import Agent, Call
 from ..calls.inbox import Json
-from ..switchboard import Switchboard
+from ..line.switchboard import Switchboard
 from .sessions import mode_of
 
 RULES = (

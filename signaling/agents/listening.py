@@ -7,8 +7,8 @@ from ..calls import events as ev
 from ..calls import inbox
 from ..calls.call import Agent
 from ..calls.inbox import Json
-from ..calls.log import CallLog
-from ..switchboard import Switchboard
+from ..line.switchboard import Switchboard
+from ..storage.log import CallLog
 from . import arguments, briefing
 from .sessions import Caller, agent_of, cursor_in, find_session, mode_of, over
 

@@ -15,8 +15,8 @@ from pydantic import (
 )
 
 from ..calls import events as ev
-from ..calls.pictures import Picture, read_picture
-from ..calls.wording import YES_NO
+from ..line.wording import YES_NO
+from ..storage.pictures import Picture, read_picture
 from .arguments import Arguments, Session, lowered, one_line, sayable
 
 MAX_ITEMS, MAX_ITEM_CHARS = 10, 200

@@ -9,7 +9,7 @@ from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 from mcp.server.lowlevel import Server
 
-from ..calls.refusal import Refusal, sent
+from ..refusal import Refusal, sent
 
 SKILL = Path(__file__).with_name("skill.md").read_text("utf-8")
 INSTRUCTIONS = (

@@ -9,10 +9,10 @@ from mcp.server.lowlevel import Server
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from ..calls.allowance import Allowance
+from ..access.rate_limits import Allowance
 from ..calls.inbox import Json
-from ..calls.refusal import Refusal
-from ..switchboard import Switchboard
+from ..line.switchboard import Switchboard
+from ..refusal import Refusal
 from . import arguments
 from .catalog import ARGUMENTS
 from .listening import Listening

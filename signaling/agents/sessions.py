@@ -4,13 +4,13 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..calls.access import room_of, session_hash
+from ..access.credentials import room_of, session_hash
 from ..calls.call import Agent, Call
 from ..calls.inbox import Json
-from ..calls.log import CallLog
-from ..calls.refusal import Refusal, WrongCredential
-from ..line import Line
-from ..switchboard import Switchboard
+from ..line.line import Line
+from ..line.switchboard import Switchboard
+from ..refusal import Refusal, WrongCredential
+from ..storage.log import CallLog
 
 
 @dataclass

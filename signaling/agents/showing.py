@@ -6,10 +6,10 @@ from ..calls import events as ev
 from ..calls.call import Agent
 from ..calls.decisions import id_of
 from ..calls.inbox import Json
-from ..calls.refusal import Refusal
-from ..calls.wording import reading_of
-from ..line import Line
-from ..switchboard import Switchboard
+from ..line.line import Line
+from ..line.switchboard import Switchboard
+from ..line.wording import reading_of
+from ..refusal import Refusal
 from . import page_arguments as arguments
 from .listening import unread_turns
 from .sessions import Caller, open_session

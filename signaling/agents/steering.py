@@ -4,16 +4,16 @@ import asyncio
 import time
 
 from ...pipeline.voicebot.mind import Brief
+from ..access.credentials import unwrapped
 from ..calls import events as ev
-from ..calls.access import unwrapped
 from ..calls.inbox import Json
-from ..calls.log import CallLog
-from ..calls.refusal import Refusal
 from ..calls.steering import watched
-from ..line import Line
-from ..pages_open import Page
-from ..stage import mountable
-from ..switchboard import Switchboard
+from ..line.line import Line
+from ..line.people import Page
+from ..line.stage.live import mountable
+from ..line.switchboard import Switchboard
+from ..refusal import Refusal
+from ..storage.log import CallLog
 from . import steering_arguments as arguments
 from .arguments import Next
 from .sessions import Caller, cursor_in

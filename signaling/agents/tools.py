@@ -4,17 +4,17 @@ import secrets
 import time
 from collections import Counter
 
-from ...pipeline.meaning.names import is_reserved
+from ...pipeline.language.names import is_reserved
+from ..access.credentials import session_hash
+from ..access.links import reach
+from ..access.rate_limits import Allowance
 from ..calls import events as ev
-from ..calls.access import session_hash
-from ..calls.allowance import Allowance
 from ..calls.call import Call
 from ..calls.inbox import Json
-from ..calls.log import CallLog
-from ..calls.reach import reach
-from ..calls.refusal import Refusal
-from ..calls.wording import share_text
-from ..switchboard import Switchboard
+from ..line.switchboard import Switchboard
+from ..line.wording import share_text
+from ..refusal import Refusal
+from ..storage.log import CallLog
 from . import arguments, briefing
 from .listening import earlier_turns, unread_turns
 from .sessions import Caller, mode_of, open_session

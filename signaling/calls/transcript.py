@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from ..storage.rows import LOST_END
 from . import events as ev
 from .pending import PENDING_STATES
-from .rows import LOST_END
 
 PERSON = "You"
 ANNOUNCER = "Announcement"

@@ -4,22 +4,22 @@ from collections.abc import Sequence
 
 from aiohttp import web
 
-from ...media.reach import DIRECT, Reach
+from ...media.webrtc.ice_settings import DIRECT, Reach
 from ...pipeline.engines import progress
+from ..access.guard import STAGE_ROUTE, Guard, add_headers, bearer
+from ..access.guesses import Network
+from ..agents.hooks import Hooks
 from ..agents.protocol import SKILL
-from ..switchboard import Switchboard
+from ..agents.pushes import Pushes
+from ..line.switchboard import Switchboard
+from ..monitoring.metrics import Metrics
+from ..page.files import Pages
+from ..page.images import Images
+from ..page.phone import Authority, Phone
+from ..page.socket import Sockets
+from ..page.stage_files import StageFiles
 from .audio_socket import AudioSockets
-from .guard import STAGE_ROUTE, Guard, add_headers, bearer
-from .guesses import Network
-from .hooks import Hooks
-from .images import Images
 from .mcp_route import McpRoute
-from .metrics import Metrics
-from .pages import Pages
-from .phone import Authority, Phone
-from .pushes import Pushes
-from .socket import Sockets
-from .stage_files import StageFiles
 from .whip import Whip
 
 MAX_BODY_BYTES = 2 * 1024 * 1024
@@ -59,7 +59,7 @@ def make_runner(
             web.get("/metrics", metrics.get),
             web.get("/skill.md", skill),
             web.get("/sayline.crt", phone.certificate),
-            web.get("/static/{name}", pages.asset),
+            web.get("/static/{name:.+}", pages.asset),
             web.post("/mcp", mcp.post),
             web.post("/mcp/", mcp.post),
             web.post("/hooks/stop", hooks.stop),

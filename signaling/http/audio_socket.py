@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from aiohttp import WSCloseCode, WSMsgType, web
 
-from ...media.socket_audio import HEARD_FRAME_BYTES, SocketTransport
-from ..calls.refusal import Refusal
-from ..switchboard import Switchboard
-from .guard import require_person
+from ...media.websocket import HEARD_FRAME_BYTES, SocketTransport
+from ..access.guard import require_person
+from ..line.switchboard import Switchboard
+from ..refusal import Refusal
 
 MAX_MESSAGE_BYTES = 2 * HEARD_FRAME_BYTES
 # A peer that has stopped reading is not waited for.

@@ -11,13 +11,13 @@ from aiohttp import web
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
 
+from ..access.guard import bearer, judged
+from ..agents.bodies import fault_in, parsed, read_body
 from ..agents.protocol import CLIENT_HEADER
 from ..agents.server import CALLER, mcp_server
 from ..agents.sessions import Caller
-from ..calls.refusal import Refusal
-from ..switchboard import Switchboard
-from .bodies import fault_in, parsed, read_body
-from .guard import bearer, judged
+from ..line.switchboard import Switchboard
+from ..refusal import Refusal
 
 Message = MutableMapping[str, Any]
 # No tool has more.

@@ -11,11 +11,12 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from pydantic import ValidationError
 
-from ...pipeline.engines import failures, progress
-from ...pipeline.engines import worker_wire as wire
-from ...pipeline.engines.models import Engines
-from ...pipeline.engines.ports import SPOKEN_RATE_HZ, ModelError, Pcm
-from ...pipeline.engines.scheduler import STUCK_BEYOND_WORKERS, Urgency
+from ...pipeline.engines import progress
+from ...pipeline.engines.protocols import SPOKEN_RATE_HZ, ModelError, Pcm
+from ...pipeline.engines.scheduling import failures
+from ...pipeline.engines.scheduling.scheduler import STUCK_BEYOND_WORKERS, Urgency
+from ...pipeline.engines.speech import Engines
+from ...pipeline.engines.worker import wire as wire
 
 R = TypeVar("R", bound=wire.Request)
 

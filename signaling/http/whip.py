@@ -6,14 +6,14 @@ from weakref import WeakValueDictionary
 
 from aiohttp import web
 
-from ...media.offer import BadOffer
-from ...media.paths import Paths, sdp_lines
-from ...media.ports import NoPort
-from ...media.reach import Reach
-from ...media.webrtc import WebRtcTransport
-from ..calls.refusal import Refusal
-from ..switchboard import Switchboard
-from .guard import require_person
+from ...media.webrtc.candidates import Paths, sdp_lines
+from ...media.webrtc.ice_settings import Reach
+from ...media.webrtc.offer import BadOffer
+from ...media.webrtc.transport import WebRtcTransport
+from ...media.webrtc.udp_ports import NoPort
+from ..access.guard import require_person
+from ..line.switchboard import Switchboard
+from ..refusal import Refusal
 
 MAX_OFFER_BYTES = 64 * 1024
 FRAGMENT = "application/trickle-ice-sdpfrag"

@@ -5,9 +5,9 @@ import pytest
 
 from sayline.benchmarks import starting
 from sayline.cli.settings import Settings
-from sayline.signaling.calls.archive import open_archive
 from sayline.signaling.calls.call import Call
-from sayline.signaling.calls.store import Store
+from sayline.signaling.storage.archive import open_archive
+from sayline.signaling.storage.database import Store
 
 
 @pytest.mark.parametrize("name", [name for name in starting._spreads(1600) if name != "empty"])

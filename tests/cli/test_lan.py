@@ -11,7 +11,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import serialization as pem
 from cryptography.x509.verification import PolicyBuilder, Store
 
-from sayline.cli.checks import tls
+from sayline.cli.doctor import tls
 from sayline.cli.lan import address, self_made, site
 from sayline.cli.main import parser
 from sayline.cli.settings import Settings, UsageError, as_variables, load

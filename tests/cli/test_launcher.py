@@ -10,8 +10,8 @@ import pytest
 from sayline.cli.main import parser
 from sayline.cli.settings import Settings
 from sayline.cli.stdio import launcher
-from sayline.signaling.calls import disk
-from sayline.signaling.calls.refusal import Refusal
+from sayline.signaling.refusal import Refusal
+from sayline.signaling.storage import disk
 
 IN_A_GROUP = """
 import asyncio

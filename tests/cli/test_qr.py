@@ -2,8 +2,8 @@ import io
 
 import pytest
 
-from sayline.cli import qr, ready
-from sayline.signaling.calls.access import Access
+from sayline.cli.commands import qr, ready
+from sayline.signaling.access.credentials import Access
 from tests.qr_reading import scan_terminal, terminal
 
 LINK = f"https://192.168.178.120:7296/?invite={'0123456789abcdef' * 2}"

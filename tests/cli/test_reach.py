@@ -2,11 +2,11 @@ import socket
 
 import pytest
 
-from sayline.cli.checks import ice, network
+from sayline.cli.doctor import ice, network
 from sayline.cli.main import parser
 from sayline.cli.settings import Settings, UsageError, load
 from tests.cli.test_doctor import report
-from tests.media.test_paths import free_range
+from tests.media.webrtc.test_candidates import free_range
 
 
 def typed(*flags, file="/dev/null"):

@@ -13,7 +13,7 @@ from mcp import types
 from sayline.cli.settings import Settings
 from sayline.cli.stdio.launcher import Launcher
 from sayline.cli.stdio.relay import Relay
-from sayline.signaling.calls.refusal import Refusal
+from sayline.signaling.refusal import Refusal
 from tests.virtual_time import VirtualTime
 
 

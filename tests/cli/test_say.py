@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sayline.cli import say
+from sayline.cli.commands import say
 from sayline.cli.settings import Settings, UsageError
 from sayline.signaling.agents.steering_arguments import Voice
 from tests.programs import free_port

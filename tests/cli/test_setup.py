@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sayline.cli import setup as setup_command
 from sayline.cli.clients import jsonc
 from sayline.cli.clients.known import named
+from sayline.cli.commands import setup as setup_command
 from sayline.cli.main import parser
 from sayline.cli.settings import UsageError, load
 

@@ -4,11 +4,11 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from sayline.cli import pull
+from sayline.cli.commands import pull
 from sayline.cli.main import parser
 from sayline.cli.settings import UsageError, load
-from sayline.cli.speech import load_engines
-from sayline.pipeline.engines.ports import VOICEBOT_SEAT, ModelError
+from sayline.cli.settings.speech import load_engines
+from sayline.pipeline.engines.protocols import VOICEBOT_SEAT, ModelError
 
 STT = ["--stt-url=http://127.0.0.1:9", "--stt-model=m"]
 TTS = ["--tts-url=http://127.0.0.1:9", "--tts-model=m", "--tts-voice=a"]
@@ -91,6 +91,6 @@ async def test_each_seat_sounds_different_and_no_replaced_model_is_fetched(flags
 def test_pull_fetches_only_what_runs_here(flags, fetched, monkeypatch):
     asked = set()
     for kind in ("whisper", "voice"):
-        monkeypatch.setattr(f"sayline.pipeline.engines.store.ModelStore.{kind}", lambda *_, kind=kind: asked.add(kind))
+        monkeypatch.setattr(f"sayline.pipeline.engines.cache.ModelStore.{kind}", lambda *_, kind=kind: asked.add(kind))
     pull.run(settings(*flags), None)
     assert asked == fetched

@@ -9,10 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from sayline.cli import main, transcript
+from sayline.cli import main
+from sayline.cli.commands import transcript
 from sayline.cli.settings import Settings, UsageError
 from sayline.signaling.calls import events as ev
-from sayline.signaling.calls.store import MIGRATIONS, StoreError
+from sayline.signaling.storage.database import MIGRATIONS, StoreError
 from tests.e2e.rig import SAYLINE, browser, clean_environment, silence
 
 HOME, ADA = ev.Created("en", home=True), ev.AgentJoined("a", "Ada", "")
@@ -53,7 +54,7 @@ def said(text):
 )
 def test_every_stored_format_is_read_and_left_as_it_is(tmp_path, run, number, lines):
     with closing(sqlite3.connect(path := tmp_path / "calls.db")) as db:
-        db.executescript((Path(__file__).parents[1] / f"signaling/format-{number}.sql").read_text("utf-8"))
+        db.executescript((Path(__file__).parents[1] / f"signaling/storage/format-{number}.sql").read_text("utf-8"))
     before = path.read_bytes()
     assert [line for line in said(run()) if line in lines] == lines
     assert path.read_bytes() == before

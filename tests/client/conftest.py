@@ -1,1 +1,1 @@
-from tests.signaling.conftest import mind, office  # noqa: F401
+from tests.signaling.conftest import mind, office

@@ -6,9 +6,9 @@ from pathlib import Path
 from piper.phonemize_espeak import EspeakPhonemizer
 
 from sayline.cli.main import main
-from sayline.pipeline.engines.health import Health
+from sayline.pipeline.engines.scheduling.health import Health
 from sayline.pipeline.engines.silero import SileroDetector
-from sayline.pipeline.engines.whisper import Whisper
+from sayline.pipeline.engines.whisper.model import Whisper
 
 stuck_copies, hanging = [], []
 

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from sayline.pipeline.engines.store import voice_source
+from sayline.pipeline.engines.cache import voice_source
 from tests.e2e.rig import AGENT_VOICE, STORE
 
 

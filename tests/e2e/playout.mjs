@@ -2,9 +2,9 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Duplex } from "../../web/duplex.js";
-import { Playout } from "../../web/playout.js";
-import { Resampler } from "../../web/resampler.js";
+import { Duplex } from "../../web/audio/duplex.js";
+import { Playout } from "../../web/audio/playout.js";
+import { Resampler } from "../../web/audio/resampler.js";
 
 /** The level of a tone after resampling, and of everything else that comes out, in dB. */
 function resampled(toneHz, fromHz, toHz) {

@@ -19,10 +19,10 @@ from sayline.benchmarks.caller import RATE_HZ, dial, whip_url
 from sayline.benchmarks.corpus import spoken
 from sayline.cli.settings import Settings
 from sayline.client import Tools, connect
-from sayline.pipeline.engines.piper import Piper
-from sayline.pipeline.engines.ports import Hints
-from sayline.pipeline.engines.store import ModelStore
-from sayline.pipeline.engines.whisper import Whisper
+from sayline.pipeline.engines.cache import ModelStore
+from sayline.pipeline.engines.piper.model import Piper
+from sayline.pipeline.engines.protocols import Hints
+from sayline.pipeline.engines.whisper.model import Whisper
 
 SAYLINE = [sys.executable, "-P", "-m", "sayline.cli"]
 STORE = ModelStore(Settings().cache_dir)

@@ -10,8 +10,8 @@ import threading
 from pathlib import Path
 
 from sayline.cli.main import main
-from sayline.pipeline.engines.piper import Piper
-from sayline.pipeline.engines.whisper import Whisper
+from sayline.pipeline.engines.piper.model import Piper
+from sayline.pipeline.engines.whisper.model import Whisper
 
 FOLDER, PACE = Path(sys.argv.pop(1)), float(sys.argv.pop(1))
 

@@ -9,8 +9,8 @@ import pytest
 from sayline.benchmarks.caller import RATE_HZ, dial, whip_url
 from sayline.benchmarks.corpus import spoken
 from sayline.cli.settings import Settings
-from sayline.pipeline.engines.models import PiperVoices
-from sayline.pipeline.engines.ports import VOICEBOT_SEAT
+from sayline.pipeline.engines.protocols import VOICEBOT_SEAT
+from sayline.pipeline.engines.speech import PiperVoices
 from tests.e2e.rig import AGENT_VOICE, STORE, join, serving, speech, transcribe
 
 

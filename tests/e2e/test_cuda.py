@@ -6,10 +6,11 @@ import ctranslate2
 import onnxruntime
 import pytest
 
-from sayline.cli.voicebot import BUILT_IN_MODEL
-from sayline.pipeline.engines import cuda, llama
-from sayline.pipeline.engines.onnx_session import OnnxSession
-from sayline.pipeline.engines.ports import ModelError
+from sayline.cli.settings.voicebot import BUILT_IN_MODEL
+from sayline.pipeline.engines.llama import model as llama
+from sayline.pipeline.engines.onnx import cuda
+from sayline.pipeline.engines.onnx.session import OnnxSession
+from sayline.pipeline.engines.protocols import ModelError
 from tests.e2e.rig import SAYLINE, STORE, clean_environment
 from tests.programs import free_port
 

@@ -3,7 +3,7 @@
 import shutil
 import subprocess
 
-from sayline.cli.checks.network import check_port
+from sayline.cli.doctor.network import check_port
 from sayline.cli.settings import Settings
 from tests.e2e.rig import AGENT_VOICE, SAYLINE, STORE, clean_environment
 

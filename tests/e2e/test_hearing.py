@@ -9,7 +9,7 @@ import pytest
 from sayline.benchmarks.caller import RATE_HZ, until
 from sayline.benchmarks.scoring import word_errors
 from tests.e2e.rig import AGENT_VOICE, call, plain, silence, speech, transcribe, voice
-from tests.pipeline.test_echo import passed
+from tests.pipeline.listening.test_echo import passed
 
 RNG = np.random.default_rng(0)
 STORY = "I am going through all the remaining warnings in the old module. After that I will write a short report."

@@ -6,9 +6,9 @@ import time
 
 import pytest
 
-from sayline.pipeline.engines.ports import Hints, ModelError
-from sayline.pipeline.engines.store import SAFETENSORS_FILES, ModelStore, _download, voice_source
-from sayline.pipeline.engines.whisper import Whisper
+from sayline.pipeline.engines.cache import SAFETENSORS_FILES, ModelStore, _download, voice_source
+from sayline.pipeline.engines.protocols import Hints, ModelError
+from sayline.pipeline.engines.whisper.model import Whisper
 from tests.e2e.rig import AGENT_VOICE, SAYLINE, clean_environment, plain, speech
 
 

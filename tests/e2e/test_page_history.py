@@ -7,8 +7,8 @@ import pytest
 from playwright.async_api import expect
 
 from sayline.signaling.calls import events as ev
-from sayline.signaling.calls.log import CallLog
-from sayline.signaling.calls.store import Store
+from sayline.signaling.storage.database import Store
+from sayline.signaling.storage.log import CallLog
 from tests.e2e.rig import join, serving
 from tests.e2e.visit import Wire, visiting
 

@@ -5,11 +5,14 @@ import onnx
 import pytest
 
 from sayline.cli.settings import Settings
-from sayline.pipeline.engines import piper, piper_split, whisper, whisper_decoder
-from sayline.pipeline.engines.onnx_session import OnnxSession
-from sayline.pipeline.engines.piper_quantise import quantise
-from sayline.pipeline.engines.ports import Hints
-from sayline.pipeline.engines.store import voice_source
+from sayline.pipeline.engines.cache import voice_source
+from sayline.pipeline.engines.onnx.session import OnnxSession
+from sayline.pipeline.engines.piper import convert
+from sayline.pipeline.engines.piper import model as piper
+from sayline.pipeline.engines.piper.quantise import quantise
+from sayline.pipeline.engines.protocols import Hints
+from sayline.pipeline.engines.whisper import decoder
+from sayline.pipeline.engines.whisper import model as whisper
 from tests.e2e.rig import AGENT_VOICE, PERSON_VOICE, STORE, plain, speech
 from tests.e2e.rig import whisper as plain_whisper
 
@@ -29,8 +32,8 @@ def test_our_decoder_agrees_with_ctranslate2(monkeypatch):
 def test_a_draft_saves_passes_and_never_steers(monkeypatch):
     folder, passes = STORE.whisper(Settings().whisper), []
     quick = whisper.Whisper(folder, decoder=STORE.whisper_decoder(folder))
-    expected = whisper_decoder.expected
-    monkeypatch.setattr(whisper_decoder, "expected", lambda *both: passes.append(1) or expected(*both))
+    expected = decoder.expected
+    monkeypatch.setattr(decoder, "expected", lambda *both: passes.append(1) or expected(*both))
 
     def heard(draft):
         passes.clear()
@@ -51,8 +54,8 @@ def test_a_draft_saves_passes_and_never_steers(monkeypatch):
 @pytest.mark.parametrize("name", [AGENT_VOICE, PERSON_VOICE])
 def test_a_phrase_made_in_chunks_is_the_phrase_made_whole(name, monkeypatch, tmp_path):
     # Rounding would turn a last bit's difference into a shift of phase, and hide a seam.
-    monkeypatch.setattr(piper_split, "quantise", lambda _: None)
-    piper_split.split(voice_source(name), tmp_path)
+    monkeypatch.setattr(convert, "quantise", lambda _: None)
+    convert.split(voice_source(name), tmp_path)
     exact = piper.Piper(tmp_path)
     exact._config.noise_scale = exact._config.noise_w_scale = 0.0
 

@@ -13,8 +13,8 @@ import safetensors.numpy
 from huggingface_hub import hf_hub_download
 
 from sayline.benchmarks.caller import dial, whip_url
-from sayline.cli.voicebot import BUILT_IN_MODEL
-from sayline.pipeline.engines.llama import Llama, Reader
+from sayline.cli.settings.voicebot import BUILT_IN_MODEL
+from sayline.pipeline.engines.llama.model import Llama, Reader
 from tests.e2e.rig import STORE, serving, transcribe
 from tests.e2e.steering import ask
 from tests.programs import free_port, running

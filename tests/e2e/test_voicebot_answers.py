@@ -10,8 +10,8 @@ from sayline.benchmarks import quiz
 from sayline.benchmarks.caller import dial, whip_url
 from sayline.benchmarks.voicebot import verdict
 from sayline.cli.settings import Settings
-from sayline.cli.voicebot import open_mind
-from sayline.pipeline.engines.scheduler import Scheduler
+from sayline.cli.settings.voicebot import open_mind
+from sayline.pipeline.engines.scheduling.scheduler import Scheduler
 from sayline.pipeline.voicebot.mind import RAISE_TOPICS, Brief, Message
 from tests.e2e.rig import serving
 from tests.e2e.steering import ask

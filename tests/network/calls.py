@@ -10,9 +10,9 @@ import pytest
 from aioice import stun, turn
 
 from sayline.benchmarks.caller import until
-from sayline.cli.checks import ice
+from sayline.cli.doctor import ice
 from sayline.cli.settings import Settings
-from sayline.media.ice_servers import credentials
+from sayline.media.webrtc.ice import credentials
 from tests.e2e.rig import browser, plain, serving, silence, speech
 from tests.e2e.visit import PUPPET, SPY, Visit, next_of
 from tests.network.world import PHONE_ON_MOBILE, PHONE_ON_WIFI, ROUTER, SECRET, SERVER, TURN, World

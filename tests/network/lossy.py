@@ -12,11 +12,11 @@ from sayline.benchmarks.corpus import SCRIPT
 from sayline.benchmarks.network import Wire
 from sayline.benchmarks.own import Sayline
 from sayline.benchmarks.scoring import word_errors
-from sayline.media.aiortc_internals import gathering_on
-from sayline.media.ports import open_sockets
-from sayline.media.webrtc import WebRtcTransport
+from sayline.media.webrtc.aiortc_internals import gathering_on
+from sayline.media.webrtc.transport import WebRtcTransport
+from sayline.media.webrtc.udp_ports import open_sockets
 from tests.e2e.rig import AGENT_VOICE, plain, serving, silence, speech
-from tests.media.test_webrtc import Recorder
+from tests.media.webrtc.test_transport import Recorder
 from tests.network.hosts import join_by_wire, new_host, this_host
 
 SERVER, PHONE = "10.9.0.1", "10.9.0.2"

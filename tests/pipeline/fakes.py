@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from sayline.pipeline.engines.ports import SPOKEN_RATE_HZ, Chunk, ModelError, Transcript
-from sayline.pipeline.engines.scheduler import Scheduler, Urgency
+from sayline.pipeline.engines.protocols import SPOKEN_RATE_HZ, Chunk, ModelError, Transcript
+from sayline.pipeline.engines.scheduling.scheduler import Scheduler, Urgency
 
 WORD_SAMPLES = SPOKEN_RATE_HZ // 10
 

@@ -6,7 +6,7 @@ from itertools import count
 
 import numpy as np
 
-from sayline.pipeline.conversation import Conversation, TurnHeard
+from sayline.pipeline.driver import Conversation, TurnHeard
 from sayline.pipeline.floor.floor import Rules
 from sayline.pipeline.floor.say_queue import Mode, Say
 from tests.pipeline.fakes import FakeEngines

@@ -2,8 +2,8 @@ from itertools import groupby
 
 import pytest
 
-from sayline.pipeline.conversation import TurnHeard
-from sayline.pipeline.engines import failures
+from sayline.pipeline.driver import TurnHeard
+from sayline.pipeline.engines.scheduling import failures
 from sayline.pipeline.floor.say_queue import State
 from tests.pipeline.fakes import is_tone
 from tests.pipeline.scene import Scene

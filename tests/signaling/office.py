@@ -13,12 +13,12 @@ from aiohttp import web
 
 from sayline.client import ToolError, connect
 from sayline.pipeline.listening.turns import SoundEnded, SoundStarted, Timing
-from sayline.signaling.bridging import Voicebot
-from sayline.signaling.calls.access import Access
-from sayline.signaling.calls.limits import Limits
-from sayline.signaling.calls.store import Store
+from sayline.signaling.access.credentials import Access
 from sayline.signaling.http.app import make_runner
-from sayline.signaling.switchboard import Switchboard
+from sayline.signaling.line.bridging import Voicebot
+from sayline.signaling.line.limits import Limits
+from sayline.signaling.line.switchboard import Switchboard
+from sayline.signaling.storage.database import Store
 from tests.pipeline.fakes import FakeEngines
 
 KEY = "owner-key"

@@ -1,0 +1,1 @@
+"""One module for each command, with what only that command uses."""

@@ -1,0 +1,45 @@
+"""Whether the models are there, and whole."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from ...pipeline.engines.cache import ModelMissing, ModelStore
+from ...pipeline.engines.onnx import cuda
+from ...pipeline.engines.protocols import ModelError
+from ..settings import Settings
+from .finding import Finding, failure, note, ok
+
+
+def check(settings: Settings) -> Iterator[Finding]:
+    store = ModelStore(settings.cache_dir, fetch=False)
+    if settings.recognises_locally:
+        yield _model("Recogniser", partial(store.whisper, settings.whisper))
+    for lang, (first, *more) in settings.all_voices.items() if settings.synthesises_locally else ():
+        needed = lang == settings.lang or lang in settings.voice
+        yield _model(
+            f"Voice for {lang}", partial(store.voice, first), "" if needed else f"Only calls in {lang} need it."
+        )
+        for name in more:
+            without_it = "" if lang in settings.more_voices else "Without it, agents differ by pitch."
+            yield _model(f"Voice for {lang}", partial(store.voice, name), without_it)
+    if name := settings.local_llm:
+        without_it = "" if settings.llm_model else "Only the voicebot needs it."
+        yield _model("Language model", partial(store.language_model, name), without_it)
+        yield _model("Embedder", store.embedder, without_it)
+        yield _model("Answer extractor", store.extractor, without_it)
+        if settings.device == "cuda":
+            try:
+                cuda.require_for_language_model()
+            except ModelError as error:
+                yield failure(f"Language model: {error}")
+
+
+def _model(what: str, find: Callable[[], Path], without_it: str = "") -> Finding:
+    """With `without_it`, the model may be missing, though not damaged."""
+    try:
+        return ok(f"{what}: {find()}")
+    except ModelError as error:
+        if without_it and isinstance(error, ModelMissing):
+            return note(f"{what}: {error} {without_it}")
+        return failure(f"{what}: {error}")

@@ -1,0 +1,1 @@
+"""The transport over WebRTC, and how its two ends find each other."""

@@ -1,0 +1,248 @@
+"""Fetches models and keeps them, ready to load, in the user's cache.
+
+A model's folder appears by one rename, with a checksum of each file, so it is whole or absent.
+"""
+
+import hashlib
+import json
+import logging
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, cast
+
+import huggingface_hub
+from filelock import FileLock
+
+from . import progress
+from .protocols import ModelError
+
+log = logging.getLogger(__name__)
+
+# Part of every folder's name: raise it when a conversion changes what it writes.
+LAYOUT, VOICE_LAYOUT = 1, 3
+CHECKSUMS = "checksums.json"
+VOICES_REPO = "rhasspy/piper-voices"
+VOICE_NAME = re.compile(r"(?P<locale>(?P<lang>[a-z]{2,3})_[A-Z]{2})-(?P<speaker>\w+)-(?P<quality>\w+)")
+REPO_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
+SAFETENSORS_FILES = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
+CTRANSLATE2_FILES = ("config.json", "tokenizer.json", "model.bin")
+LLAMA_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+EMBEDDER_REPO = "Xenova/all-MiniLM-L6-v2"
+EMBEDDER_FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
+EXTRACTOR_REPO = "deepset/roberta-base-squad2"
+EXTRACTOR_FILES = ("config.json", "vocab.json", "merges.txt", "model.safetensors")
+
+
+class ModelMissing(ModelError):
+    pass
+
+
+class ModelStore:
+    def __init__(self, cache_dir: Path, mend: bool = False, fetch: bool = True) -> None:
+        """With `mend`, a damaged model is fetched again instead of reported. Without `fetch`, nothing is written."""
+        self._cache_dir = cache_dir
+        self._mend = mend
+        self._fetch = fetch
+
+    def whisper(self, name: str) -> Path:
+        """`name` is a folder, a Hugging Face repository, or a size such as `base`. Either format will do."""
+        folder = Path(name).expanduser()
+        if (folder / "model.bin").is_file():
+            _require(folder, CTRANSLATE2_FILES)
+            return folder
+        if (folder / "model.safetensors").is_file():
+            _require(folder, SAFETENSORS_FILES)
+            key = _local_key(folder.name, *(folder / file for file in SAFETENSORS_FILES))
+            return self._prepared(key, lambda target, _: _convert("whisper.convert", folder, target))
+        repo = name if "/" in name else f"openai/whisper-{name.lower()}"
+        if not REPO_NAME.fullmatch(repo) or ("/" in name and folder.exists()):
+            raise ModelError(
+                f"The Whisper model {name} is neither a Hugging Face name, such as openai/whisper-base, "
+                "nor a folder with model.safetensors or model.bin in it."
+            )
+        return self._prepared(repo, lambda target, afresh: _fetch_whisper(repo, target, afresh))
+
+    def whisper_decoder(self, folder: Path) -> Path:
+        """For a folder that `whisper` gave."""
+        key = _local_key(f"{folder.name.removesuffix(f'.v{LAYOUT}')}-decoder", folder / "model.bin")
+        return self._prepared(key, lambda target, _: _convert("whisper.convert_decoder", folder, target))
+
+    def voice(self, name: str) -> Path:
+        """`name` is a Piper voice such as `en_US-john-medium`, or an .onnx file, or a folder with one."""
+
+        def build(target: Path, afresh: bool) -> None:
+            _convert("piper.convert", voice_source(name, afresh), target)
+
+        if VOICE_NAME.fullmatch(name):
+            return self._prepared(name, build, VOICE_LAYOUT)
+        source = voice_source(name)
+        return self._prepared(_local_key(source.stem, source, Path(f"{source}.json")), build, VOICE_LAYOUT)
+
+    def language_model(self, name: str) -> Path:
+        """`name` is a folder or a Hugging Face repository."""
+        folder = Path(name).expanduser()
+        if folder.is_dir():
+            _require(folder, LLAMA_FILES)
+            key = _local_key(folder.name, *(folder / file for file in LLAMA_FILES))
+            return self._prepared(key, lambda target, _: _convert("llama.convert", folder, target))
+        if not REPO_NAME.fullmatch(name):
+            raise ModelError(
+                f"The language model {name} is neither a Hugging Face name nor a folder. "
+                "If it is a model of an endpoint, give that too, with --llm-url."
+            )
+
+        def build(target: Path, afresh: bool) -> None:
+            files = [_download(name, file, afresh) for file in LLAMA_FILES]
+            _convert("llama.convert", files[0].parent, target)
+
+        return self._prepared(name, build)
+
+    def embedder(self) -> Path:
+        def build(target: Path, afresh: bool) -> None:
+            for path in (_download(EMBEDDER_REPO, file, afresh) for file in EMBEDDER_FILES):
+                shutil.copyfile(path, target / path.name)
+
+        return self._prepared(EMBEDDER_REPO, build)
+
+    def extractor(self) -> Path:
+        def build(target: Path, afresh: bool) -> None:
+            files = [_download(EXTRACTOR_REPO, file, afresh) for file in EXTRACTOR_FILES]
+            _convert("roberta.convert", files[0].parent, target)
+
+        return self._prepared(EXTRACTOR_REPO, build)
+
+    def _prepared(self, key: str, build: Callable[[Path, bool], None], layout: int = LAYOUT) -> Path:
+        folder = self._cache_dir / f"{key.replace('/', '--')}.v{layout}"
+        try:
+            if folder.exists():
+                if not (damaged := _damaged_file(folder)):
+                    return folder
+                if not self._mend:
+                    raise ModelError(f"The model file {damaged} is damaged. Run `sayline models pull` to mend it.")
+            if not self._fetch:
+                raise ModelMissing(f"{key} is not in {self._cache_dir}. Run `sayline models pull`.")
+            self._cache_dir.mkdir(parents=True, exist_ok=True)
+            with FileLock(f"{folder}.lock"):
+                if _damaged_file(folder):
+                    log.info("Preparing %s", key)
+                    progress.current = progress.Progress(key)
+                    self._build(folder, build)
+        except OSError as error:
+            raise ModelError(f"The model {key} cannot be stored in {self._cache_dir}: {error}") from error
+        finally:
+            progress.current = progress.Progress()
+        return folder
+
+    def _build(self, folder: Path, build: Callable[[Path, bool], None]) -> None:
+        prefix = f"{folder.name}.partial-"
+        for leftover in self._cache_dir.iterdir():
+            if leftover.name.startswith(prefix):
+                shutil.rmtree(leftover, ignore_errors=True)
+        with tempfile.TemporaryDirectory(prefix=prefix, dir=self._cache_dir) as staging:
+            target = Path(staging) / "model"
+            target.mkdir()
+            try:
+                build(target, False)
+            except _ConversionFailed:
+                if not self._mend:
+                    raise
+                build(target, True)
+            sums = {file.name: _checksum(file) for file in target.iterdir()}
+            (target / CHECKSUMS).write_text(json.dumps(sums))
+            if folder.exists():
+                folder.rename(Path(staging) / "damaged")
+            target.rename(folder)
+
+
+def voice_source(name: str, afresh: bool = False) -> Path:
+    """A voice's original .onnx file, with its .json beside it."""
+    if match := VOICE_NAME.fullmatch(name):
+        file = "{lang}/{locale}/{speaker}/{quality}/".format(**match.groupdict()) + f"{name}.onnx"
+        _download(VOICES_REPO, f"{file}.json", afresh)
+        return _download(VOICES_REPO, file, afresh)
+    path = Path(name).expanduser()
+    files = sorted(path.glob("*.onnx")) if path.is_dir() else [path]
+    if len(files) != 1 or not files[0].is_file():
+        raise ModelError(
+            f"The voice {name} is neither a Piper voice's name, such as en_US-john-medium, "
+            "nor an .onnx file or a folder with exactly one."
+        )
+    _require(files[0].parent, (f"{files[0].name}.json",))
+    return files[0]
+
+
+def _fetch_whisper(repo: str, target: Path, afresh: bool) -> None:
+    config = _download(repo, "config.json", afresh)
+    if b'"d_model"' in config.read_bytes():
+        for file in SAFETENSORS_FILES:
+            _download(repo, file, afresh)
+        _convert("whisper.convert", config.parent, target)
+        return
+    try:
+        vocabulary = _download(repo, "vocabulary.txt", afresh)
+    except ModelError:
+        vocabulary = _download(repo, "vocabulary.json", afresh)
+    for path in (vocabulary, *(_download(repo, file, afresh) for file in CTRANSLATE2_FILES)):
+        shutil.copyfile(path, target / path.name)
+
+
+def _download(repo: str, file: str, afresh: bool) -> Path:
+    hub = cast(Any, huggingface_hub)
+    if not afresh and isinstance(cached := hub.try_to_load_from_cache(repo, file), str):
+        return Path(cached)
+    try:
+        return Path(hub.hf_hub_download(repo, file, force_download=afresh, tqdm_class=progress.Bar))
+    except Exception as error:  # The hub client passes on errors of several libraries.
+        cause = str(error.__cause__ or error).strip().partition("\n")[0] or type(error).__name__
+        raise ModelError(
+            f"{file} could not be downloaded from huggingface.co/{repo} ({cause}). Check the name and the "
+            "network and run `sayline models pull`, or give the path of a local copy."
+        ) from error
+
+
+class _ConversionFailed(ModelError):
+    pass
+
+
+def _convert(module: str, source: Path, target: Path) -> None:
+    """In a process of its own, so that the server never holds the memory that it takes."""
+    command = [sys.executable, "-P", "-m", f"{__package__}.{module}", str(source), str(target)]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        cause = done.stderr.strip().rpartition("\n")[2] or f"exit status {done.returncode}"
+        raise _ConversionFailed(
+            f"The model at {source} is damaged or of the wrong kind ({cause}). "
+            "Replace it, or if it was downloaded, run `sayline models pull` to fetch it again."
+        )
+
+
+def _require(folder: Path, files: tuple[str, ...]) -> None:
+    if missing := [file for file in files if not (folder / file).is_file()]:
+        raise ModelError(f"The model in {folder} lacks {', '.join(missing)}. Copy it there.")
+
+
+def _local_key(name: str, *files: Path) -> str:
+    """Changes whenever the files do."""
+    stamps = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    return f"{name}-{hashlib.sha256(repr(stamps).encode()).hexdigest()[:12]}"
+
+
+def _checksum(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+
+
+def _damaged_file(folder: Path) -> Path | None:
+    try:
+        sums: dict[str, str] = json.loads((folder / CHECKSUMS).read_bytes())
+    except (FileNotFoundError, ValueError):
+        return folder / CHECKSUMS
+    for name, checksum in sums.items():
+        if not (folder / name).is_file() or _checksum(folder / name) != checksum:
+            return folder / name
+    return None

@@ -1,0 +1,1 @@
+"""The voicebot's built-in language model."""

@@ -1,0 +1,1 @@
+"""The model that finds a question's answer among facts."""

@@ -1,0 +1,1 @@
+"""Runs the models' steps on threads, and copes with a model that fails or hangs."""

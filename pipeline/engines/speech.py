@@ -1,0 +1,195 @@
+"""The engines that all calls share, and which voice each seat gets."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from .cache import ModelStore
+from .onnx import cuda
+from .piper.model import Piper, free_espeak
+from .protocols import (
+    HEARD_RATE_HZ,
+    VOICEBOT_SEAT,
+    Detector,
+    Hints,
+    ModelError,
+    Pcm,
+    Recogniser,
+    Synthesiser,
+    Transcript,
+)
+from .scheduling.health import LIMIT_S, Health
+from .scheduling.loading import Renewable, load_apart
+from .scheduling.scheduler import Scheduler
+from .silero import Silero
+from .whisper.model import Whisper
+
+log = logging.getLogger(__name__)
+
+# When a language's voices are all given out, they go round again at the next of these.
+PITCHES = (1.0, 0.88, 1.2, 0.78)
+VOICEBOT_PITCH = 1.1
+# Whisper's longest step, a full window's text with a beam, takes less than half as many warm-ups.
+HUNG_AFTER_WARM_UPS = 50
+
+
+class Engines(Protocol):
+    @property
+    def scheduler(self) -> Scheduler: ...
+
+    @property
+    def recogniser(self) -> Recogniser: ...
+
+    @property
+    def guesses_for_show(self) -> bool:
+        """Whether recognition is cheap enough to run only so that the page can show words as they come."""
+        ...
+
+    def detector(self) -> Detector: ...
+
+    async def voice(self, lang: str, seat: int = 0) -> Synthesiser:
+        """Raises ModelError if no call can be held in this language."""
+        ...
+
+
+class Voices(Protocol):
+    async def voice(self, lang: str, seat: int = 0) -> Synthesiser: ...
+
+
+@dataclass
+class SpeechEngines:
+    scheduler: Scheduler
+    recogniser: Recogniser
+    _voices: Voices
+    guesses_for_show: bool = True
+    _silero: Silero = field(default_factory=Silero)
+
+    def detector(self) -> Detector:
+        return self._silero.detector()
+
+    async def voice(self, lang: str, seat: int = 0) -> Synthesiser:
+        voice = await self._voices.voice(lang, seat)
+        if not self.recogniser.knows(lang):
+            raise ModelError(
+                f"The recogniser does not know the language {lang!r}. "
+                "Check the code, or choose another model with --whisper or --stt-model."
+            )
+        return voice
+
+
+@dataclass(frozen=True)
+class _RenewableWhisper:
+    """CTranslate2 has a fixed pool of threads, so one that hangs is lost until the model is loaded afresh."""
+
+    whisper: Renewable[Whisper]
+
+    def knows(self, lang: str) -> bool:
+        return self.whisper.model.knows(lang)
+
+    def recognise(self, pcm: Pcm, hints: Hints) -> Iterator[Transcript | None]:
+        yield from self.whisper.fresh().recognise(pcm, hints)
+
+
+async def load_whisper(
+    store: ModelStore, name: str, workers: int, health: Health, device: str = "cpu", threads: int = 1
+) -> Recogniser:
+    if device == "cuda":
+        cuda.require_for_recogniser()
+
+    def warm(folder: Path) -> Whisper:
+        try:
+            decoder = store.whisper_decoder(folder) if device == "cpu" else None
+        except ModelError as error:
+            log.warning("Recognition goes without its quick decoder, and takes twice as long. %s", error)
+            decoder = None
+        model = Whisper(folder, workers, threads, decoder, device)
+        began, cpu_before = time.monotonic(), time.process_time()
+        list(model.recognise(np.zeros(HEARD_RATE_HZ, np.float32), Hints("en")))
+        # So the limit fits this model on this processor.
+        took_s = min(time.monotonic() - began, time.process_time() - cpu_before)
+        health.limit_s = max(LIMIT_S, HUNG_AFTER_WARM_UPS * took_s)
+        return model
+
+    whisper = await load_apart(lambda: store.whisper(name), lambda folder: Renewable(folder, warm))
+    health.renew = whisper.renew
+    return _RenewableWhisper(whisper)
+
+
+@dataclass(frozen=True)
+class ServiceVoices:
+    """Each of a service's voices speaks every language."""
+
+    names: Sequence[str]
+    make: Callable[[str, str, float], Synthesiser]
+    """From a name, a language and a pitch."""
+
+    async def voice(self, lang: str, seat: int = 0) -> Synthesiser:
+        name, pitch = _for_seat(self.names, seat)
+        return self.make(name, lang, pitch)
+
+
+class PiperVoices:
+    def __init__(self, store: ModelStore, names: Mapping[str, Sequence[str]], threads: int = 1) -> None:
+        """`names` has each language's voices, in the order in which they are given out."""
+        self._store = store
+        self._threads = threads
+        self._voice_names = {lang: [*each] for lang, each in names.items()}
+        self._voices: dict[str, asyncio.Future[Renewable[Piper]]] = {}
+
+    def renew(self) -> None:
+        free_espeak()
+        for loading in self._voices.values():
+            if loading.done() and not loading.exception():
+                loading.result().renew()
+
+    async def voice(self, lang: str, seat: int = 0) -> Synthesiser:
+        names = self._voice_names.get(lang)
+        if names is None:
+            raise ModelError(
+                f"There is no voice for the language {lang!r}, only for {', '.join(self._voice_names)}. "
+                f"Start the server with `--voice {lang}=NAME` to add a Piper voice."
+            )
+        name, pitch = _for_seat(names, seat)
+        try:
+            piper = await self._piper(name)
+        except ModelError as error:
+            if name == names[0]:
+                raise
+            self._do_without(lang, name, error)
+            return await self.voice(lang, seat)
+        return (await asyncio.to_thread(piper.fresh) if piper.renewing else piper.model).shifted(pitch)
+
+    async def fetch_more(self, lang: str) -> None:
+        """They are loaded only when a call has agents for them."""
+        for name in self._voice_names[lang][1:]:
+            try:
+                await load_apart(partial(self._store.voice, name), lambda folder: folder)
+            except ModelError as error:
+                self._do_without(lang, name, error)
+
+    def _do_without(self, lang: str, name: str, error: ModelError) -> None:
+        if name in self._voice_names[lang]:
+            log.warning("Agents go without the voice %s, and differ by pitch instead. %s", name, error)
+            self._voice_names[lang].remove(name)
+
+    async def _piper(self, name: str) -> Renewable[Piper]:
+        loading = self._voices.get(name)
+        if loading is None or (loading.done() and loading.exception()):
+            loading = self._voices[name] = load_apart(
+                lambda: self._store.voice(name),
+                lambda folder: Renewable(folder, partial(Piper, threads=self._threads)),
+            )
+        return await asyncio.shield(loading)
+
+
+def _for_seat(names: Sequence[str], seat: int) -> tuple[str, float]:
+    """A voice and its pitch."""
+    rounds, index = divmod(max(seat, 0), len(names))
+    return names[index], VOICEBOT_PITCH if seat == VOICEBOT_SEAT else PITCHES[rounds % len(PITCHES)]

@@ -1,0 +1,1 @@
+"""Whisper, a recogniser of whole clips."""

@@ -1,0 +1,1 @@
+"""A call server's side of `sayline worker`."""

@@ -1,0 +1,1 @@
+"""A running call, behind the facade `Line`, and the switchboard that holds them all."""

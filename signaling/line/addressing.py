@@ -1,0 +1,90 @@
+"""Makes the log's event of what the person said: who it is for, and which decision it answers."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...pipeline.language.answers import NO, by_number, choice_in, option_named
+from ...pipeline.language.names import Naming
+from ..calls import events as ev
+from ..calls.call import Call
+from ..calls.decisions import Decision
+
+
+def expected_words(call: Call) -> tuple[str, ...]:
+    """The recogniser spells a word far better if it expects it. That takes time, so it gets only what matters now."""
+    decisions = call.decisions
+    just_read = [each for each in (*decisions.before_last_turn, *decisions.read_aloud) if each.state == "open"]
+    labels = [agent.label for agent in call.agents.values()] if len(call.agents) > 1 else []
+    return (*labels, *(just_read[-1].asked.options if just_read else ()), *call.vocabulary)
+
+
+def placed(call: Call, turn: ev.Turn, naming: Naming, doubtful: bool, on_show: Sequence[str] | None) -> ev.Turn:
+    """`on_show` has the decisions that the page showed while a turn was typed, if it has told."""
+    labels = naming.addressed
+    if naming.everyone and not labels:
+        labels = tuple(agent.label for agent in call.agents.values())
+    named = tuple(agent.id for label in labels if (agent := call.holder_of(label)))
+    if answer := _answer(call, turn, list(naming.rest), named if labels else None, doubtful, on_show):
+        asker = call.agents[answer.agent]
+        return replace(turn, to=asker.id, named=named, addressed_to=labels, answer=answer)
+    to = next(iter(named), None) if labels else call.in_focus
+    return replace(turn, to=to, named=named, addressed_to=labels)
+
+
+def _answer(
+    call: Call,
+    turn: ev.Turn,
+    words: list[str],
+    named: tuple[str, ...] | None,
+    doubtful: bool,
+    on_show: Sequence[str] | None,
+) -> ev.Answer | None:
+    """`named` is None if the turn names nobody."""
+    decisions = call.decisions
+    closed = decisions.closed_by_last_turn if turn.continues else None
+    # "Yes" and then ", but not today": the agent must hear that the answer no longer stands.
+    candidates = [closed] if closed else decisions.open
+    recent = decisions.before_last_turn if turn.continues else decisions.read_aloud
+    unsure = doubtful or turn.text.rstrip("\"'”»)! ").endswith("?")
+
+    def choice(decision: Decision, among: list[str], numbered: bool = False) -> int | None:
+        asked = decision.asked
+        # After "I recommend no", an "okay" may well agree with that.
+        okay_is_yes = asked.recommend != NO and (numbered or (decision in recent and not decision.talked_on))
+        # Whisper writes "nein" as the English number that it sounds like.
+        if (call.lang, turn.by, among[:1], asked.options) == ("de", "voice", ["9"], ()):
+            among = ["nein", *among[1:]]
+        return None if unsure else choice_in(among, asked.question, asked.options, call.lang, okay_is_yes)
+
+    if numbered := by_number(words):
+        number, rest, surely = numbered
+        for decision in candidates:
+            if decision.asked.number == number and (surely or choice(decision, rest, numbered=True) is not None):
+                return decision.answered_with(choice(decision, rest, numbered=True))
+        if surely:
+            return closed.answered_with(None) if closed else None
+
+    # A permission request lies over every decision.
+    candidates = [each for each in candidates if not call.permission and (named is None or each.asked.agent in named)]
+    just_read = [decision for decision in reversed(recent) if decision in candidates and decision.heard]
+    last = next((decision for decision in just_read if not decision.talked_past), None)
+    if turn.by == "typed":
+        # Without the page's word, only a lone decision can be the one on show.
+        offered = [each for each in candidates if (len(decisions.open) == 1 if on_show is None else each.id in on_show)]
+        seen = len(offered) == 1 and (on_show is not None or offered[0].heard)
+        meant = offered[0] if seen and not decisions.asked_over else None
+    else:
+        offered, meant = just_read, last
+    if meant and (chosen := choice(meant, words)) is not None:
+        return meant.answered_with(chosen)
+    # An option called "Yes" is no more its own than a bare yes is.
+    if not unsure and choice_in(words, "", (), call.lang) is None:
+        by_name = [
+            decision.answered_with(chosen)
+            for decision in offered
+            if (chosen := option_named(words, decision.asked.question, decision.asked.options, call.lang)) is not None
+        ]
+        if len(by_name) == 1:
+            return by_name[0]
+    unsettled = closed or (last if last in offered else None)
+    return unsettled.answered_with(None) if unsettled else None

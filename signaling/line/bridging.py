@@ -1,0 +1,93 @@
+"""Wires the voicebot's bridging to one call: it reads the call's state, and its lines go to the say queue."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ...pipeline.language.intents import Intent, intent_of
+from ...pipeline.language.names import Naming
+from ...pipeline.voicebot import boards
+from ...pipeline.voicebot.lines import LINES, Lines
+from ...pipeline.voicebot.silences import Announce, Hold, Silences
+from ..calls import events as ev
+from ..calls.call import Agent
+from ..storage.log import CallLog
+
+# Someone who dictates for an agent that is still to come is not told so after every sentence.
+NO_AGENT_EVERY_S = 30.0
+
+
+@dataclass(frozen=True)
+class Voicebot:
+    name: str = "Delta"
+    bridging: bool = True
+    holding_s: float = 6.0
+
+
+class Bridging:
+    def __init__(self, log: CallLog, voicebot: Voicebot) -> None:
+        self.silences = Silences(voicebot.holding_s)
+        self._log = log
+        self._call = log.call
+        self._voicebot = voicebot
+        self._no_agent_at = float("-inf")
+
+    def start_afresh(self) -> None:
+        self.silences, self._no_agent_at = Silences(self._voicebot.holding_s), float("-inf")
+
+    @property
+    def _lines(self) -> Lines | None:
+        return LINES.get(self._call.lang) if self._voicebot.bridging else None
+
+    def reply_to(self, turn: ev.Turn, naming: Naming, may_speak: bool) -> str | None:
+        """What to say to it at once. Failing that, the wait for an agent's answer begins."""
+        lines, now = self._lines, time.time()
+        wants_quiet = intent_of(" ".join(naming.rest), self._call.lang) in (Intent.STOP, Intent.WAIT)
+        reply = self._reply(turn, naming, lines, now) if lines and may_speak and not wants_quiet else None
+        self.silences.turn(() if reply or wants_quiet else turn.addressees, now)
+        return reply
+
+    def _reply(self, turn: ev.Turn, naming: Naming, lines: Lines, now: float) -> str | None:
+        call = self._call
+        if not call.agents:
+            return lines.no_agent if now - self._no_agent_at >= NO_AGENT_EVERY_S or turn.addressed_to else None
+        if turn.answer and turn.answer.verdict != "other":
+            return None
+        posted = [_posted(agent, now) for agent in call.agents.values()]
+        addressed = [call.agents[agent].label for agent in turn.addressees]
+        found = boards.answer(naming.rest, turn.text, posted, addressed, lines, call.lang)
+        if found is None and not addressed and call.in_focus:
+            return lines.cannot_tell.format(label=call.agents[call.in_focus].label)
+        return found
+
+    def heard(self, say: ev.SayQueued) -> None:
+        """A say has ended, and at least a part of it was played."""
+        if say.agent == ev.VOICEBOT and self._lines and say.text == self._lines.no_agent:
+            self._no_agent_at = time.time()
+
+    async def fill_silences(self, floor_is_free: Callable[[], bool], say: Callable[[str], None]) -> None:
+        while True:
+            await self._log.until(lambda: self.silences.deadline is not None and floor_is_free())
+            deadline = self.silences.deadline
+            if deadline is None or await self._log.until(
+                lambda deadline=deadline: self.silences.deadline != deadline, deadline - time.time()
+            ):
+                continue
+            if floor_is_free() and (due := self.silences.take(time.time())) and (text := self._wording(due)):
+                self.silences.said(due, time.time())
+                say(text)
+
+    def _wording(self, due: Announce | Hold) -> str | None:
+        lines, agents = self._lines, self._call.agents
+        meant = (due.agent,) if isinstance(due, Announce) else due.agents
+        agent = next((agents[each] for each in meant if each in agents), None)
+        if lines is None or agent is None:
+            return None
+        line = lines.joined if isinstance(due, Announce) else lines.busy if agent.has_unread_turn else lines.thinking
+        return line.format(label=agent.label)
+
+
+def _posted(agent: Agent, now: float) -> boards.Posted:
+    board = agent.board or ev.BoardSet(agent.id)
+    latest_at, latest = agent.feed[-1] if agent.feed else (now, "")
+    return boards.Posted(agent.label, board.doing, board.faq, now - agent.board_at, latest, now - latest_at)

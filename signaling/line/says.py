@@ -1,0 +1,157 @@
+"""Takes says from one call's log to its say queue, and what becomes of them back to the log."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+from weakref import WeakKeyDictionary
+
+from ...pipeline.driver import Conversation
+from ...pipeline.engines.protocols import VOICEBOT_SEAT
+from ...pipeline.floor.outcomes import Cause
+from ...pipeline.floor.say_queue import MOVES, Mode, Say, State
+from ...pipeline.voicebot.mind import Mind
+from ...pipeline.voicebot.rewording import Rewording, sent_chars
+from ..calls import events as ev
+from ..calls.call import Agent
+from ..storage.log import CallLog
+from .overhearing import WAKE_EVERY_S, overheard
+
+_REASONS: dict[Cause, Literal["turn", "revised", "user_stop", "expired"]] = {
+    Cause.TURN: "turn",
+    Cause.REVISED: "revised",
+    Cause.USER_STOP: "user_stop",
+    Cause.EXPIRED: "expired",
+}
+_FOR_THE_MOMENT: tuple[ev.SayKind, ...] = ("bridging", "reply", "permission", "warning", "time_up", "apology")
+
+
+class Says:
+    def __init__(self, log: CallLog, conversation: Conversation, mind: Mind | None, tasks: asyncio.TaskGroup) -> None:
+        self._log = log
+        self._call = log.call
+        self._conversation = conversation
+        self._tasks = tasks
+        self._rewording = Rewording(mind) if mind and not log.call.verbatim else None
+        self._being_reworded: dict[Say, asyncio.Task[None]] = {}
+        self._sent: WeakKeyDictionary[Say, str] = WeakKeyDictionary()
+        """The text as it was sent, of those that have been reworded."""
+        if self._rewording:
+            tasks.create_task(self._rewording.get_ready(log.call.lang))
+
+    def take_up(self) -> None:
+        """What a stopped server left under way. The time that it was down counts as waiting."""
+        for seq, say in sorted(self._call.says.items(), key=lambda item: item[1].place):
+            queued = say.queued
+            if say.state == "queued" and queued.kind not in _FOR_THE_MOMENT:
+                # Its place already tells what it replaced.
+                queued = replace(queued, mode=Mode.URGENT if queued.mode == Mode.URGENT else Mode.APPEND)
+                self._enqueue(seq, queued, time.time() - max(say.queued_at, self._call.unheard_since))
+                continue
+            agent = queued.agent if queued.asked_for else None
+            state = "dropped" if say.state == "queued" else "interrupted"
+            self._log.append(ev.SayMoved(seq, state, say.spoken_chars, agent, reworded_chars=say.reworded_chars))
+            if agent in self._call.agents and (rest := queued.text[say.spoken_chars :].strip()):
+                self._log.append(ev.Withdrawn(agent, (rest,), "expired"))
+
+    def submit_once(self, queued: ev.SayQueued) -> None:
+        """For a request that has no id, and may be a retry."""
+        if all(say.queued != queued for say in self._call.says.of(queued.agent, queued.kind).values()):
+            self.submit(queued)
+
+    def submit(self, queued: ev.SayQueued) -> Say:
+        agent = self._call.agents.get(queued.agent)
+        if agent and agent.misses_a_turn and queued.kind == "say" and queued.mode != Mode.URGENT:
+            queued = replace(queued, held=True)
+        return self._enqueue(self._log.append(queued), queued)
+
+    def _enqueue(self, seq: int, queued: ev.SayQueued, waited_s: float = 0.0) -> Say:
+        agent, kind = self._call.agents.get(queued.agent), queued.kind
+        say = Say(
+            seq,
+            queued.agent,
+            queued.text,
+            Mode(queued.mode),
+            goodbye=kind == "goodbye",
+            asked_for=queued.asked_for,
+            seat=agent.seat if agent else VOICEBOT_SEAT,
+            filler=kind == "bridging",
+            announcement=kind == "announcement",
+        )
+        # A decision must be heard as it is shown.
+        if self._rewording and queued.asked_for and not (queued.decision or queued.held):
+            say.being_reworded = True
+            self._being_reworded[say] = self._tasks.create_task(self._reword(say, self._rewording))
+        self._conversation.submit(say, queued.held or (agent is not None and agent.misses_a_turn), waited_s)
+        return say
+
+    async def _reword(self, say: Say, rewording: Rewording) -> None:
+        text = await rewording.reword(say.text, self._call.lang)
+        del self._being_reworded[say]
+        if text != say.text:
+            self._sent[say] = say.text
+            self._log.append(ev.Reworded(say.seq, text))
+        self._conversation.reworded(say, text)
+
+    def cancel(self, kind: ev.SayKind) -> None:
+        """The voicebot's says of this kind."""
+        # From the back, so that none of them is made ready in between.
+        for seq in reversed([*self._call.says.of(ev.VOICEBOT, kind)]):
+            self._conversation.cancel(seq)
+
+    def phrase_played(self, say: Say) -> None:
+        """Stored, so that after a crash the say is known to have been heard this far."""
+        if self._call.says[say.seq].state == "speaking":
+            chars, reworded = say.spoken_chars, say.spoken_chars if say in self._sent else None
+            self._log.append(ev.SayMoved(say.seq, "speaking", self._sent_chars(say, chars), None, None, reworded))
+
+    def changed(self, say: Say, state: State, spoken_chars: int) -> None:
+        call, pending = self._call, self._call.says[say.seq]
+        begins = state is State.SPEAKING and pending.state == "queued"
+        synthesis_ms = round(self._conversation.synthesis_s(say) * 1000) if begins else None
+        agent = say.agent if say.asked_for else None
+        reworded_chars = spoken_chars if say in self._sent else None
+        self._log.append(
+            ev.SayMoved(say.seq, state.value, self._sent_chars(say, spoken_chars), agent, synthesis_ms, reworded_chars)
+        )
+        if state in MOVES:
+            return
+        if task := self._being_reworded.pop(say, None):
+            task.cancel()
+        # What the voicebot said in a conversation is also for the agent that comes to take over from it.
+        has_readers = call.agents.keys() - {say.agent} or pending.queued.kind == "reply"
+        if spoken_chars and has_readers and pending.queued.kind != "repeat":
+            heard = say.text[:spoken_chars]
+            event, put_off = overheard(call, pending.queued, heard, state is State.SPOKEN, time.time())
+            seq = self._log.append(event)
+            for other in put_off:
+                self._tasks.create_task(self._wake_later(other, event, seq))
+
+    async def _wake_later(self, agent: Agent, event: ev.Overheard, seq: int) -> None:
+        woken_at, agents = agent.woken_at, self._call.agents
+        await asyncio.sleep(woken_at + WAKE_EVERY_S - time.time())
+        if agent.woken_at == woken_at and agent.cursor < seq and agent.id in agents and event.agent in agents:
+            self._log.append(replace(event, wakes=(agent.id,), again=True))
+
+    def hand_back(self, says: Sequence[Say], cause: Cause, replacement: Say | None) -> None:
+        if cause not in _REASONS:
+            return
+        for agent in self._call.agents.values():
+            unspoken = tuple(self._unspoken(say) for say in says if say.agent == agent.id and say.asked_for)
+            if not unspoken and cause is not Cause.USER_STOP:
+                continue
+            if cause is not Cause.TURN:
+                event = ev.Withdrawn(agent.id, unspoken, _REASONS[cause], new=replacement.text if replacement else None)
+            elif agent.turn_seq > agent.cursor:
+                event = ev.Withdrawn(agent.id, unspoken, "turn", max(agent.unread_turns, default=agent.turn_seq))
+            else:
+                # The say crossed the turn on its way out, so there is no `user` event left to carry it.
+                event = ev.Withdrawn(agent.id, unspoken, "expired")
+            self._log.append(event)
+
+    def _sent_chars(self, say: Say, spoken_chars: int) -> int:
+        return sent_chars(self._sent[say], say.text, spoken_chars) if say in self._sent else spoken_chars
+
+    def _unspoken(self, say: Say) -> str:
+        return self._sent.get(say, say.text)[self._sent_chars(say, say.spoken_chars) :].strip()

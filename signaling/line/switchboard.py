@@ -1,0 +1,317 @@
+"""Holds a line for every open call, finds calls by room, and ends what has expired."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncGenerator
+from contextlib import asynccontextmanager, suppress
+from weakref import WeakValueDictionary
+
+from ...pipeline.engines.protocols import ModelError
+from ...pipeline.engines.speech import Engines
+from ...pipeline.voicebot.mind import Mind
+from ..access.credentials import Access
+from ..calls import events as ev
+from ..calls.inbox import END_MESSAGES
+from ..refusal import Refusal
+from ..storage.database import Store
+from ..storage.log import SNAPSHOT_EVERY, CallLog, Observer
+from ..storage.notes import Notes
+from ..storage.retention import delete_call, delete_recordings, keep_deleting
+from .bridging import Voicebot
+from .limits import Limits
+from .line import Line
+
+log = logging.getLogger(__name__)
+
+SWEEP_EVERY_S = 1.0
+# For agents and pages that wait on a call, before it is deleted.
+READ_THE_END_S = 0.3
+# A tool must answer before its client gives up. The download goes on.
+VOICE_WAIT_S = 45.0
+
+
+class Switchboard:
+    def __init__(
+        self,
+        store: Store,
+        access: Access,
+        limits: Limits,
+        lang: str,
+        langs: list[str],
+        patience: float,
+        voicebot: Voicebot,
+        notes_url: str = "",
+    ) -> None:
+        self.access = access
+        self.limits = limits
+        self.lang = lang
+        self.langs = langs
+        self.patience = patience
+        self.voicebot = voicebot
+        self.notes = Notes(store, notes_url)
+        self.data_dir = store.folder
+        self.observers: list[Observer] = []
+        """Told of each new event in any open call."""
+        self._store = store
+        self._mind: Mind | None = None
+        self._engines: Engines | None = None
+        self._tasks = asyncio.TaskGroup()
+        self._lines: dict[str, Line] = {}
+        # One log a room, for as long as anything uses it.
+        self._logs: WeakValueDictionary[str, CallLog] = WeakValueDictionary()
+        self._opened: list[CallLog] = []
+        self._catching_up: dict[str, _CatchingUp] = {}
+        self._keepers: set[asyncio.Task[None]] = set()
+
+    @property
+    def ready(self) -> bool:
+        return self._engines is not None
+
+    @property
+    def lines(self) -> list[Line]:
+        return [*self._lines.values()]
+
+    @property
+    def store_fault(self) -> bool:
+        return self._store.fault is not None
+
+    def require_ready(self) -> Engines:
+        if self._engines is None:
+            raise Refusal(503, "The server is starting or stopping. Send the same request again in 2 s.")
+        return self._engines
+
+    async def require_storing(self) -> None:
+        """While the disk is full, a tool is refused before it does anything."""
+        if self._store.fault:
+            await self._store.written()
+
+    def require_mind(self) -> Mind:
+        if self._mind is None:
+            raise Refusal(422, "This needs the voicebot's language model, and the server runs with `--llm false`.")
+        return self._mind
+
+    async def open_logs(self) -> None:
+        """Of the calls that have not ended. It is SQLite's work, so it can be done while the models load."""
+        home = self.access.home_room
+        rooms = dict.fromkeys([home, *await self._store.rooms_never_ended()])
+        for room in rooms:
+            if call_log := await CallLog.open(room, self._store):
+                self._logs[room] = call_log
+            elif room == home:
+                call_log = self._new_log(home, ev.Created(self.lang, home=True))
+            self._opened += [call_log] if call_log else []
+
+    @asynccontextmanager
+    async def running(self, engines: Engines, mind: Mind | None) -> AsyncGenerator[None]:
+        self._mind = mind
+        if not self._opened:
+            await self.open_logs()
+        async with self._tasks:
+            try:
+                await self._take_up_calls(engines)
+                self._own(self._tasks.create_task(self._sweep()))
+                self._own(self._tasks.create_task(self._keep_snapshots()))
+                self._own(self._tasks.create_task(self.notes.copy_to_redis()))
+                self._engines = engines
+                yield
+            finally:
+                self._engines = None
+                for line in self._lines.values():
+                    line.log.wake()
+                await asyncio.gather(*(line.stop() for line in self._lines.values()))
+                for task in self._keepers:
+                    task.cancel()
+
+    async def _take_up_calls(self, engines: Engines) -> None:
+        """One with much to read holds up only the requests for itself."""
+        left = 2 * SNAPSHOT_EVERY
+        while self._opened:
+            call_log = self._opened.pop(0)
+            if call_log.behind <= left:
+                left -= call_log.behind
+                await self._take_up(call_log, engines)
+            else:
+                self._catching_up[call_log.call.room] = _CatchingUp()
+                self._own(self._tasks.create_task(self._take_up_later(call_log, engines)))
+        self._own(self._tasks.create_task(self._want_each()))
+
+    async def _want_each(self) -> None:
+        """In turn, so that one for which a request waits does not share the processor with all the others."""
+        for catching_up in [*self._catching_up.values()]:
+            await catching_up.wait()
+
+    async def _take_up_later(self, call_log: CallLog, engines: Engines) -> None:
+        try:
+            await self._catching_up[call_log.call.room].wanted.wait()
+            while True:
+                try:
+                    return await self._take_up(call_log, engines)
+                except Refusal:
+                    # The store has logged why.
+                    await asyncio.sleep(SWEEP_EVERY_S)
+        finally:
+            self._catching_up.pop(call_log.call.room).done.set()
+
+    async def _take_up(self, call_log: CallLog, engines: Engines) -> None:
+        await call_log.catch_up()
+        await call_log.pass_a_lost_end()
+        call, is_home = call_log.call, call_log.call.room == self.access.home_room
+        if call.lang != self.lang and (not call.lang or (is_home and not call.opened)):
+            call_log.append(ev.LanguageChanged(self.lang))
+        if not call.ended:
+            await self._start_line(call_log, engines)
+        if is_home:
+            self._own(self._tasks.create_task(keep_deleting(self._store, self._logs, call_log, self.limits.keep_days)))
+
+    async def _keep_snapshots(self) -> None:
+        while True:
+            await asyncio.sleep(SWEEP_EVERY_S)
+            for line in self.lines:
+                # The store has logged why, and a start can do without.
+                with suppress(Refusal):
+                    await line.log.keep_snapshot()
+
+    async def create(self, lang: str, vocabulary: tuple[str, ...], verbatim: bool) -> CallLog:
+        await self.require_voice(lang)
+        if not verbatim:
+            self.require_mind()
+        calls = sum(not (each.call.home or each.call.ended) for each in self._logs.values())
+        if calls >= self.limits.max_calls:
+            raise Refusal(429, f"There are {calls} open calls, the limit. Use one of them, or raise --max-calls.")
+        call_log = self._new_log(self.access.new_room(), ev.Created(lang, vocabulary, verbatim=verbatim))
+        await self._start_line(call_log, self.require_ready())
+        await call_log.written()
+        return call_log
+
+    async def delete(self, room: str) -> None:
+        await self._caught_up(room)
+        line = self.open_line(room)
+        if line and line.call.present:
+            raise Refusal(409, "The person is in this call. Hang up first.")
+        await delete_recordings(self._store, room)
+        if (call_log := await self.find(room)) is None:
+            raise Refusal(404, "There is no such call. It may have been deleted already.")
+        call = call_log.call
+        await self.require_storing()
+        if line and not call.ended:
+            line.end("hung_up")
+            await asyncio.sleep(READ_THE_END_S)
+            if call.opened:
+                raise Refusal(409, "The person has just come into this call. Hang up first.")
+            line.conversation.drop_says()
+            line.conversing.reset()
+        is_home = room == self.access.home_room
+        await delete_call(self._store, call_log, keep_room=is_home)
+        if not is_home:
+            self._logs.pop(room, None)
+
+    async def require_voice(self, lang: str) -> None:
+        try:
+            await asyncio.wait_for(self.require_ready().voice(lang), VOICE_WAIT_S)
+        except ModelError as error:
+            raise Refusal(422, f"lang: no call can be held in {lang!r}. {error}") from error
+        except TimeoutError:
+            raise Refusal(503, f"The voice for {lang!r} is still downloading. Send the same request again.") from None
+
+    async def find(self, room: str) -> CallLog | None:
+        """Open or over."""
+        await self._caught_up(room)
+        return await self._load(room)
+
+    async def _caught_up(self, room: str) -> None:
+        self.require_ready()
+        if catching_up := self._catching_up.get(room):
+            await catching_up.wait()
+            self.require_ready()
+
+    async def line(self, room: str) -> Line:
+        return self.line_of(await self.find(room))
+
+    def open_line(self, room: str) -> Line | None:
+        self.require_ready()
+        return self._lines.get(room)
+
+    def line_of(self, call_log: CallLog | None) -> Line:
+        self.require_ready()
+        # The home call of an earlier node id has not ended, but has no line.
+        if call_log is None or call_log.call.ended or call_log.call.room not in self._lines:
+            why = END_MESSAGES[call_log.call.ended] if call_log and call_log.call.ended else "It is no longer stored."
+            raise Refusal(410, f"This call is over. {why} A new one needs a new link, from `create_call`.")
+        return self._lines[call_log.call.room]
+
+    def _new_log(self, room: str, created: ev.Created) -> CallLog:
+        call_log = self._logs[room] = CallLog(room, self._store)
+        call_log.append(created)
+        return call_log
+
+    async def _load(self, room: str) -> CallLog | None:
+        if call_log := self._logs.get(room):
+            return call_log
+        call_log = await CallLog.load(room, self._store)
+        return call_log and self._logs.setdefault(room, call_log)
+
+    async def _start_line(self, call_log: CallLog, engines: Engines) -> None:
+        call_log.observers = self.observers
+        self._own(self._tasks.create_task(self._keep_line(call_log, engines)))
+        await call_log.until(lambda: call_log.call.room in self._lines)
+
+    def _own(self, task: "asyncio.Task[None]") -> None:
+        self._keepers.add(task)
+        task.add_done_callback(self._keepers.discard)
+
+    async def _keep_line(self, call_log: CallLog, engines: Engines) -> None:
+        """A fault in one line starts that line anew, and touches no other."""
+        call = call_log.call
+        try:
+            while not call.ended:
+                try:
+                    async with asyncio.TaskGroup() as tasks:
+                        line = Line(call_log, engines, self._mind, self.limits, self.voicebot, tasks)
+                        self._lines[call.room] = line
+                        line.conversation.set_patience(self.patience)
+                        call_log.wake()
+                        await call_log.until(lambda: call.ended)
+                        raise _Over
+                except* _Over:
+                    pass
+                except* Exception:
+                    log.exception("The line of call %s failed", call.room)
+                    await asyncio.sleep(SWEEP_EVERY_S)
+        finally:
+            self._lines.pop(call.room, None)
+
+    async def _sweep(self) -> None:
+        while True:
+            for line in list(self._lines.values()):
+                self.expire(line, time.time())
+            await asyncio.sleep(SWEEP_EVERY_S)
+
+    def expire(self, line: Line, now: float) -> None:
+        call, limits = line.call, self.limits
+        if call.present:
+            return
+        if not call.opened:
+            if not call.home and now - call.created_at > limits.unopened_s:
+                line.end("unopened")
+        elif now - call.away_since > limits.grace_s:
+            line.end("abandoned")
+        else:
+            for agent in list(call.agents.values()):
+                if now - max(call.away_since, agent.active_at) > limits.idle_s:
+                    line.remove(agent.id)
+
+
+class _CatchingUp:
+    """Of a call with a long log, which is read once something waits for it."""
+
+    def __init__(self) -> None:
+        self.wanted, self.done = asyncio.Event(), asyncio.Event()
+
+    async def wait(self) -> None:
+        self.wanted.set()
+        await self.done.wait()
+
+
+class _Over(Exception):
+    """Leaves a task group, cancelling its tasks."""

@@ -1,0 +1,1 @@
+"""Metrics, and the log of slow turns. They only observe."""

@@ -1,0 +1,1 @@
+"""What the call page gets from the server, and what it sends."""

@@ -1,0 +1,108 @@
+"""The stage's page and the files beside it."""
+
+import asyncio
+import hmac
+from importlib.resources import files
+from pathlib import Path
+from urllib.parse import quote
+
+from aiohttp import web
+
+from ... import web as assets
+from ..access.credentials import Access
+from ..calls.call import Call
+from ..line.stage.assets import PAGES, Withheld, stamp_of
+from ..line.stage.live import MAX_PAGE_BYTES, LiveStage
+from ..line.stage.text import page_charset
+from ..line.switchboard import Switchboard
+from ..refusal import Refusal
+
+MAX_NAME_CHARS = 200
+# Clicks inside a frame never reach the page around it, so the stage is given a script that reports them.
+# It comes from the stage's own address, the only one open to it, under a name that no file is served by.
+_CLICKS_NAME = ".clicks.js"
+# No policy keeps a page that has a tab to itself from leaving for any address, so there too it goes into a frame.
+_FRAME = (
+    '<!doctype html><title>sayline</title><body style="margin:0">'
+    '<iframe src="?framed" title="Stage" style="position:fixed;width:100%;height:100%;border:0"></iframe>'
+)
+_FRAME_POLICY = "default-src 'none'; style-src 'unsafe-inline'; frame-src 'self'; frame-ancestors 'none'"
+
+
+def stage_url(access: Access, call: Call) -> str | None:
+    return call.stage and _folder_url(access, call.room, call.stage[0]) + quote(
+        Path(call.stage[1]).name, errors="replace"
+    )
+
+
+def _folder_url(access: Access, room: str, mount: int) -> str:
+    return f"/r/{room}/stage/{access.stage_token(room, mount)}/"
+
+
+class StageFiles:
+    def __init__(self, switchboard: Switchboard) -> None:
+        self._board = switchboard
+        self._clicks = (files(assets) / "stage" / "clicks.js").read_text("utf-8")
+
+    async def get(self, request: web.Request) -> web.StreamResponse:
+        """The token is all that it takes, since the stage must get no invite."""
+        access, room = self._board.access, request.match_info["room"]
+        log = await self._board.find(room)
+        stage = log.call.stage if log and not log.call.ended else None
+        given = request.match_info["token"].encode(errors="replace")
+        if not stage or not hmac.compare_digest(given, access.stage_token(room, stage[0]).encode()):
+            raise Refusal(404, "No stage is mounted under this address.")
+        folder_url, name = _folder_url(access, room, stage[0]), request.match_info["name"]
+        headers = _headers(request.host, folder_url)
+        if name == _CLICKS_NAME:
+            return web.Response(text=self._clicks, content_type="text/javascript", headers=headers)
+        live = self._board.line_of(log).stage
+        try:
+            found = await self._find(live, Path(stage[1]), name)
+        except (Withheld, OSError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            live.refuse(why := f"{name[:MAX_NAME_CHARS]!r} is not served: {cause}.")
+            return web.Response(status=404, text=f"404 {why}\n", headers=headers)
+        if found is None:
+            return web.Response(status=404, text="404 The stage's folder has no such file.\n", headers=headers)
+        if request.headers.get("Sec-Fetch-Dest") == "document":
+            return web.Response(
+                text=_FRAME, content_type="text/html", headers={"Content-Security-Policy": _FRAME_POLICY}
+            )
+        if isinstance(found, Path):
+            return web.FileResponse(found, headers=headers)
+        page, charset = found
+        page += f'\n<script src="{folder_url}{_CLICKS_NAME}"></script>'.encode()
+        return web.Response(body=page, content_type="text/html", charset=charset, headers=headers)
+
+    async def _find(self, live: LiveStage, mounted: Path, name: str) -> Path | tuple[bytes, str] | None:
+        """A file, or a page and its encoding."""
+        file = await live.file(mounted, name, self._board.data_dir)
+        stamp = await asyncio.to_thread(lambda: stamp_of(file) if file.is_file() else None)
+        # Also one that is missing: an agent often writes the page first, and what it uses afterwards.
+        live.served(file, stamp)
+        if stamp is None:
+            return None
+        if file.suffix.lower() not in PAGES or stamp[1] > MAX_PAGE_BYTES:
+            return file
+        return await asyncio.to_thread(_read_page, file)
+
+
+def _read_page(file: Path) -> tuple[bytes, str]:
+    page = file.read_bytes()
+    try:
+        return page, page_charset(page)
+    except ValueError as error:
+        raise Withheld(str(error)) from None
+
+
+def _headers(host: str, folder_url: str) -> dict[str, str]:
+    # A policy cannot name an IPv6 address.
+    own = "'self'" if host.startswith("[") else f"{host}{folder_url}"
+    return {
+        "Content-Security-Policy": "sandbox allow-scripts allow-forms allow-pointer-lock; "
+        f"default-src {own} data: blob: 'unsafe-inline' 'unsafe-eval'; "
+        "form-action 'none'; frame-ancestors 'self'",
+        # To itself the sandboxed stage is a foreign origin, so its modules, fonts and fetches need this.
+        "Access-Control-Allow-Origin": "*",
+    }

@@ -1,0 +1,33 @@
+// The page speaks the call's language if that is German, and English otherwise.
+
+import { german } from "./de.js";
+import { english } from "./en.js";
+
+/** @typedef {keyof typeof english} Phrase */
+
+export let language = "";
+
+/**
+ * @param {Phrase} phrase
+ * @param {Record<string, string | number>} [values]
+ */
+export function t(phrase, values = {}) {
+  return (language === "de" ? german : english)[phrase].replace(/\{(\w+)\}/g, (_, name) => String(values[name]));
+}
+
+/** @param {string} lang The call's. */
+export function setLanguage(lang) {
+  const next = /^de\b/.test(lang) ? "de" : "en";
+  if (next === language) return;
+  language = document.documentElement.lang = next;
+  for (const target of document.querySelectorAll("[data-text]")) {
+    target.textContent = t(/** @type {Phrase} */ (target.getAttribute("data-text")));
+  }
+  for (const name of ["aria-label", "placeholder", "title"]) {
+    for (const target of document.querySelectorAll(`[data-${name}]`)) {
+      target.setAttribute(name, t(/** @type {Phrase} */ (target.getAttribute(`data-${name}`))));
+    }
+  }
+}
+
+setLanguage(document.documentElement.lang);
