@@ -1,6 +1,7 @@
 """Gives listeners a copy of every frame that goes out."""
 
 from collections import deque
+from collections.abc import Callable
 
 import numpy as np
 
@@ -13,8 +14,8 @@ MAX_WAITING_FRAMES = 4
 class Fanout:
     """As `Audio`, it is for the person's transport. While there is none, the first listener sets the pace."""
 
-    def __init__(self, audio: Audio) -> None:
-        self.has_person = False
+    def __init__(self, audio: Audio, has_person: Callable[[], bool]) -> None:
+        self.has_person = has_person
         self.listeners: list[Listener] = []
         self._audio = audio
 
@@ -40,6 +41,6 @@ class Listener:
 
     def pull(self, at: float) -> Pcm:
         fanout = self._fanout
-        if not self.frames and not fanout.has_person and fanout.listeners[:1] == [self]:
+        if not self.frames and not fanout.has_person() and fanout.listeners[:1] == [self]:
             fanout.pull(at)
         return self.frames.popleft() if self.frames else np.zeros(FRAME_SAMPLES, np.float32)

@@ -9,8 +9,7 @@ from contextlib import AsyncExitStack, closing
 from aiohttp import web
 
 from ...signaling.http.app import make_runner
-from ...signaling.line.bridging import Voicebot
-from ...signaling.line.limits import Limits
+from ...signaling.line.limits import Limits, Voicebot
 from ...signaling.line.switchboard import Switchboard
 from ...signaling.storage.database import Store
 from .. import data_dir, exiting, process

@@ -11,7 +11,7 @@ from dataclasses import asdict
 from datetime import datetime
 from itertools import groupby
 
-from ...signaling.calls.pending import PENDING_STATES
+from ...pipeline.say import MOVES
 from ...signaling.calls.transcript import Item, latest, visits
 from ...signaling.storage.archive import StoredCall, open_archive
 from ..settings import Settings, UsageError
@@ -107,7 +107,7 @@ def _describe(item: Item) -> str:
         return f"{item.speaker}: {item.text} {outcome}" if item.text else outcome
     remark = ""
     if item.unspoken:
-        remark = f"[{'being spoken' if item.state in PENDING_STATES else 'not spoken'}: {item.unspoken}]"
+        remark = f"[{'being spoken' if item.state in MOVES else 'not spoken'}: {item.unspoken}]"
     elif decision := item.decision:
         about = decision.get("question") or decision["option"] or decision["verdict"]
         remark = f"[decision {decision['number']}: {_inside(about)}]"

@@ -32,13 +32,31 @@ WATCH_EVERY_S = 0.25
 PATHS_IN_ANSWER_S = 2.0
 
 
+class _Faults:
+    """Catches a fault in one of aiortc's callbacks, where it would only mute the connection, for `run` to raise."""
+
+    def __init__(self, wake: asyncio.Event) -> None:
+        self.first: Exception | None = None
+        self._wake = wake
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if isinstance(error, Exception):
+            self.first = self.first or error
+            self._wake.set()
+        return isinstance(error, Exception)
+
+
 class _Outbound(MediaStreamTrack):
     """Gives aiortc ready packets, which keeps encoding out of the shared thread pool."""
 
     kind = "audio"
 
-    def __init__(self) -> None:
+    def __init__(self, faults: "_Faults") -> None:
         super().__init__()
+        self._faults = faults
         self.audio: Audio | None = None
         self.started = asyncio.Event()
         self._encoder = Encoder()
@@ -52,12 +70,15 @@ class _Outbound(MediaStreamTrack):
         if self.audio is None:
             raise MediaStreamError
         now = time.monotonic()
-        return self._encoder.encode(self.audio.pull(now), self._pacer.take(now))
+        with self._faults:
+            return self._encoder.encode(self.audio.pull(now), self._pacer.take(now))
+        raise MediaStreamError
 
 
 class _Inbound:
-    def __init__(self) -> None:
+    def __init__(self, faults: _Faults) -> None:
         self.audio: Audio | None = None
+        self._faults = faults
         self._buffer = ReorderBuffer()
         self._decoder = Decoder()
         self._timer: asyncio.TimerHandle | None = None
@@ -73,8 +94,9 @@ class _Inbound:
         now = time.monotonic()
         for packet in packets:
             # An empty or undecodable packet has no samples, which must not pass for audio that is held up.
-            if len(pcm := self._decoder.decode(packet)):
-                self.audio.hear(pcm, now)
+            with self._faults:
+                if len(pcm := self._decoder.decode(packet)):
+                    self.audio.hear(pcm, now)
         if (deadline := self._buffer.deadline) is not None:
             self._timer = asyncio.get_running_loop().call_later(
                 deadline - now, lambda: self._deliver(self._buffer.release(time.monotonic()))
@@ -93,14 +115,15 @@ class WebRtcTransport:
         self._reach = reach
         # With no list at all, aiortc would ask a public STUN server.
         self._peer = RTCPeerConnection(RTCConfiguration(iceServers=[]))
-        self._inbound = _Inbound()
-        self._outbound = _Outbound()
+        self._state_changed = asyncio.Event()
+        self._faults = _Faults(self._state_changed)
+        self._inbound = _Inbound(self._faults)
+        self._outbound = _Outbound(self._faults)
         transceiver = self._peer.addTransceiver(self._outbound, "sendrecv")
         capabilities = RTCRtpSender.getCapabilities("audio")
         transceiver.setCodecPreferences([c for c in capabilities.codecs if c.mimeType == "audio/opus"])
         self._receiver = transceiver.receiver
         tap_packets(self._receiver, self._inbound.receive)
-        self._state_changed = asyncio.Event()
         self._peer.on("connectionstatechange", self._state_changed.set)
 
     async def answer(self, offer: str, call_has_person: bool = False) -> str:
@@ -161,6 +184,8 @@ class WebRtcTransport:
         count, alive_at = 0, time.monotonic()
         while self._peer.connectionState == "connected" and time.monotonic() - alive_at < DEAD_AFTER_S:
             await self._next_look()
+            if self._faults.first:
+                raise self._faults.first
             if (latest := signs_of_life(self._receiver)) != count:
                 count, alive_at = latest, time.monotonic()
 

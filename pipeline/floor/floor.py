@@ -1,22 +1,22 @@
-"""The rules of talk: when a say may sound, and what becomes of it when the person speaks."""
+"""The rules of talk: when a say may sound, and what becomes of it when the person speaks.
 
-from dataclasses import dataclass
+It is a machine with no clock and no I/O: it is told events and the time, and its outcomes are polled.
+
+The person is quiet, or is making a sound. A sound pauses the voice at once, and when it ends it proves to be a noise or
+a backchannel (the say resumes), a command (which is obeyed), or a turn (which withdraws what was written without
+knowing of it). While they are quiet, the first say of the queue sounds, unless they said "wait", the call is paused, or
+they may still go on after a turn.
+"""
+
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 from itertools import islice
 
 from ..language.intents import Intent
-from .outcomes import (
-    Backchannel,
-    Cause,
-    Outcome,
-    Point,
-    RepeatAsked,
-    Rewind,
-    SayChanged,
-    SpeedChanged,
-    TurnTaken,
-    Withdrew,
-)
-from .say_queue import Mode, Rule, Say, SayQueue, State, Traits
+from ..news import Backchannel, Cause, Hearing, News, RepeatAsked, SayChanged, Withdrew
+from ..say import Kind, Mode, Say, State
+from ..turn import Turn
+from .say_queue import Rule, SayQueue, Traits
 
 # After so many, a say pauses only for recognised speech, so that a noisy room cannot stall it.
 MAX_FALSE_PAUSES = 2
@@ -34,6 +34,26 @@ class Rules:
     hold_s: float = 10.0
 
 
+class Point(Enum):
+    WORD = auto()
+    PHRASE = auto()
+    START = auto()
+
+
+@dataclass(frozen=True)
+class Rewind:
+    say: Say
+    to: Point
+
+
+@dataclass(frozen=True)
+class SpeedChanged:
+    speed: float
+
+
+Outcome = News | Rewind | SpeedChanged
+
+
 @dataclass
 class _Sound:
     """The person is making a sound, and what it means is not known yet."""
@@ -41,23 +61,26 @@ class _Sound:
     over_voice: bool
     okay_is_answer: bool
     paused: Say | None = None
+    words: str = ""
 
 
 class Floor:
     def __init__(self, rules: Rules, now: float) -> None:
         self.queue = SayQueue()
         self.speed = 1.0
+        self.present = False
+        self.paused = False
+        """Both the microphone and the voice."""
+        self.speaking: Say | None = None
         self._rules = rules
         self._now = now
         self._outcomes: list[Outcome] = []
-        self._present = False
         self._listeners = False
-        self._paused = False
+        self._last_turn_was_spoken = False
         self._sound: _Sound | None = None
         self._told_to_wait = False
         self._quiet_until = now
         self._waited_s = 0.0
-        self._speaking: Say | None = None
         self._last_heard: Say | None = None
         self._heard_at = float("-inf")
         self._asked_at = float("-inf")
@@ -72,14 +95,14 @@ class Floor:
     @property
     def audible(self) -> Say | None:
         """The one say that may sound now."""
-        if self._speaking:
-            return self._speaking
+        if self.speaking:
+            return self.speaking
         return None if self._silenced or self._now < self._quiet_until else self._first
 
     def upcoming(self, count: int) -> list[Say]:
         """The next so many says and any that has begun, in the order in which they will sound."""
         # It is asked for in every frame, and few frames change it.
-        basis = count, self.queue.changes, self._present, self._listeners
+        basis = count, self.queue.changes, self.present, self._listeners
         if self._upcoming[0] != basis:
             self._upcoming = basis, self._find_upcoming(count)
         return self._upcoming[1]
@@ -97,13 +120,13 @@ class Floor:
             *islice(self.queue.where(lambda say: ready(say) and unlikely(say)), count),
             *self.queue.where(lambda say: say.started),
         }
-        says = sorted(self.queue.in_order(near), key=lambda say: (say is not self._speaking, unlikely(Traits.of(say))))
+        says = sorted(self.queue.in_order(near), key=lambda say: (say is not self.speaking, unlikely(Traits.of(say))))
         return [say for index, say in enumerate(says) if index < count or say.started]
 
     @property
     def giving_way(self) -> bool:
         """The say being spoken should stop at the end of its word, for an urgent one or because it is filler."""
-        say = self._speaking
+        say = self.speaking
         return say is not None and (self._first is not say or (say.filler and self.has_real_says))
 
     @property
@@ -111,13 +134,19 @@ class Floor:
         return self.queue.first(lambda say: not (say.filler or say.held)) is not None
 
     @property
-    def speaking(self) -> Say | None:
-        return self._speaking
+    def has_says(self) -> bool:
+        """That may yet sound."""
+        return self.queue.first(lambda say: not say.held) is not None
+
+    @property
+    def hearing(self) -> str | None:
+        """The person's words so far, while they make a sound."""
+        return self._sound and self._sound.words
 
     @property
     def _first(self) -> Say | None:
         """Held says are passed over, and with the person away all but announcements."""
-        return self.queue.first(lambda say: not say.held and (self._present or say.announcement))
+        return self.queue.first(lambda say: not say.held and (self.present or say.announcement))
 
     @property
     def _begun(self) -> Say | None:
@@ -125,10 +154,10 @@ class Floor:
 
     @property
     def _silenced(self) -> bool:
-        return self._sound is not None or self._told_to_wait or self._paused
+        return self._sound is not None or self._told_to_wait or self.paused
 
     def _has_audience(self, say: Say | Traits) -> bool:
-        return self._present or (say.announcement and self._listeners)
+        return self.present or (say.announcement and self._listeners)
 
     def played(self, say: Say, spoken_chars: int, asking: bool = False) -> None:
         """`asking` is true in the last phrase of a question."""
@@ -168,6 +197,7 @@ class Floor:
         """Leave nothing of the talk so far to be spoken or repeated. Announcements are no part of it."""
         self._withdraw(lambda say: not say.announcement, Cause.LEFT)
         self._told_to_wait, self._last_heard, self._asked_at = False, None, float("-inf")
+        self._last_turn_was_spoken = False
         if self.speed != 1.0:
             self.speed = 1.0
             self._outcomes.append(SpeedChanged(self.speed))
@@ -180,9 +210,9 @@ class Floor:
         if self._last_heard and self._last_heard.agent == agent and not self._last_heard.announcement:
             self._last_heard = None
 
-    def typed(self, text: str, intent: Intent) -> None:
+    def typed(self, turn: Turn, intent: Intent) -> None:
         """Always a turn. But no turn ends an announcement, and someone who only types must be able to."""
-        self.turn(text)
+        self._take(turn)
         if intent is Intent.STOP:
             self._withdraw(lambda say: say.announcement, Cause.SKIPPED)
 
@@ -190,6 +220,9 @@ class Floor:
         """What the say is about has been settled."""
         if say := self.queue.get(seq):
             self._end([say], Cause.SKIPPED)
+
+    def cancel_all(self, agent: str, kind: Kind) -> None:
+        self._withdraw(lambda say: (say.agent, say.kind) == (agent, kind), Cause.SKIPPED)
 
     def turn_read(self, agent: str) -> None:
         """The agent is about to learn of the turn that its held says did not know."""
@@ -204,23 +237,17 @@ class Floor:
 
     # The person
 
-    def person_came(self) -> None:
-        self._present = True
-
-    def person_went(self) -> None:
-        self._present = False
-        # Listeners have no way to say "go on".
-        self._told_to_wait = self._told_to_wait and not self._listeners
-        if self._speaking and not self._has_audience(self._speaking):
-            self._stop_for_now()
-        self._drop_unheard()
-
-    def set_listeners(self, listeners: bool) -> None:
-        self._listeners = listeners
+    def set_audience(self, present: bool, listeners: bool) -> None:
+        went, self.present, self._listeners = self.present and not present, present, listeners
+        if went:
+            # Listeners have no way to say "go on".
+            self._told_to_wait = self._told_to_wait and not listeners
+            if self.speaking and not self._has_audience(self.speaking):
+                self._stop_for_now()
         self._drop_unheard()
 
     def set_paused(self, paused: bool) -> None:
-        self._paused = paused
+        self.paused = paused
         if paused:
             self._stop_for_now()
 
@@ -240,11 +267,18 @@ class Floor:
         self._sound = _Sound(
             over_voice, okay_is_answer=self._told_to_wait or self._now - self._asked_at < QUESTION_OPEN_S
         )
-        if self._speaking and self._speaking.false_pauses < MAX_FALSE_PAUSES:
+        if self.speaking and self.speaking.false_pauses < MAX_FALSE_PAUSES:
             self._sound.paused = self._pause()
+        self._outcomes.append(Hearing(""))
 
-    def words_so_far(self, intent: Intent) -> None:
-        if self._sound and self._speaking and intent not in (Intent.NOTHING, Intent.BACKCHANNEL):
+    def words_so_far(self, text: str, intent: Intent) -> None:
+        if self._sound:
+            self._pause_for_words(intent)
+            self._sound.words = text
+            self._outcomes.append(Hearing(text))
+
+    def _pause_for_words(self, intent: Intent) -> None:
+        if self._sound and self.speaking and intent not in (Intent.NOTHING, Intent.BACKCHANNEL):
             self._sound.paused = self._pause()
 
     def is_command(self, intent: Intent) -> bool:
@@ -259,35 +293,37 @@ class Floor:
         last = self._last_heard
         return last if last and (last.spoken_chars or last.state is State.PAUSED) else None
 
-    def sound_ended(self, text: str, intent: Intent, continues: bool = False, quiet_until: float = 0.0) -> None:
-        """`quiet_until` keeps the voice silent after a turn for as long as the person may well go on."""
+    def sound_ended(self, turn: Turn, intent: Intent) -> bool:
+        """Whether it was taken as a turn."""
         self.sound_started()
-        self.words_so_far(intent)
+        self._pause_for_words(intent)
         assert self._sound
-        command = self.is_command(intent)
+        command, taken = self.is_command(intent), False
         sound, self._sound = self._sound, None
         match intent:
             case Intent.NOTHING:
                 self._resume_after_false_pause(sound.paused)
-                return
             case Intent.BACKCHANNEL if sound.over_voice and not sound.okay_is_answer:
-                self._outcomes.append(Backchannel(text))
+                self._outcomes.append(Backchannel(turn.text))
                 self._resume_after_false_pause(sound.paused)
-                return
             case Intent.REPEAT if last := self._repeatable:
                 self._repeat(last)
-                return
-            case _ if command:
-                self._obey(intent)
             case _:
-                self.turn(text, continues)
-                self._quiet_until = quiet_until
-        if sound.paused and sound.paused.state is State.PAUSED:
-            self._outcomes.append(Rewind(sound.paused, Point.PHRASE))
+                if taken := not command:
+                    self._take(turn)
+                    self._quiet_until = turn.quiet_until
+                else:
+                    self._obey(intent)
+                if sound.paused and sound.paused.state is State.PAUSED:
+                    self._outcomes.append(Rewind(sound.paused, Point.PHRASE))
+        self._outcomes.append(Hearing(None))
+        return taken
 
-    def turn(self, text: str, continues: bool = False) -> None:
+    def _take(self, turn: Turn) -> None:
         self._told_to_wait, self._asked_at = False, float("-inf")
-        self._outcomes.append(TurnTaken(text, continues))
+        # What continues a spoken turn must not replace one that was typed in between.
+        self._outcomes.append(replace(turn, continues=turn.continues and self._last_turn_was_spoken))
+        self._last_turn_was_spoken = turn.timing is not None
         self._withdraw(lambda say: not say.outlasts_turns, Cause.TURN)
 
     def _obey(self, intent: Intent) -> None:
@@ -321,7 +357,7 @@ class Floor:
 
     def tick(self, now: float) -> None:
         """Call it before each other method, which all act at this time."""
-        if not self._present or (self._silenced and not self._speaking):
+        if not self.present or (self._silenced and not self.speaking):
             self._waited_s += max(0.0, now - self._now)
         self._now = max(now, self._now)
         if stale := self.queue.held_past(now):
@@ -330,7 +366,7 @@ class Floor:
             self._end(expired, Cause.EXPIRED)
 
     def _pause(self) -> Say | None:
-        if say := self._speaking:
+        if say := self.speaking:
             self._move(say, State.PAUSED if say.unspoken else State.SPOKEN)
             self._drop_filler()
         return say
@@ -338,7 +374,7 @@ class Floor:
     def _drop_filler(self) -> None:
         if self.has_real_says:
             fillers = self.queue.where(lambda say: say.filler)
-            self._end([say for say in fillers if say is not self._speaking], Cause.SKIPPED)
+            self._end([say for say in fillers if say is not self.speaking], Cause.SKIPPED)
 
     def _withdraw(self, rule: Rule, cause: Cause) -> None:
         self._end([*self.queue.where(rule)], cause)
@@ -354,9 +390,9 @@ class Floor:
     def _move(self, say: Say, state: State) -> None:
         self.queue.move(say, state)
         if state is State.SPEAKING:
-            self._speaking = say
-        elif self._speaking is say:
-            self._speaking = None
+            self.speaking = say
+        elif self.speaking is say:
+            self.speaking = None
         if not self.queue:
             self._told_to_wait = False
         self._outcomes.append(SayChanged(say, state, say.spoken_chars))

@@ -1,82 +1,19 @@
-"""The order in which says are spoken, and the states that they go through."""
+"""The order in which says are spoken."""
 
 from bisect import bisect_left, insort
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from enum import StrEnum
 from heapq import merge
 from itertools import count
 from typing import NamedTuple
 
-
-class Mode(StrEnum):
-    APPEND = "append"
-    OVERWRITE = "overwrite"
-    REVISE = "revise"
-    URGENT = "urgent"
-
-
-class State(StrEnum):
-    QUEUED = "queued"
-    SPEAKING = "speaking"
-    PAUSED = "paused"
-    SPOKEN = "spoken"
-    INTERRUPTED = "interrupted"
-    REPLACED = "replaced"
-    DROPPED = "dropped"
-    FAILED = "failed"
-
-
-# A state that is no key here is an end.
-MOVES = {
-    State.QUEUED: {State.SPEAKING, State.REPLACED, State.DROPPED, State.FAILED},
-    State.SPEAKING: {State.PAUSED, State.SPOKEN, State.INTERRUPTED, State.FAILED},
-    State.PAUSED: {State.SPEAKING, State.SPOKEN, State.INTERRUPTED, State.FAILED},
-}
-
-
-@dataclass(eq=False)
-class Say:
-    seq: int
-    agent: str
-    text: str
-    mode: Mode = Mode.APPEND
-    goodbye: bool = False
-    asked_for: bool = True
-    """False for a greeting or a repeat: its agent did not write it, and gets no receipt."""
-    seat: int = 0
-    """Chooses its voice."""
-    filler: bool = False
-    """It only fills a silence, and makes way for any other say."""
-    announcement: bool = False
-    """Listeners are enough for it, and it waits out any talk."""
-    being_reworded: bool = False
-    """It keeps its place, but its text is not final."""
-    state: State = State.QUEUED
-    spoken_chars: int = 0
-    held_until: float | None = None
-    """Set if it was written without knowing of a turn. It never plays, and waits only to be handed back."""
-    waited_before_s: float = 0.0
-    """The floor's count of time spent waiting on the person, when this say came."""
-    false_pauses: int = 0
-
-    @property
-    def started(self) -> bool:
-        return self.state is not State.QUEUED
-
-    @property
-    def outlasts_turns(self) -> bool:
-        return self.goodbye or self.announcement or self.mode is Mode.URGENT
-
-    @property
-    def unspoken(self) -> str:
-        return self.text[self.spoken_chars :].strip()
+from ..say import MOVES, Kind, Mode, Say, State
 
 
 class Traits(NamedTuple):
     """All that a rule may ask of a say. However long the queue, its says differ in these in only a few ways."""
 
     agent: str
+    kind: Kind
     started: bool
     held: bool
     filler: bool
@@ -86,8 +23,8 @@ class Traits(NamedTuple):
 
     @classmethod
     def of(cls, say: Say) -> "Traits":
-        held = say.held_until is not None
-        return cls(say.agent, say.started, held, say.filler, say.announcement, say.outlasts_turns, say.being_reworded)
+        flags = say.held_until is not None, say.filler, say.announcement, say.outlasts_turns, say.being_reworded
+        return cls(say.agent, say.kind, say.started, *flags)
 
 
 Rule = Callable[[Traits], bool]
@@ -150,6 +87,9 @@ class SayQueue:
         fronts = [group.rows[0] for traits, group in self._groups.items() if rule(traits)]
         return min(fronts)[1] if fronts else None
 
+    def count(self, rule: Rule) -> int:
+        return sum(len(group.rows) for traits, group in self._groups.items() if rule(traits))
+
     def in_order(self, says: Iterable[Say]) -> list[Say]:
         """Without those that have ended."""
         return sorted((say for say in says if say in self._places), key=self._places.__getitem__)
@@ -159,15 +99,18 @@ class SayQueue:
         says = self._by_wait.up_to(waited_s)
         return says and self.in_order(says)
 
+    def replaced_by(self, agent: str, mode: Mode) -> Iterator[Say]:
+        overwrites = mode in (Mode.OVERWRITE, Mode.REVISE)
+        return self.where(lambda say: overwrites and say.agent == agent and not say.started)
+
     def add(self, say: Say) -> list[Say]:
         """Returns the says that this one replaces, for the caller to end."""
         number = next(self._numbers)
-        replaced: list[Say] = []
+        replaced = [*self.replaced_by(say.agent, say.mode)]
         place = (_URGENT if say.mode is Mode.URGENT else _WAITING, number)
-        if say.mode in (Mode.OVERWRITE, Mode.REVISE):
-            replaced = [*self.where(lambda other: other.agent == say.agent and not other.started)]
-            # It is not urgent itself, so it cannot take the place of an urgent say.
-            place = next((self._places[old][:2] for old in replaced if old.mode is not Mode.URGENT), place)
+        # It is not urgent itself, so it cannot take the place of an urgent say.
+        if first := next((old for old in replaced if old.mode is not Mode.URGENT), None):
+            place, say.place = self._places[first][:2], first.place or first.seq
         self._places[say], self._by_seq[say.seq] = (*place, -number), say
         if say.held_until is not None:
             self._by_hold.add(say, (say.held_until, number))

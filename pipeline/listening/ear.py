@@ -14,17 +14,19 @@ from ..engines.protocols import WINDOW_SAMPLES, Hints, Pcm, Transcript
 from ..engines.scheduling import failures
 from ..engines.scheduling.scheduler import Urgency
 from ..engines.speech import Engines
+from ..news import NotUnderstood
+from ..turn import Turn
 from .detector import SteadyDetector
 from .echo import EchoGate
 from .passes import LASTS_ABOVE, Abandon, Recognise
 from .pitch import pitch_credit
-from .turns import Heard, NotUnderstood, SoundEnded, SoundStarted, TurnFinder, WordsSoFar
+from .turns import Heard, NoiseEnded, SoundStarted, TurnFinder, WordsSoFar
 
 # The person's first sounds may drown in the echo, so the newest windows of it are kept for recognition.
 ECHO_KEPT_WINDOWS = 3
 GUESS_DEADLINE_S = 1.0
 
-Report = SoundStarted | WordsSoFar | SoundEnded | NotUnderstood
+Report = SoundStarted | WordsSoFar | Turn | NoiseEnded | NotUnderstood
 
 
 class Ear:
@@ -32,14 +34,13 @@ class Ear:
         self,
         engines: Engines,
         finder: TurnFinder,
-        vocabulary: tuple[str, ...],
         tasks: asyncio.TaskGroup,
         report: Callable[[Report], None],
     ) -> None:
         self.finder = finder
         self.echo = EchoGate()
         self._engines = engines
-        self.vocabulary = vocabulary
+        self.vocabulary: tuple[str, ...] = ()
         self._tasks = tasks
         self._report = report
         self._detector = SteadyDetector(engines.detector)

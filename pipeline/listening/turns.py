@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 
 from ..engines.protocols import WINDOW_S, Transcript
 from ..language.cues import Wait, wait_after
+from ..news import NotUnderstood
+from ..turn import Timing, Turn
 from .passes import (
     BEYOND_DOUBT,
     LASTS_ABOVE,
@@ -53,8 +55,8 @@ class SoundStarted:
     pass
 
 
-class NotUnderstood:
-    """The recogniser failed, and the person must be told."""
+class NoiseEnded:
+    """The sound had no words in it."""
 
 
 @dataclass(frozen=True)
@@ -62,31 +64,7 @@ class WordsSoFar:
     text: str
 
 
-@dataclass(frozen=True)
-class Timing:
-    """Of a turn's end, from the last sound."""
-
-    pause_s: float
-    recognition_s: float
-    patience_s: float
-    worker_wait_s: float = 0.0
-    """A part of the recognition."""
-    full_window: bool = False
-
-
-@dataclass(frozen=True)
-class SoundEnded:
-    text: str
-    """Empty for a noise."""
-    continues: bool = False
-    quiet_until: float = 0.0
-    timing: Timing | None = None
-    doubtful: bool = False
-    incomplete: bool = False
-    """Some of the turn's speech could not be recognised."""
-
-
-Heard = SoundStarted | Recognise | Abandon | WordsSoFar | SoundEnded | NotUnderstood
+Heard = SoundStarted | Recognise | Abandon | WordsSoFar | Turn | NoiseEnded | NotUnderstood
 
 
 @dataclass
@@ -189,7 +167,8 @@ class TurnFinder:
         if sound and turn and sound.announced:
             text = max(turn.words_so_far, self._text(turn, turn.earlier), key=len)
             timing = Timing(0.0, now - self._voiced_at, 0.0)
-            self._outcomes.append(SoundEnded(text, turn.delivered is not None, now, timing, incomplete=True))
+            rest = Turn(text, turn.delivered is not None, timing, now, incomplete=True)
+            self._outcomes.append(rest if text else NoiseEnded())
         self._passes.abandon_all()
         self._sound = self._turn = self._pass = self._released_at = None
         self._key_down, self._used_to = False, self._position
@@ -301,7 +280,7 @@ class TurnFinder:
             self._announce(sound)
             doubtful = sound.sure < BEYOND_DOUBT and bool(last.result and last.result.confidence < DOUBTFUL_BELOW)
             continues, incomplete = turn.delivered is not None, any(each.incomplete for each in (*turn.pieces, last))
-            self._outcomes.append(SoundEnded(text, continues, quiet_until, timing, doubtful, incomplete))
+            self._outcomes.append(Turn(text, continues, timing, quiet_until, doubtful, incomplete))
             turn.delivered = turn.earlier = last
             turn.delivered_sound_at, turn.words_so_far = self._voiced_at, text
             last.trusted = bool(last.result and last.result.text)
@@ -314,7 +293,7 @@ class TurnFinder:
 
     def _dismiss(self, sound: _Sound) -> None:
         if sound.announced:
-            self._outcomes.append(SoundEnded(""))
+            self._outcomes.append(NoiseEnded())
         sound.announced = False
 
     def _end_as_noise(self, sound: _Sound, turn: _Turn) -> None:

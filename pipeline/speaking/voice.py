@@ -10,9 +10,9 @@ from ..engines.protocols import Chunk, ModelError
 from ..engines.scheduling import failures
 from ..engines.scheduling.scheduler import Urgency, current_urgency
 from ..engines.speech import Engines
-from ..floor.outcomes import Point
-from ..floor.say_queue import Say
+from ..floor.floor import Point
 from ..language.speakable import speakable
+from ..say import Say
 from .phrases import phrases
 from .tape import Tape
 
@@ -60,13 +60,10 @@ class Voice:
     def tape(self, say: Say) -> Tape | None:
         return rendition.tape if (rendition := self._renditions.get(say)) else None
 
-    def synthesis_s(self, say: Say) -> float:
-        """How long its first chunk took."""
-        rendition = self._renditions.get(say)
-        return rendition.ready_at - rendition.asked_at if rendition and rendition.ready_at else 0.0
-
-    def worker_wait_s(self, say: Say) -> float:
-        return rendition.worker_wait_s if (rendition := self._renditions.get(say)) else 0.0
+    def synthesis_times_s(self, say: Say) -> tuple[float, float]:
+        """How long its first chunk took, and how much of that it waited for a worker."""
+        made = self._renditions.get(say)
+        return (made.ready_at - made.asked_at, made.worker_wait_s) if made and made.ready_at else (0.0, 0.0)
 
     def prepare(self, wanted: Sequence[Say]) -> None:
         """Takes the front of the queue in the order of speaking, after every change and every frame."""

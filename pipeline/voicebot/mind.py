@@ -1,7 +1,7 @@
 """What the voicebot asks of a language model."""
 
-from collections.abc import AsyncGenerator, Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, Protocol
 
 from ..engines.protocols import ModelError
@@ -27,6 +27,10 @@ class Brief:
     topics: str = ""
     converses: bool = True
     """False where the messages are texts to work on, so that a question among them is not answered."""
+
+    @classmethod
+    def of(cls, name: str, lang: str, blocks: Mapping[str, str]) -> "Brief":
+        return replace(cls(name, lang), **blocks)
 
     @property
     def has_subject(self) -> bool:

@@ -10,7 +10,6 @@ from urllib.parse import urlsplit
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from ..line.switchboard import Switchboard
 from ..refusal import Refusal, WrongCredential
 from .credentials import Access
 from .guesses import Guesses, Network, client_of
@@ -35,10 +34,10 @@ _OLD_COOKIE = re.compile(r"(?:^|;) *(sayline_[0-9]{0,5})=")
 
 
 class Guard:
-    def __init__(self, switchboard: Switchboard, proxies: Sequence[Network]) -> None:
-        self.access = switchboard.access
+    def __init__(self, rotation: Rotation, access: Access, proxies: Sequence[Network]) -> None:
+        self.access = access
         self.proxies = proxies
-        self.rotation = Rotation(switchboard)
+        self.rotation = rotation
         # Counted apart, so that only wrong keys can ever stand in the way of the right one.
         self.keys, self.handles = Guesses("keys"), Guesses("invites and sessions")
         # A page sends one offer, and one more for each change of network.

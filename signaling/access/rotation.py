@@ -2,18 +2,21 @@
 
 import asyncio
 import logging
+from collections.abc import Callable
 from typing import Any
 
 from aiohttp import web
 
-from ..line.switchboard import Switchboard
+from .credentials import Access
 
 log = logging.getLogger(__name__)
 
 
 class Rotation:
-    def __init__(self, switchboard: Switchboard) -> None:
-        self._board = switchboard
+    def __init__(self, access: Access, clear_home: Callable[[bool], None]) -> None:
+        """`clear_home` is told whether the home invite has just changed."""
+        self._access = access
+        self._clear_home = clear_home
         self._at_home: dict[asyncio.Task[Any], asyncio.Transport] = {}
 
     def came_home(self, request: web.Request) -> None:
@@ -27,10 +30,9 @@ class Rotation:
 
     def follow(self) -> None:
         """Before every request, so that none is judged by what the files held earlier."""
-        access = self._board.access
+        access = self._access
         key, salt = access.key, access.home_salt
         access.read_again()
-        home = self._board.open_line(access.home_room) if self._board.ready else None
         if access.key != key:
             log.info("The owner key was rotated.")
         if access.home_salt != salt:
@@ -38,9 +40,5 @@ class Rotation:
             for task, transport in self._at_home.items():
                 transport.abort()
                 task.cancel()
-            if home:
-                home.connections.disconnect_all()
         # Not only on a change, which may have come while no server ran.
-        for agent in list(home.call.agents.values()) if home else ():
-            if home and agent.guest_by not in (None, access.invite_mark(access.home_room)):
-                home.remove(agent.id)
+        self._clear_home(access.home_salt != salt)

@@ -5,33 +5,34 @@ from functools import cache
 
 from mcp import types
 
-from . import arguments, page_arguments, steering_arguments
+from . import joining, listening, showing, speaking, steering
+from .tool import Tool
 
-ARGUMENTS: dict[str, type[arguments.Arguments]] = {
-    "create_call": arguments.CreateCall,
-    "join": arguments.Join,
-    "next": arguments.Next,
-    "say": arguments.Say,
-    "status": page_arguments.Status,
-    "activity": page_arguments.Activity,
-    "show": page_arguments.Show,
-    "decide": page_arguments.Decide,
-    "leave": arguments.Leave,
-    "conversation": steering_arguments.Conversation,
-    "set": steering_arguments.Set,
-    "inject": steering_arguments.Inject,
-    "html": steering_arguments.Html,
-    "postMessageToHtml": steering_arguments.PostMessageToHtml,
-    "voice": steering_arguments.Voice,
+TOOLS: dict[str, type[Tool]] = {
+    "create_call": joining.CreateCall,
+    "join": joining.Join,
+    "next": listening.Next,
+    "say": speaking.Say,
+    "status": showing.Status,
+    "activity": showing.Activity,
+    "show": showing.Show,
+    "decide": showing.Decide,
+    "leave": joining.Leave,
+    "conversation": steering.Conversation,
+    "set": steering.Set,
+    "inject": steering.Inject,
+    "html": steering.Html,
+    "postMessageToHtml": steering.PostMessageToHtml,
+    "voice": speaking.Voice,
 }
 
 
 @cache
 def listing() -> dict[str, types.Tool]:
-    return {name: _describe(name, model) for name, model in ARGUMENTS.items()}
+    return {name: _describe(name, model) for name, model in TOOLS.items()}
 
 
-def _describe(name: str, model: type[arguments.Arguments]) -> types.Tool:
+def _describe(name: str, model: type[Tool]) -> types.Tool:
     schema = model.model_json_schema()
     del schema["title"], schema["description"]
     # Clients that check arguments must let aliases through.

@@ -11,7 +11,7 @@ from ..access.guard import bearer
 from ..calls.call import Agent
 from ..line.limits import MAX_HOOK_SESSIONS
 from ..line.line import Line
-from ..line.permissions import Request
+from ..line.requests import Request
 from ..line.switchboard import Switchboard
 from ..refusal import Refusal
 from .bodies import read_body
@@ -66,13 +66,13 @@ class Hooks:
         given = await self._read(request, _Permission)
         fields = _fields(given.input)
         for _, line, agent in self._in_calls(given.sessions):
-            if line.call.present and line.pages:
+            if line.call.present and line.live.pages:
                 return await self._ask(line, Request(agent, given.tool, given.folder, fields))
         return web.json_response({"outcome": "withdrawn"})
 
     async def _ask(self, line: Line, asked: Request) -> web.Response:
         board = self._board
-        outcome = await line.permissions.ask(
+        outcome = await line.ask_permission(
             asked, board.limits.permission_s, lambda: board.ready and board.open_line(line.call.room) is line
         )
         await line.log.written()

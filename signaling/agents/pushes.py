@@ -7,9 +7,8 @@ from ..calls import events as ev
 from ..calls.inbox import Json
 from ..calls.steering import watched
 from ..line.switchboard import Switchboard
-from .arguments import MAX_WAIT_S
-from .sessions import cursor_in
-from .steering import BATCH_ENTRIES
+from .listening import BATCH_ENTRIES
+from .tool import MAX_WAIT_S, cursor_in
 
 
 class Pushes:

@@ -1,7 +1,6 @@
 """Offers the tools over MCP, and turns their results and refusals into its messages."""
 
 import json
-from collections.abc import Awaitable, Callable
 from typing import Any
 
 from mcp import types
@@ -13,14 +12,9 @@ from ..access.rate_limits import Allowance
 from ..calls.inbox import Json
 from ..line.switchboard import Switchboard
 from ..refusal import Refusal
-from . import arguments
-from .catalog import ARGUMENTS
-from .listening import Listening
+from .catalog import TOOLS
 from .protocol import PUSHES, Context, new_server
-from .sessions import Caller, find_session
-from .showing import Showing
-from .steering import Steering
-from .tools import Tools
+from .tool import MAX_SAY_CHARS, MAX_SESSION_CHARS, Caller, Tool
 
 # The key of the ASGI scope under which a request's Caller travels.
 CALLER = "sayline.caller"
@@ -32,30 +26,7 @@ SPOKEN_CHARS_PER_CALL = 100
 
 
 def mcp_server(switchboard: Switchboard) -> Server[Any]:
-    tools, listening = Tools(switchboard), Listening(switchboard)
-    showing, steering = Showing(switchboard), Steering(switchboard)
     guests = Allowance("tool calls", burst=600, per_s=30)
-
-    def next_event(given: arguments.Next, caller: Caller) -> Awaitable[Json]:
-        return (listening.next if given.session.strip() else steering.events)(given, caller)
-
-    handlers: dict[str, Callable[[Any, Caller], Awaitable[Json]]] = {
-        "create_call": tools.create_call,
-        "join": tools.join,
-        "next": next_event,
-        "say": tools.say,
-        "status": showing.status,
-        "activity": showing.activity,
-        "show": showing.show,
-        "decide": showing.decide,
-        "leave": tools.leave,
-        "conversation": steering.conversation,
-        "set": steering.set,
-        "inject": steering.inject,
-        "html": steering.html,
-        "postMessageToHtml": steering.post_message,
-        "voice": steering.voice,
-    }
 
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         assert context.request
@@ -66,16 +37,16 @@ def mcp_server(switchboard: Switchboard) -> Server[Any]:
             raise caller.judged(refusal) from None
 
     async def run(params: types.CallToolRequestParams, caller: Caller) -> types.CallToolResult:
-        if params.name not in handlers:
-            raise Refusal(422, f"There is no tool {params.name[:40]!r}. The tools are {', '.join(handlers)}.")
+        if params.name not in TOOLS:
+            raise Refusal(422, f"There is no tool {params.name[:40]!r}. The tools are {', '.join(TOOLS)}.")
         await switchboard.require_storing()
-        model, given = ARGUMENTS[params.name], params.arguments or {}
+        model, given = TOOLS[params.name], params.arguments or {}
         session = given.get("session") if "session" in model.model_fields else None
         if isinstance(session, str) and session.strip() and not switchboard.access.is_owner(caller.bearer):
             # Before the arguments are looked at, which for an image is real work.
-            log, _ = await find_session(switchboard, session[: arguments.MAX_SESSION_CHARS])
+            log, _ = await caller.find_session(session[:MAX_SESSION_CHARS])
             await guests.pace(log.call.room, _cost(params.name, given, caller))
-        result = await handlers[params.name](_validate(model, given), caller)
+        result = await _validate(model, given).run(caller)
         text = json.dumps(result, ensure_ascii=False)
         meta = {PUSHES: caller.pushes} if caller.pushes else None
         return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=result, _meta=meta)
@@ -85,11 +56,11 @@ def mcp_server(switchboard: Switchboard) -> Server[Any]:
 
 def _cost(tool: str, given: Json, caller: Caller) -> float:
     text = given.get("text" if tool == "say" else "say")
-    spoken_chars = min(len(text), arguments.MAX_SAY_CHARS) if isinstance(text, str) else 0
+    spoken_chars = min(len(text), MAX_SAY_CHARS) if isinstance(text, str) else 0
     return 1 + caller.size_bytes / BYTES_PER_CALL + spoken_chars // SPOKEN_CHARS_PER_CALL
 
 
-def _validate(model: type[arguments.Arguments], given: Json) -> arguments.Arguments:
+def _validate(model: type[Tool], given: Json) -> Tool:
     try:
         return model.model_validate(given)
     except ValidationError as error:
@@ -97,7 +68,7 @@ def _validate(model: type[arguments.Arguments], given: Json) -> arguments.Argume
         raise Refusal(422, f"{'; '.join(faults)}. Nothing was done: mend it and call again.") from None
 
 
-def _fault(fault: ErrorDetails, model: type[arguments.Arguments]) -> str:
+def _fault(fault: ErrorDetails, model: type[Tool]) -> str:
     """A check of several arguments has no place of its own, and names one in its message."""
     place = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:40]}" for part in fault["loc"])[1:]
     message = fault["msg"].removeprefix("Value error, ").replace(" after validation", "")

@@ -1,79 +1,213 @@
-"""What the tools that put something on the page do."""
+"""The tools that put something on the page: `status`, `activity`, `show` and `decide`."""
 
+import re
 import secrets
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated, Self
+
+from pydantic import (
+    AfterValidator,
+    AnyHttpUrl,
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    ValidationError,
+    model_validator,
+)
 
 from ..calls import events as ev
-from ..calls.call import Agent
-from ..calls.decisions import id_of
 from ..calls.inbox import Json
-from ..line.line import Line
-from ..line.switchboard import Switchboard
-from ..line.wording import reading_of
+from ..line.wording import YES_NO
 from ..refusal import Refusal
-from . import page_arguments as arguments
+from ..storage.pictures import Picture, read_picture
 from .listening import unread_turns
-from .sessions import Caller, open_session
-from .tools import require_room_in_queue
+from .tool import Arguments, Caller, Session, Tool, lowered, one_line, sayable
 
-MAX_OPEN_DECISIONS = 10
+if TYPE_CHECKING:
+    pass
+
+MAX_ITEMS, MAX_ITEM_CHARS = 10, 200
+
+Tidy = BeforeValidator(one_line)
+Item = Annotated[str, Field(min_length=1, max_length=MAX_ITEM_CHARS), Tidy]
 
 
-class Showing:
-    def __init__(self, switchboard: Switchboard) -> None:
-        self._board = switchboard
+def _picture(value: object) -> Picture | None:
+    if not isinstance(value, str):
+        raise ValueError("give it as a string")
+    return read_picture(value) if value.strip() else None
 
-    async def status(self, given: arguments.Status, caller: Caller) -> Json:
-        line, agent = await open_session(self._board, given.session)
-        faq = tuple((entry.q, entry.a) for entry in given.faq)
-        line.log.append(ev.BoardSet(agent.id, given.doing, tuple(given.open), tuple(given.done), faq, given.emoji))
+
+def _text_or_index(value: object) -> int | str:
+    if not isinstance(value, int | str) or isinstance(value, bool):
+        raise ValueError("give an option's text, or its index from 0")
+    return " ".join(value.split()) if isinstance(value, str) else value
+
+
+def _address(text: str) -> str:
+    """Punctuation at the end stays, since it may belong to the address, unless angle brackets show that it does not."""
+    address = re.sub(r"^<([^<>]*)>[.,;]*$", r"\1", text.strip())
+    with suppress(ValidationError):
+        if re.fullmatch(r"https?://[^\s\\]+", address, re.IGNORECASE) and AnyHttpUrl(address):
+            return address
+    raise ValueError("text: a link is a single address that starts with http:// or https://")
+
+
+class Faq(Arguments):
+    q: Item
+    a: Annotated[str, Field(max_length=400), Tidy, AfterValidator(sayable)]
+
+
+class Status(Tool):
+    """Replace your whole board on the user's page. Silent. Call it whenever your work moves on.
+
+    The voicebot answers from it while you are busy, so write each item to stand alone and to be read aloud.
+    """
+
+    session: Session
+    doing: Annotated[str, Field(max_length=400), Tidy] = Field(
+        default="", description="What you are doing now. Leave it empty when you are idle."
+    )
+    open: list[Item] = Field(default=[], max_length=MAX_ITEMS, description="What is still to do.")
+    done: list[Item] = Field(default=[], max_length=MAX_ITEMS, description="What is finished.")
+    faq: list[Faq] = Field(default=[], max_length=6, description="Questions that the user may ask, with their answers.")
+    emoji: Annotated[str, Field(max_length=16), Tidy] = Field(default="", description="One, shown beside your name.")
+
+    async def run(self, caller: Caller) -> Json:
+        line, agent = await caller.open_session(self.session)
+        faq = tuple((entry.q, entry.a) for entry in self.faq)
+        line.log.append(ev.BoardSet(agent.id, self.doing, tuple(self.open), tuple(self.done), faq, self.emoji))
         await line.log.written()
         return {"ok": True}
 
-    async def activity(self, given: arguments.Activity, caller: Caller) -> Json:
-        line, agent = await open_session(self._board, given.session)
-        line.log.append(ev.ActivityPosted(agent.id, given.text))
+
+class Activity(Tool):
+    """Add a line to your feed on the user's page, such as "Ran 212 tests, 2 fail". Silent. It shows the last 15."""
+
+    session: Session
+    text: Annotated[str, Field(min_length=1, max_length=120), Tidy]
+
+    async def run(self, caller: Caller) -> Json:
+        line, agent = await caller.open_session(self.session)
+        line.log.append(ev.ActivityPosted(agent.id, self.text))
         await line.log.written()
         return {"ok": True}
 
-    async def show(self, given: arguments.Show, caller: Caller) -> Json:
-        line, agent = await open_session(self._board, given.session)
+
+class Show(Tool):
+    """Put a card on the user's page, or open one of its panels. Silent, so say a word about it.
+
+    Show whatever is tiresome to hear: code, commands, links, lists, diagrams. The page may be on a phone.
+    """
+
+    session: Session
+    kind: Annotated[ev.CardKind | None, BeforeValidator(lowered)] = None
+    text: str = Field(
+        default="",
+        max_length=4000,
+        description="Shown as it is, with no markdown. For `link`, one http or https address. For `image`, a caption.",
+    )
+    image: Annotated[Picture | None, PlainValidator(_picture, json_schema_input_type=str)] = Field(
+        default=None, description="SVG markup up to 100 KB, or a PNG, JPEG or WebP of up to 1 MB in base64."
+    )
+    title: Annotated[str, Field(max_length=80), Tidy] = ""
+    panel: Annotated[ev.Panel | None, BeforeValidator(lowered)] = Field(
+        default=None, description="The panel to open; `log` is the feed. It may come alone."
+    )
+
+    @model_validator(mode="after")
+    def _makes_a_card(self) -> Self:
+        kind = self.kind or ("image" if self.image else "text" if self.text or self.title else None)
+        if kind is None and self.panel is None:
+            raise ValueError("kind: give a card, with `text` or `image`, or a `panel`")
+        if (kind == "image") != (self.image is not None):
+            raise ValueError("image: it is needed for the kind `image`, and for no other")
+        if kind in ("text", "code", "link") and not self.text.strip():
+            raise ValueError(f"text: a card of the kind `{kind}` needs it")
+        # The model is frozen to its users, not to its own validation.
+        vars(self).update(kind=kind, text=_address(self.text) if kind == "link" else self.text)
+        return self
+
+    async def run(self, caller: Caller) -> Json:
+        line, agent = await caller.open_session(self.session)
         image = None
-        if given.image:
+        if self.image:
             image = secrets.token_hex(16)
-            await line.log.put_picture(image, given.image)
+            await line.log.put_picture(image, self.image)
             # The call may have ended meanwhile.
-            line, agent = await open_session(self._board, given.session)
-        if given.kind:
-            line.log.append(ev.CardShown(agent.id, given.kind, given.title, given.text, image))
-        if given.panel:
-            line.log.append(ev.PanelAsked(given.panel))
+            line, agent = await caller.open_session(self.session)
+        if self.kind:
+            line.log.append(ev.CardShown(agent.id, self.kind, self.title, self.text, image))
+        if self.panel:
+            line.log.append(ev.PanelAsked(self.panel))
         await line.log.written()
         return {"ok": True}
 
-    async def decide(self, given: arguments.Decide, caller: Caller) -> Json:
-        line, agent = await open_session(self._board, given.session)
-        result = _withdraw(line, agent, given.withdraw) if given.withdraw else self._ask(line, agent, given)
+
+class Decide(Tool):
+    """Ask the user to decide something. It is shown with buttons and read aloud, and you go on working.
+
+    The answer comes from `next` as `decision`. Only the verdicts `yes` and `option` are consent: with
+    `other`, read their words, which may be about something else. The decision then stays open.
+    """
+
+    session: Session
+    question: Annotated[str, Field(max_length=160), Tidy, AfterValidator(sayable)] = ""
+    options: list[Annotated[str, Field(max_length=40), Tidy, AfterValidator(sayable)]] = Field(
+        default=[], max_length=3, description="Two or three that sound different. None means yes or no."
+    )
+    recommend: Annotated[int | str | None, PlainValidator(_text_or_index, json_schema_input_type=int | str)] = Field(
+        default=None, description="An option's text, or its index from 0. With no options, yes or no."
+    )
+    withdraw: Annotated[str, Field(max_length=40), BeforeValidator(lowered)] = Field(
+        default="", description="The `id` of a decision of yours that no longer needs an answer. It comes alone."
+    )
+
+    @property
+    def recommended(self) -> int | None:
+        if self.recommend in (None, ""):
+            return None
+        wanted = str(self.recommend).casefold()
+        if isinstance(self.recommend, str):
+            for names in [self.options] if self.options else YES_NO.values():
+                if wanted in (folded := [name.casefold() for name in names]):
+                    return folded.index(wanted)
+        last = len(self.options) - 1 if self.options else 1
+        if wanted not in map(str, range(last + 1)):
+            raise ValueError(
+                f"recommend: give {'an option' if self.options else 'yes or no'}, or an index from 0 to {last}"
+            )
+        if wanted in self.options and self.options.index(wanted) != int(wanted):
+            raise ValueError(
+                f"recommend: {wanted} is both an index and another option's text; give the text, as a string"
+            )
+        return int(wanted)
+
+    @model_validator(mode="after")
+    def _is_one_request(self) -> Self:
+        if self.withdraw and (self.question or self.options):
+            raise ValueError("withdraw: it comes alone; ask the new question in a call of its own")
+        if not self.withdraw and not self.question:
+            raise ValueError("question: give one, or an id in `withdraw`")
+        if len(self.options) == 1:
+            raise ValueError("options: give 2 or 3, or none for yes or no")
+        if len({option.casefold() for option in self.options}) < len(self.options):
+            raise ValueError("options: two of them are the same")
+        _ = self.recommended
+        return self
+
+    async def run(self, caller: Caller) -> Json:
+        line, agent = await caller.open_session(self.session)
+        if self.withdraw:
+            decision = line.call.decisions.by_id.get(self.withdraw)
+            if decision is None or decision.asked.agent != agent.id:
+                own = ", ".join(each.id for each in line.call.decisions.open if each.asked.agent == agent.id)
+                raise Refusal(422, f"withdraw: you have no decision with this id. Your open ones: {own or 'none'}.")
+            line.withdraw(decision)
+            fate: Json = {"state": decision.state}
+        else:
+            decision = line.ask(agent, self.question, self.options, self.recommended)
+            fate = {"seq": decision.reading, "held": decision.reading in agent.held_says}
         await line.log.written()
-        return {"ok": True} | result | await unread_turns(line.log, agent, caller)
-
-    def _ask(self, line: Line, agent: Agent, given: arguments.Decide) -> Json:
-        call = line.call
-        if sum(decision.asked.agent == agent.id for decision in call.decisions.open) >= MAX_OPEN_DECISIONS:
-            raise Refusal(429, f"You have {MAX_OPEN_DECISIONS} open decisions, the limit. Withdraw one, or wait.")
-        require_room_in_queue(call, self._board.limits.max_says)
-        number, options = call.decisions.count + 1, tuple(given.options)
-        text, heard_at = reading_of(call.lang, number, given.question, options, given.recommended)
-        asked = ev.DecisionAsked(agent.id, number, given.question, options, given.recommended, heard_at)
-        decision = id_of(line.log.append(asked))
-        seq = line.says.submit(ev.SayQueued(agent.id, text, decision=decision)).seq
-        return {"id": decision, "number": number, "seq": seq, "held": seq in agent.held_says}
-
-
-def _withdraw(line: Line, agent: Agent, name: str) -> Json:
-    decision = line.call.decisions.by_id.get(name)
-    if decision is None or decision.asked.agent != agent.id:
-        own = ", ".join(each.id for each in line.call.decisions.open if each.asked.agent == agent.id)
-        raise Refusal(422, f"withdraw: you have no decision with this id. Your open ones: {own or 'none'}.")
-    if decision.state == "open":
-        line.withdraw(decision)
-    return {"id": decision.id, "number": decision.asked.number, "state": decision.state}
+        result: Json = {"ok": True, "id": decision.id, "number": decision.asked.number}
+        return result | fate | await unread_turns(line.log, agent, caller)

@@ -1,149 +1,202 @@
-"""What the owner's tools for the voicebot, the stage and announcements do."""
+"""The owner's tools for the voicebot and the stage."""
 
 import asyncio
-import time
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, cast
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BeforeValidator,
+    Field,
+    model_validator,
+)
 
 from ...pipeline.voicebot.mind import Brief
-from ..access.credentials import unwrapped
 from ..calls import events as ev
 from ..calls.inbox import Json
-from ..calls.steering import watched
-from ..line.line import Line
-from ..line.people import Page
-from ..line.stage.live import mountable
-from ..line.switchboard import Switchboard
+from ..calls.payload import Payload
+from ..line.requests import Page
+from ..line.stage.mounting import mountable
 from ..refusal import Refusal
-from ..storage.log import CallLog
-from . import steering_arguments as arguments
-from .arguments import Next
-from .sessions import Caller, cursor_in
-from .tools import require_room_in_queue
+from .tool import (
+    Caller,
+    Room,
+    Tool,
+    lowered,
+    sayable,
+)
 
-BATCH_ENTRIES = 500
+if TYPE_CHECKING:
+    from ..line.line import Line
 
 
-class Steering:
-    def __init__(self, switchboard: Switchboard) -> None:
-        self._board = switchboard
+def _lines(value: object) -> object:
+    if isinstance(value, list) and all(isinstance(item, str) for item in cast(list[object], value)):
+        return "\n".join(cast(list[str], value))
+    return cast(object, value)
 
-    async def conversation(self, given: arguments.Conversation, caller: Caller) -> Json:
-        line = await self._line(given.room, caller)
-        if given.action == "status":
-            return self._status(line)
-        if given.action != "reset":
+
+def as_path(text: str) -> str:
+    path = text.strip().strip("\"'")
+    return url2pathname(urlsplit(path).path) if path.lower().startswith("file:") else path
+
+
+def _block(max_chars: int, description: str) -> Any:
+    return Field(default=None, max_length=max_chars, description=description)
+
+
+Block = Annotated[str | None, BeforeValidator(_lines)]
+
+
+class Conversation(Tool):
+    """Control the voicebot, which talks with the user while no agent has joined their call.
+
+    `status` tells whether they are there, and has `page_url` to give them if not. `pause` stops their
+    microphone and the voice until `resume`. `reset` forgets the history and all that `set` gave.
+    The conversation starts when they start the call on the page and ends when they leave it: no tool does that.
+    To follow it, call `next` with no `session`.
+    """
+
+    action: Annotated[Literal["status", "pause", "resume", "reset"], BeforeValidator(lowered)]
+    room: Room = ""
+
+    async def run(self, caller: Caller) -> Json:
+        line = await caller.owned_line(self.room)
+        if self.action == "status":
+            return self._status(line, caller)
+        if self.action != "reset":
             _require_person(line)
         _steer(line, caller)
-        if given.action == "reset":
-            line.conversing.reset()
+        if self.action == "reset":
+            line.reset_voicebot()
         else:
-            line.conversing.set_paused(given.action == "pause")
+            line.set_paused(self.action == "pause")
         await line.log.written()
         return {"ok": True, "conversation": line.call.steering.state}
 
-    def _status(self, line: Line) -> Json:
-        call = line.call
-        page = max(line.pages, key=lambda page: (page.permission == "granted", page.devices), default=Page())
+    def _status(self, line: "Line", caller: Caller) -> Json:
+        call, live = line.call, line.live
+        page = max(live.pages, key=lambda page: (page.permission == "granted", page.devices), default=Page())
         return {
             "ok": True,
             "server": "running",
             "conversation": call.steering.state,
             "browser": {
-                "connected": bool(line.pages),
+                "connected": bool(live.pages),
                 "audio": {"permission": page.permission, "devices": page.devices, "ready": call.present},
             },
             "realtimeConnected": call.present,
-            "responseInFlight": line.conversing.replying,
-            "page_url": self._board.access.link(call.room, "person"),
+            "responseInFlight": live.replying,
+            "page_url": caller.switchboard.access.link(call.room, "person"),
             "agents": [agent.label for agent in call.agents.values()],
-            "listeners": line.connections.listeners + call.present,
+            "listeners": live.listeners,
             "cursor": str(call.seq),
         }
 
-    async def set(self, given: arguments.Set, caller: Caller) -> Json:
-        line = await self._line(given.room, caller)
-        brief = Brief(self._board.voicebot.name, line.call.lang, **line.call.steering.blocks | given.blocks)
-        if fault := self._board.require_mind().too_long(brief):
+
+class Set(Tool):
+    """Brief the voicebot. Each block that you give replaces the last, and "" clears it.
+
+    Before the user comes, they are kept for them (`staged`). A reset or a closed page clears all
+    four: on `conversation.ended`, set them again.
+    """
+
+    context: Block = _block(20_000, "What it knows, taken in silently. One fact a sentence, each able to stand alone.")
+    topics: Block = _block(2000, "Subjects that it brings up now, in its own words.")
+    personality: Block = _block(2000, "Its manner.")
+    instructions: Block = _block(8000, "Who it is and what it is for, in place of the default.")
+    room: Room = ""
+
+    @property
+    def blocks(self) -> dict[str, str]:
+        return {name: text.strip() for name, text in self.model_dump(exclude={"room"}, exclude_none=True).items()}
+
+    @model_validator(mode="after")
+    def _has_a_block(self) -> Self:
+        if not self.blocks:
+            raise ValueError("context: give it, or `topics`, `personality` or `instructions`")
+        return self
+
+    async def run(self, caller: Caller) -> Json:
+        line = await caller.owned_line(self.room)
+        brief = Brief.of(caller.switchboard.voicebot.name, line.call.lang, line.call.steering.blocks | self.blocks)
+        if fault := caller.switchboard.require_mind().too_long(brief):
             raise Refusal(422, f"{fault}. Nothing was done.")
         _steer(line, caller)
-        line.conversing.brief(given.blocks)
+        line.brief(self.blocks)
         await line.log.written()
         return {"ok": True, "staged": not line.call.present}
 
-    async def inject(self, given: arguments.Inject, caller: Caller) -> Json:
-        line = await self._line(given.room, caller)
-        self._board.require_mind()
+
+class Inject(Tool):
+    """Add a line to the voicebot's history. It is not spoken or shown, and is never a turn or a decision."""
+
+    role: Annotated[Literal["user", "assistant", "system"], BeforeValidator(lowered)]
+    message: Annotated[str, Field(max_length=4000), AfterValidator(sayable)]
+    source: str = Field(default="", max_length=200, description="Where it comes from. It is stored with the line.")
+    triggerResponse: bool | None = Field(
+        default=None,
+        validation_alias=AliasChoices("triggerResponse", "trigger_response"),
+        description="Whether the voicebot replies aloud. Default: only for `user`. Never for `assistant`.",
+    )
+    room: Room = ""
+
+    async def run(self, caller: Caller) -> Json:
+        line = await caller.owned_line(self.room)
+        caller.switchboard.require_mind()
         _require_person(line)
         _steer(line, caller)
-        wanted = given.role == "user" if given.triggerResponse is None else given.triggerResponse
-        injected = ev.Remembered(given.role, given.message, origin="injected", source=given.source)
-        responding = line.conversing.inject(injected, wanted and given.role != "assistant")
+        wanted = self.role == "user" if self.triggerResponse is None else self.triggerResponse
+        injected = ev.Remembered(self.role, self.message, origin="injected", source=self.source)
+        responding = line.inject(injected, wanted and self.role != "assistant")
         await line.log.written()
         return {"ok": True, "responding": responding}
 
-    async def html(self, given: arguments.Html, caller: Caller) -> Json:
-        log = await self._log(given.room, caller)
-        file = await asyncio.to_thread(mountable, given.path, self._board.data_dir) if given.path else None
-        line = self._board.line_of(log)
+
+class Html(Tool):
+    """Show an HTML file full screen behind the call's controls. It reloads when it or a file that it uses is saved.
+
+    It may load the files that it names, from its own folder and below, and none from the network. What it sends with
+    `parent.postMessage(payload, "*")` comes from `next` with no `session` as `html.message`, clicks as
+    `html.click`, and a file that was refused as `html.error`. The voicebot does not see it.
+    """
+
+    path: Annotated[str, Field(max_length=4096), AfterValidator(as_path)] = Field(
+        default="", description="On the server's machine. Over HTTP it must be absolute. Omit it to clear the stage."
+    )
+    room: Room = ""
+
+    async def run(self, caller: Caller) -> Json:
+        log = await caller.owned_log(self.room)
+        file = await asyncio.to_thread(mountable, self.path, caller.switchboard.data_dir) if self.path else None
+        line = caller.switchboard.line_of(log)
         _steer(line, caller)
-        line.stage.mount(file)
+        line.mount(file)
         await log.written()
         return {"ok": True, "path": file and str(file)}
 
-    async def post_message(self, given: arguments.PostMessageToHtml, caller: Caller) -> Json:
-        line = await self._line(given.room, caller)
+
+class PostMessageToHtml(Tool):
+    """Send JSON to the file that `html` shows, where it arrives as a window `message` event's `data`."""
+
+    payload: Payload
+    room: Room = ""
+
+    async def run(self, caller: Caller) -> Json:
+        line = await caller.owned_line(self.room)
         if line.call.stage:
             _steer(line, caller)
-        return {"ok": True, "delivered": line.stage.post(given.payload)}
-
-    async def voice(self, given: arguments.Voice, caller: Caller) -> Json:
-        line = await self._line("", caller)
-        listeners = line.connections.listeners + line.call.present
-        if listeners:
-            require_room_in_queue(line.call, self._board.limits.max_says, len(given.paragraphs))
-        says = [line.says.submit(ev.SayQueued(ev.VOICEBOT, text, kind="announcement")) for text in given.paragraphs]
-        await self._board.notes.keep(given.paragraphs, caller.client)
-        return {"ok": True, "seqs": [say.seq for say in says], "listeners": listeners}
-
-    async def events(self, given: Next, caller: Caller) -> Json:
-        """`next` with no session. It keeps no state, so any number of owners may watch."""
-        log, deadline = await self._log(given.room, caller), time.monotonic() + given.timeout
-        call = log.call
-        cursor = cursor_in(call, given.after, call.steering.began_after)
-        while True:
-            if cursor >= call.steering.watched_seq:
-                cursor = call.seq
-            entries = await log.read(cursor, BATCH_ENTRIES)
-            # The key may have been rotated meanwhile.
-            self._board.access.require_owner(caller.bearer)
-            cursor = entries[-1].seq if entries else cursor
-            if events := [event for entry in entries if (event := watched(entry.event))]:
-                return {"type": "events", "events": events, "cursor": str(cursor), "humans_present": int(call.present)}
-            if entries and call.seq > cursor:
-                continue
-            self._board.line_of(log)
-            left_s = deadline - time.monotonic()
-            if not await log.until(lambda cursor=cursor: call.seq > cursor or not self._board.ready, left_s):
-                return {"type": "timeout", "cursor": str(cursor), "humans_present": int(call.present)}
-
-    async def _log(self, room: str, caller: Caller) -> CallLog:
-        self._board.access.require_owner(caller.bearer)
-        log = await self._board.find(unwrapped(room) or self._board.access.home_room)
-        if log is None:
-            raise Refusal(
-                422, "room: there is no such call. Pass the `room` of `create_call`, or none for the home call."
-            )
-        return log
-
-    async def _line(self, room: str, caller: Caller) -> Line:
-        return self._board.line_of(await self._log(room, caller))
+        return {"ok": True, "delivered": line.post_to_stage(self.payload)}
 
 
-def _steer(line: Line, caller: Caller) -> None:
-    line.conversing.steer(caller.client)
+def _steer(line: "Line", caller: Caller) -> None:
+    line.steer(caller.client)
     if caller.client:
         caller.pushes = {"room": line.call.room, "after": str(line.call.steering.client_since)}
 
 
-def _require_person(line: Line) -> None:
+def _require_person(line: "Line") -> None:
     if not line.call.present:
         raise Refusal(409, "Nobody is in the call. Give them the `page_url` from `conversation` with `status`.")

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from . import events as ev
 from .decisions import Decisions
 from .latency import Latency
-from .pending import PendingSays
 from .steering import Steering
 
 FEED_LINES = 15
@@ -87,6 +86,14 @@ class Agent:
         return next(reversed(self.unread_turns), 0) > self.told_through
 
 
+@dataclass
+class PendingSay:
+    queued: ev.SayQueued
+    queued_at: float
+    moved: ev.SayMoved | None = None
+    """None until it begins."""
+
+
 @dataclass(frozen=True)
 class Card:
     seq: int
@@ -133,7 +140,8 @@ class Call:
     """Those that left this visit with a board or a feed, which the person may still want to read."""
     sessions: dict[str, Agent] = field(default_factory=dict[str, Agent])
     """Both kinds, by the hash of their session."""
-    says: PendingSays = field(default_factory=PendingSays)
+    says: dict[int, PendingSay] = field(default_factory=dict[int, PendingSay])
+    """Those that have not ended, oldest first."""
     cards: deque[Card] = field(default_factory=lambda: deque(maxlen=CARDS_KEPT))
     panel: tuple[int, ev.Panel] | None = None
     decisions: Decisions = field(default_factory=Decisions)
@@ -196,7 +204,7 @@ class Call:
             case ev.Turn() as turn:
                 self._turn(entry, turn)
             case ev.SayQueued(agent, id=say_id, decision=decision) as queued:
-                self.says.add(entry.seq, entry.at, queued)
+                self.says[entry.seq] = PendingSay(queued, entry.at)
                 if say_id is not None:
                     self.agents[agent].say_ids[say_id] = entry.seq
                 if queued.held:
@@ -272,15 +280,17 @@ class Call:
         say = self.says[moved.say]
         if moved.state == "speaking" and (speaker := self.agents.get(say.queued.agent)):
             self.in_focus = speaker.id
-            if say.queued.asked_for and say.state == "queued":
+            if say.queued.asked_for and not say.moved:
                 speaker.asked_at = None
-                self.latency.say_began(say.queued_at, entry, moved.synthesis_ms or 0)
-        elif moved.state == "speaking" and say.queued.kind == "reply" and say.state == "queued":
-            self.latency.say_began(say.queued_at, entry, moved.synthesis_ms or 0)
+                self.latency.say_began(say.queued, say.queued_at, entry, moved.synthesis_ms or 0)
+        elif moved.state == "speaking" and say.queued.kind == "reply" and not say.moved:
+            self.latency.say_began(say.queued, say.queued_at, entry, moved.synthesis_ms or 0)
         if say.queued.kind == "announcement" and moved.state in ("dropped", "interrupted"):
             self.missed.append(ev.Entry(moved.say, say.queued_at, say.queued))
         self.warned_of_end |= say.queued.kind == "warning" and moved.state == "spoken"
-        self.says.move(moved)
+        say.moved = moved
+        if moved.ends:
+            del self.says[moved.say]
         self.decisions.say_moved(entry.seq, say.queued, moved)
 
     def holder_of(self, label: str) -> Agent | None:

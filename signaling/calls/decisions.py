@@ -16,7 +16,7 @@ class Decision:
     state: Literal["open", "answered", "withdrawn"] = "open"
     answer: ev.Answer | None = None
     by: Literal["tap", "voice", "typed"] | None = None
-    reading: int | None = None
+    reading: int = 0
     """The say that reads it aloud."""
     heard: bool = False
     """Its question has been read out."""

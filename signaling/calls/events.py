@@ -9,19 +9,8 @@ from typing import Literal
 
 from pydantic import JsonValue
 
-SayKind = Literal[
-    "say",
-    "goodbye",
-    "greeting",
-    "repeat",
-    "bridging",
-    "reply",
-    "announcement",
-    "permission",
-    "warning",
-    "time_up",
-    "apology",
-]
+from ...pipeline.say import ASKED_FOR, MOVES, Kind
+
 EndDetail = Literal["hung_up", "abandoned", "unopened", "time_limit"]
 CardKind = Literal["text", "code", "link", "image"]
 Panel = Literal["cards", "board", "log", "decisions", "none"]
@@ -73,6 +62,9 @@ class Lost:
     """Stands for an event that is damaged in the database, or for a stretch of them that ends here."""
 
     cause: str
+
+
+LOST_END = Lost("the end of a call or visit")
 
 
 @dataclass(frozen=True)
@@ -140,6 +132,9 @@ class Turn:
     voicebot_answer: str | None = None
     incomplete: bool = False
     """Some of its speech could not be recognised."""
+    worker_wait_ms: int = 0
+    """A part of its recognition."""
+    full_window: bool = False
 
     @property
     def addressees(self) -> tuple[str, ...]:
@@ -158,16 +153,18 @@ class SayQueued:
     agent: str
     text: str
     mode: str = "append"
-    kind: SayKind = "say"
+    kind: Kind = "say"
     id: str | None = None
     decision: str | None = None
     """The one that it reads aloud."""
     held: bool = False
     """It was written without knowing of a turn, and is never played."""
+    place: int | None = None
+    """The say whose place in the queue it took."""
 
     @property
     def asked_for(self) -> bool:
-        return self.kind in ("say", "goodbye")
+        return self.kind in ASKED_FOR
 
 
 @dataclass(frozen=True)
@@ -180,6 +177,12 @@ class SayMoved:
     synthesis_ms: int | None = None
     reworded_chars: int | None = None
     """How far its other wording was played, if it has one."""
+    worker_wait_ms: int = 0
+    """A part of `synthesis_ms`."""
+
+    @property
+    def ends(self) -> bool:
+        return self.state not in MOVES
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,12 @@
 """Reads a stretch of the log as one agent sees it: the first thing worth waking it for, and what came along."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ...pipeline.say import MOVES
 from . import events as ev
 from .call import Agent
-from .pending import PENDING_STATES
 
 Json = dict[str, Any]
 
@@ -143,7 +143,7 @@ class Inbox:
         match entry.event, self._last:
             case ev.SayQueued(kind="reply", text=text), _Said() as last if last.first.seq in self._unspoken:
                 self._replies[entry.seq] = last, text
-            case ev.SayMoved(seq, state, chars), _ if seq in self._replies and state not in PENDING_STATES:
+            case ev.SayMoved(seq, state, chars), _ if seq in self._replies and state not in MOVES:
                 asked, text = self._replies.pop(seq)
                 if chars and state in ("spoken", "interrupted"):
                     answer = f"{asked.turn.voicebot_answer or ''} {text[:chars]}".strip()
@@ -178,16 +178,6 @@ class Inbox:
             event["newer_turns"] = len(rest) + self._turns_left_out
         extras = _extras([entry for entry in self._extras if entry.seq <= cursor], agent)
         return Reading(event, cursor, extras, self._full)
-
-
-def read(entries: Iterable[ev.Entry], agent: Agent, after: int, now: float) -> Reading:
-    """`entries` are all those after `after`."""
-    inbox = Inbox(agent, after)
-    for entry in entries:
-        inbox.take(entry)
-        if inbox.settled:
-            break
-    return inbox.reading(now)
 
 
 def own_turns(event: Json | None) -> list[Json]:

@@ -6,9 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from ..storage.rows import LOST_END
+from ...pipeline.say import MOVES
 from . import events as ev
-from .pending import PENDING_STATES
 
 PERSON = "You"
 ANNOUNCER = "Announcement"
@@ -98,7 +97,7 @@ class _Fold:
             case ev.Reworded(seq, text) if seq in self._says:
                 self._says[seq].text = text
             case ev.SayMoved(seq, state) as moved if seq in self._says and state != "queued":
-                self._move(self._says[seq] if state in PENDING_STATES else self._says.pop(seq), moved, at)
+                self._move(self._says[seq] if state in MOVES else self._says.pop(seq), moved, at)
             case ev.AgentJoined(agent, label):
                 self._labels[agent] = _speaker(label)
                 items.append(Item("joined", at, self._labels[agent]))
@@ -112,7 +111,7 @@ class _Fold:
             case ev.Lost(cause):
                 # Its own time may be what is damaged.
                 items.append(Item("damaged", items[-1].at if items else at, state=f"event {entry.seq}: {cause}"))
-                if entry.event == LOST_END:
+                if entry.event == ev.LOST_END:
                     self.visits.append([])
             case _:
                 pass

@@ -8,11 +8,13 @@ from ...media.webrtc.ice_settings import DIRECT, Reach
 from ...pipeline.engines import progress
 from ..access.guard import STAGE_ROUTE, Guard, add_headers, bearer
 from ..access.guesses import Network
+from ..access.rotation import Rotation
 from ..agents.hooks import Hooks
 from ..agents.protocol import SKILL
 from ..agents.pushes import Pushes
 from ..line.switchboard import Switchboard
 from ..monitoring.metrics import Metrics
+from ..monitoring.slow_turns import log_if_slow
 from ..page.files import Pages
 from ..page.images import Images
 from ..page.phone import Authority, Phone
@@ -48,7 +50,9 @@ def make_runner(
     mcp, pages, whip = McpRoute(switchboard), Pages(switchboard), Whip(switchboard, media_addresses, reach)
     hooks, metrics = Hooks(switchboard), Metrics(switchboard)
     phone = Phone(switchboard, authority)
-    app = web.Application(middlewares=[Guard(switchboard, proxies).middleware], client_max_size=MAX_BODY_BYTES)
+    guard = Guard(Rotation(switchboard.access, switchboard.clear_home), switchboard.access, proxies)
+    switchboard.observers.append(log_if_slow)
+    app = web.Application(middlewares=[guard.middleware], client_max_size=MAX_BODY_BYTES)
     app.on_response_prepare.append(add_headers)
     app.on_response_prepare.append(metrics.count_refusal)
     app.cleanup_ctx.append(mcp.lifetime)

@@ -45,8 +45,8 @@ class AudioSockets:
             await socket.prepare(request)
             try:
                 # The call may have ended meanwhile.
-                connections = self._board.line_of(line.log).connections
-                name = connections.connect(transport, "listen" in request.query, stands_in=True)
+                line = self._board.line_of(line.log)
+                name = line.connect(transport, "listen" in request.query, stands_in=True)
             except Refusal as refusal:
                 # A page cannot read why an upgrade was refused.
                 fault = refusal.message
@@ -55,7 +55,7 @@ class AudioSockets:
                     await socket.send_json({"connection": name})
                     await transport.finished.wait()
                 finally:
-                    connections.disconnect(name)
+                    line.disconnect(name)
             async with asyncio.timeout(CLOSE_S):
                 if fault := fault or transport.fault:
                     await socket.send_json({"error": fault})

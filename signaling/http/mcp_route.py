@@ -15,7 +15,7 @@ from ..access.guard import bearer, judged
 from ..agents.bodies import fault_in, parsed, read_body
 from ..agents.protocol import CLIENT_HEADER
 from ..agents.server import CALLER, mcp_server
-from ..agents.sessions import Caller
+from ..agents.tool import Caller
 from ..line.switchboard import Switchboard
 from ..refusal import Refusal
 
@@ -26,6 +26,7 @@ MAX_ARGUMENTS = 10
 
 class McpRoute:
     def __init__(self, switchboard: Switchboard) -> None:
+        self._board = switchboard
         self._manager = StreamableHTTPSessionManager(
             mcp_server(switchboard),
             stateless=True,
@@ -44,7 +45,7 @@ class McpRoute:
         client, sent = client if re.fullmatch("[0-9a-f]{16}", client) else "", await read_body(request)
         if refused := _refused_arguments(parsed(sent)):
             return web.json_response(refused)
-        caller = Caller(bearer(request), client, len(sent), partial(judged, request))
+        caller = Caller(self._board, bearer(request), client, len(sent), partial(judged, request))
         unread: list[Message] = [{"type": "http.request", "body": sent}]
         response, body = web.Response(), bytearray()
 

@@ -44,9 +44,9 @@ class Whip:
         offer = await request.clone(client_max_size=MAX_OFFER_BYTES).read()
         transport = WebRtcTransport(self._media_addresses, self._reach)
         try:
-            answer = await transport.answer(offer.decode("utf-8-sig", "replace"), line.connections.person is not None)
+            answer = await transport.answer(offer.decode("utf-8-sig", "replace"), line.live.connection is not None)
             # The call may have ended meanwhile.
-            connection = self._board.line_of(line.log).connections.connect(transport, transport.only_listens)
+            connection = self._board.line_of(line.log).connect(transport, transport.only_listens)
         except BaseException as error:
             await transport.close()
             if isinstance(error, BadOffer):
@@ -83,11 +83,8 @@ class Whip:
     async def delete(self, request: web.Request) -> web.Response:
         """The address cannot be guessed, so knowing it is the right to use it."""
         line = await self._board.line(request.match_info["room"].lower())
-        was_present = line.call.present
-        if not line.connections.disconnect(request.match_info["connection"]):
+        if not line.disconnect(request.match_info["connection"], on_purpose=True):
             raise Refusal(404, GONE)
-        if was_present and not line.call.present:
-            line.conversing.left_on_purpose()
         return web.Response()
 
     def _paths(self, request: web.Request) -> Paths:

@@ -1,10 +1,10 @@
 """Makes the log's event of what the person said: who it is for, and which decision it answers."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from ...pipeline.language.answers import NO, by_number, choice_in, option_named
 from ...pipeline.language.names import Naming
+from ...pipeline.turn import Turn
 from ..calls import events as ev
 from ..calls.call import Call
 from ..calls.decisions import Decision
@@ -18,41 +18,38 @@ def expected_words(call: Call) -> tuple[str, ...]:
     return (*labels, *(just_read[-1].asked.options if just_read else ()), *call.vocabulary)
 
 
-def placed(call: Call, turn: ev.Turn, naming: Naming, doubtful: bool, on_show: Sequence[str] | None) -> ev.Turn:
-    """`on_show` has the decisions that the page showed while a turn was typed, if it has told."""
+def placed(call: Call, heard: Turn, naming: Naming) -> ev.Turn:
+    turn = ev.Turn(heard.text, None, heard.continues, "typed", incomplete=heard.incomplete)
+    if timing := heard.timing:
+        stages_s = {"pause": timing.pause_s, "recognition": timing.recognition_s, "patience": timing.patience_s}
+        timing_ms, wait_ms = {name: round(s * 1000) for name, s in stages_s.items()}, round(timing.worker_wait_s * 1000)
+        turn = replace(turn, by="voice", timing_ms=timing_ms, worker_wait_ms=wait_ms, full_window=timing.full_window)
     labels = naming.addressed
     if naming.everyone and not labels:
         labels = tuple(agent.label for agent in call.agents.values())
     named = tuple(agent.id for label in labels if (agent := call.holder_of(label)))
-    if answer := _answer(call, turn, list(naming.rest), named if labels else None, doubtful, on_show):
+    if answer := _answer(call, heard, list(naming.rest), named if labels else None):
         asker = call.agents[answer.agent]
         return replace(turn, to=asker.id, named=named, addressed_to=labels, answer=answer)
     to = next(iter(named), None) if labels else call.in_focus
     return replace(turn, to=to, named=named, addressed_to=labels)
 
 
-def _answer(
-    call: Call,
-    turn: ev.Turn,
-    words: list[str],
-    named: tuple[str, ...] | None,
-    doubtful: bool,
-    on_show: Sequence[str] | None,
-) -> ev.Answer | None:
+def _answer(call: Call, turn: Turn, words: list[str], named: tuple[str, ...] | None) -> ev.Answer | None:
     """`named` is None if the turn names nobody."""
-    decisions = call.decisions
+    decisions, on_show, spoken = call.decisions, turn.on_show, turn.timing is not None
     closed = decisions.closed_by_last_turn if turn.continues else None
     # "Yes" and then ", but not today": the agent must hear that the answer no longer stands.
     candidates = [closed] if closed else decisions.open
     recent = decisions.before_last_turn if turn.continues else decisions.read_aloud
-    unsure = doubtful or turn.text.rstrip("\"'”»)! ").endswith("?")
+    unsure = not turn.may_decide or turn.text.rstrip("\"'”»)! ").endswith("?")
 
     def choice(decision: Decision, among: list[str], numbered: bool = False) -> int | None:
         asked = decision.asked
         # After "I recommend no", an "okay" may well agree with that.
         okay_is_yes = asked.recommend != NO and (numbered or (decision in recent and not decision.talked_on))
         # Whisper writes "nein" as the English number that it sounds like.
-        if (call.lang, turn.by, among[:1], asked.options) == ("de", "voice", ["9"], ()):
+        if spoken and (call.lang, among[:1], asked.options) == ("de", ["9"], ()):
             among = ["nein", *among[1:]]
         return None if unsure else choice_in(among, asked.question, asked.options, call.lang, okay_is_yes)
 
@@ -68,7 +65,7 @@ def _answer(
     candidates = [each for each in candidates if not call.permission and (named is None or each.asked.agent in named)]
     just_read = [decision for decision in reversed(recent) if decision in candidates and decision.heard]
     last = next((decision for decision in just_read if not decision.talked_past), None)
-    if turn.by == "typed":
+    if not spoken:
         # Without the page's word, only a lone decision can be the one on show.
         offered = [each for each in candidates if (len(decisions.open) == 1 if on_show is None else each.id in on_show)]
         seen = len(offered) == 1 and (on_show is not None or offered[0].heard)

@@ -1,43 +1,40 @@
 """Wires the voicebot's bridging to one call: it reads the call's state, and its lines go to the say queue."""
 
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
 
+from ...pipeline.driver import Driver
 from ...pipeline.language.intents import Intent, intent_of
 from ...pipeline.language.names import Naming
+from ...pipeline.say import MOVES, Say, State
 from ...pipeline.voicebot import boards
 from ...pipeline.voicebot.lines import LINES, Lines
 from ...pipeline.voicebot.silences import Announce, Hold, Silences
 from ..calls import events as ev
 from ..calls.call import Agent
 from ..storage.log import CallLog
+from .limits import Voicebot
+from .says import Says
 
 # Someone who dictates for an agent that is still to come is not told so after every sentence.
 NO_AGENT_EVERY_S = 30.0
 
 
-@dataclass(frozen=True)
-class Voicebot:
-    name: str = "Delta"
-    bridging: bool = True
-    holding_s: float = 6.0
-
-
 class Bridging:
-    def __init__(self, log: CallLog, voicebot: Voicebot) -> None:
+    def __init__(self, log: CallLog, driver: Driver, says: Says, voicebot: Voicebot) -> None:
+        self._driver = driver
+        self._says = says
         self.silences = Silences(voicebot.holding_s)
         self._log = log
         self._call = log.call
-        self._voicebot = voicebot
+        self.voicebot = voicebot
         self._no_agent_at = float("-inf")
 
     def start_afresh(self) -> None:
-        self.silences, self._no_agent_at = Silences(self._voicebot.holding_s), float("-inf")
+        self.silences, self._no_agent_at = Silences(self.voicebot.holding_s), float("-inf")
 
     @property
     def _lines(self) -> Lines | None:
-        return LINES.get(self._call.lang) if self._voicebot.bridging else None
+        return LINES.get(self._call.lang) if self.voicebot.bridging else None
 
     def reply_to(self, turn: ev.Turn, naming: Naming, may_speak: bool) -> str | None:
         """What to say to it at once. Failing that, the wait for an agent's answer begins."""
@@ -60,22 +57,31 @@ class Bridging:
             return lines.cannot_tell.format(label=call.agents[call.in_focus].label)
         return found
 
-    def heard(self, say: ev.SayQueued) -> None:
-        """A say has ended, and at least a part of it was played."""
-        if say.agent == ev.VOICEBOT and self._lines and say.text == self._lines.no_agent:
+    def say(self, text: str) -> None:
+        self._says.submit(ev.SayQueued(ev.VOICEBOT, text, kind="bridging"))
+
+    def say_changed(self, say: Say, state: State, spoken_chars: int) -> None:
+        if state is State.SPEAKING and say.asked_for:
+            self.silences.answered()
+            self.silences.needs_no_announcing(say.agent)
+        elif state not in MOVES and spoken_chars and say.filler and self._lines and say.text == self._lines.no_agent:
             self._no_agent_at = time.time()
 
-    async def fill_silences(self, floor_is_free: Callable[[], bool], say: Callable[[str], None]) -> None:
+    def _floor_is_free(self) -> bool:
+        floor = self._driver.floor
+        return floor.present and floor.hearing is None and not (floor.has_says or self._driver.news)
+
+    async def fill_silences(self) -> None:
         while True:
-            await self._log.until(lambda: self.silences.deadline is not None and floor_is_free())
+            await self._log.until(lambda: self.silences.deadline is not None and self._floor_is_free())
             deadline = self.silences.deadline
             if deadline is None or await self._log.until(
                 lambda deadline=deadline: self.silences.deadline != deadline, deadline - time.time()
             ):
                 continue
-            if floor_is_free() and (due := self.silences.take(time.time())) and (text := self._wording(due)):
+            if self._floor_is_free() and (due := self.silences.take(time.time())) and (text := self._wording(due)):
                 self.silences.said(due, time.time())
-                say(text)
+                self.say(text)
 
     def _wording(self, due: Announce | Hold) -> str | None:
         lines, agents = self._lines, self._call.agents

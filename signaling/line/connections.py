@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from ...media.audio import Audio, Transport
 from ...media.fanout import Fanout, Listener
-from ...pipeline.driver import Conversation
+from ...pipeline.driver import Driver
 from ..refusal import Refusal
 
 # A page that retries may have a few offers under way. Older ones are dropped.
@@ -15,14 +15,12 @@ MAX_LISTENERS = 8
 
 
 class Connections:
-    def __init__(
-        self, conversation: Conversation, audio: Audio, tasks: asyncio.TaskGroup, changed: Callable[[], None]
-    ) -> None:
-        """`audio` is the conversation, or what stands in front of it."""
+    def __init__(self, driver: Driver, audio: Audio, tasks: asyncio.TaskGroup, changed: Callable[[], None]) -> None:
+        """`audio` is the driver, or what stands in front of it."""
         self.person: str | None = None
         """The name of the one that carries the person's audio."""
-        self._conversation = conversation
-        self._fanout = Fanout(audio)
+        self._driver = driver
+        self._fanout = Fanout(audio, lambda: self.person is not None)
         self._tasks = tasks
         self._changed = changed
         self._carriers: dict[str, asyncio.Task[None]] = {}
@@ -57,7 +55,7 @@ class Connections:
             asyncio.get_running_loop().call_soon(task.cancel)
         if (listener := self._listeners.pop(name, None)) in self._fanout.listeners:
             self._fanout.listeners.remove(listener)
-            self._listeners_changed()
+            self._audience_changed()
         if name == self.person:
             self._set_person(None)
             self._changed()
@@ -91,7 +89,7 @@ class Connections:
     def _connected(self, name: str) -> None:
         if name in self._listeners:
             self._fanout.listeners.append(self._listeners[name])
-            self._listeners_changed()
+            self._audience_changed()
         elif name in self._carriers:
             previous = self.person
             self._set_person(name)
@@ -100,8 +98,9 @@ class Connections:
             self._changed()
 
     def _set_person(self, name: str | None) -> None:
-        self.person, self._fanout.has_person = name, name is not None
-        self._conversation.set_present(name is not None)
+        self.person = name
+        self._driver.microphone_changed()
+        self._audience_changed()
 
-    def _listeners_changed(self) -> None:
-        self._conversation.set_listeners(self.listeners > 0)
+    def _audience_changed(self) -> None:
+        self._driver.set_audience(self.person is not None, self.listeners > 0)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ...pipeline.listening.turns import CONTINUES_WITHIN_S
+from ...pipeline.turn import Turn
 from ..calls import events as ev
 
 # A voice may come back through the microphone for this long after it was played.
@@ -32,7 +33,7 @@ class Verdict:
 class _Held:
     """A spoken word that decides, unless the person goes on."""
 
-    turn: ev.Turn
+    turn: Turn
     verdict: Verdict
     until: float
     went_on: bool = False
@@ -49,7 +50,7 @@ class Consent:
         self._asked_since = self._word_is_an_option = False
         self._sounding = self._began_announced = self._began_in_quiet = False
         self._held: _Held | None = None
-        self._ordinary: list[ev.Turn] = []
+        self._ordinary: list[Turn] = []
 
     @property
     def heard(self) -> ev.PermissionOutcome | None:
@@ -60,7 +61,7 @@ class Consent:
         """When `tick` next has something to do."""
         return min(self._held.until, self.expires_at) if self._held and not self._sounding else self.expires_at
 
-    def take_ordinary(self) -> list[ev.Turn]:
+    def take_ordinary(self) -> list[Turn]:
         """Words that were held and decided nothing. They are turns like any other."""
         turns, self._ordinary = self._ordinary, []
         return turns
@@ -97,7 +98,7 @@ class Consent:
         if self._held and self._held.went_on:
             self._release()
 
-    def turn(self, turn: ev.Turn, lang: str, doubtful: bool, now: float) -> bool:
+    def turn(self, turn: Turn, lang: str, now: float) -> bool:
         """Whether it is held. One that continues a held word has that word in it."""
         self.tick(now)
         went_on = self._held is not None or turn.continues
@@ -106,7 +107,7 @@ class Consent:
         self._release()
         outcome = self._outcome_of(turn.text, lang)
         self._word_is_an_option = False
-        if self.verdict or not outcome or went_on or doubtful or turn.by != "voice" or not self._began_announced:
+        if self.verdict or not outcome or went_on or not (turn.may_decide and turn.timing and self._began_announced):
             return False
         if outcome == "allowed" and not (self._began_in_quiet and self.may_hear_allow):
             return False

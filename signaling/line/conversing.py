@@ -5,16 +5,16 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
 
-from ...pipeline.driver import Conversation
+from ...pipeline.driver import Driver
 from ...pipeline.engines.protocols import ModelError
 from ...pipeline.engines.scheduling import failures
-from ...pipeline.floor.say_queue import MOVES, Say, State
 from ...pipeline.language.intents import Intent, intent_of
+from ...pipeline.say import MOVES, Say, State
 from ...pipeline.voicebot.lines import LINES
 from ...pipeline.voicebot.mind import RAISE_TOPICS, Brief, Chat, Mind, MindError
 from ..calls import events as ev
 from ..storage.log import CallLog
-from .people import PagesOpen
+from .requests import Page
 from .says import Says
 
 # An agent that was waiting for the person has joined by then, and greets them itself.
@@ -35,9 +35,9 @@ class Conversing:
     def __init__(
         self,
         call_log: CallLog,
-        conversation: Conversation,
+        driver: Driver,
         says: Says,
-        pages: PagesOpen,
+        pages: list[Page],
         mind: Mind | None,
         name: str,
         tasks: asyncio.TaskGroup,
@@ -46,7 +46,7 @@ class Conversing:
         self._log = call_log
         self._call = call_log.call
         self._state = call_log.call.steering
-        self._conversation = conversation
+        self._driver = driver
         self._says = says
         self._pages = pages
         self._name = name
@@ -60,7 +60,7 @@ class Conversing:
         """Blocks that came while the person was away. If they stay away, these are for the next conversation."""
         self._has_new_topics = bool(self._state.blocks.get("topics")) and self._state.state == "idle"
         self._greeted_visit = self._call.visit_seq if self._call.opened else None
-        conversation.set_paused(self._state.state == "paused")
+        self._follow_pause()
 
     @property
     def replying(self) -> bool:
@@ -130,8 +130,9 @@ class Conversing:
         self._log.append(ev.ConversationMoved("ended", reason))
         # Or "repeat that" would bring back what was to be forgotten.
         self._says.cancel("repeat")
-        self._conversation.forget(ev.VOICEBOT)
-        self._conversation.set_paused(False)
+        with self._driver.changing() as floor:
+            floor.forget(ev.VOICEBOT)
+        self._follow_pause()
         self._has_new_topics = False
 
     def reset(self) -> None:
@@ -144,7 +145,11 @@ class Conversing:
     def set_paused(self, paused: bool) -> None:
         if self._state.state == ("active" if paused else "paused"):
             self._log.append(ev.ConversationMoved("paused" if paused else "resumed"))
-            self._conversation.set_paused(paused)
+            self._follow_pause()
+
+    def _follow_pause(self) -> None:
+        with self._driver.changing() as floor:
+            floor.set_paused(self._state.state == "paused")
 
     def _keep_chat(self, wanted: bool) -> None:
         if wanted and self.mind and not self._chat:
@@ -223,7 +228,7 @@ class Conversing:
                     say = self._says.submit(ev.SayQueued(ev.VOICEBOT, sentence, kind="reply"))
                     reply.says.append(say)
                     # One sentence ahead is enough, and more would take the cores from its voice or the recogniser.
-                    await self._log.until(lambda say=say: say.started and self._conversation.hearing is None)
+                    await self._log.until(lambda say=say: say.started and self._driver.floor.hearing is None)
             if not reply.says and not reply.scripted:
                 raise MindError("The language model gave an empty reply.")
         except Exception as error:  # A model's crash fails this reply, not the call.
@@ -264,14 +269,14 @@ class Conversing:
 
     async def _greeting(self) -> AsyncGenerator[str]:
         await asyncio.sleep(GREET_AFTER_S)
-        if (lines := LINES.get(self._call.lang)) and self.mind and self._conversation.hearing is None:
+        if (lines := LINES.get(self._call.lang)) and self.mind and self._driver.floor.hearing is None:
             yield (lines.hello_small if self.mind.small else lines.hello).format(name=self._name)
 
     async def _apology(self) -> AsyncGenerator[str]:
         yield LINES.get(self._call.lang, LINES["en"]).apology
 
     def _brief(self) -> Brief:
-        return Brief(self._name, self._call.lang, **self._state.blocks)
+        return Brief.of(self._name, self._call.lang, self._state.blocks)
 
     def _prepare(self) -> None:
         async def prepare(chat: Chat) -> None:

@@ -1,3 +1,5 @@
+"""The settings that a line goes by."""
+
 from dataclasses import dataclass
 
 # How many of a client's sessions a hook may ask about.
@@ -20,3 +22,10 @@ class Limits:
     call_limit_s: float = 0.0
     keep_days: float = 0.0
     record: bool = False
+
+
+@dataclass(frozen=True)
+class Voicebot:
+    name: str = "Delta"
+    bridging: bool = True
+    holding_s: float = 6.0

@@ -1,53 +1,80 @@
-"""Wires one call's log to its conversation, its connections and its voicebot."""
+"""A running call. Tools, pages and routes act on it through this facade, and never on its parts."""
 
 import asyncio
 import time
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import replace
-from datetime import UTC, datetime
-from itertools import count
+from collections.abc import Callable, Generator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
 
-from ...media.recorder import Recorder
-from ...pipeline.driver import Conversation, Hearing, News, PhrasePlayed, TurnHeard, WordPlayed
-from ...pipeline.engines.protocols import ModelError
+from pydantic import JsonValue
+
+from ...media.audio import Transport
+from ...pipeline.driver import Driver
 from ...pipeline.engines.speech import Engines
 from ...pipeline.floor.floor import Rules
-from ...pipeline.floor.outcomes import Backchannel, RepeatAsked, SayChanged, Withdrew
-from ...pipeline.floor.say_queue import MOVES, Say, State
-from ...pipeline.language.names import find_names
-from ...pipeline.listening.ear import NotUnderstood
+from ...pipeline.news import (
+    Backchannel,
+    Hearing,
+    News,
+    NotUnderstood,
+    PhrasePlayed,
+    RepeatAsked,
+    SayChanged,
+    Withdrew,
+    WordPlayed,
+)
+from ...pipeline.say import MOVES, Say, State
+from ...pipeline.turn import Turn
 from ...pipeline.voicebot.mind import Mind
 from ..calls import events as ev
+from ..calls.call import Agent
 from ..calls.decisions import Decision
 from ..calls.inbox import MAX_TURNS
-from ..monitoring.turn_log import TurnLog
 from ..refusal import Refusal
 from ..storage.log import CallLog
-from ..storage.retention import recordings_of
-from .addressing import expected_words, placed
-from .bridging import Bridging, Voicebot
-from .connections import Connections
+from .addressing import expected_words
+from .agents import Agents
+from .bridging import Bridging
 from .conversing import Conversing
-from .limits import Limits
-from .mishearing import Mishearing
-from .people import PagesOpen
-from .permissions import Permissions
+from .dispatch import Dispatcher
+from .limits import Limits, Voicebot
+from .people import People
+from .permissions import Permissions, Shown
+from .requests import Newcomer, Page, Request
 from .says import Says
-from .stage.live import LiveStage
+from .stage.live import LiveStage, StageView
 from .time_limit import TimeLimit
-from .wording import choices, greeting
+from .turns import Turns
 
 # Someone who says a last word and hangs up at once is still heard, also on a machine that is busy.
 LAST_WORDS_S = 30.0
 LAST_WORDS_AT_STOP_S = 4.0
 # The hang-up overtakes the last audio.
 AUDIO_LAG_S = 0.15
-STATUS_REQUEST_EVERY_S = 8.0
+
+
+@dataclass(frozen=True)
+class Live:
+    """What holds at this moment, and is in no log."""
+
+    connection: str | None
+    listeners: int
+    pages: Sequence[Page]
+    hearing: str | None
+    failed_hearings: int
+    speaking: Say | None
+    permission: Shown | None
+    permissions_behind: int
+    conversing: bool
+    replying: bool
+    small_model: bool
+    stage: StageView
+    time_left_s: float | None
 
 
 class Line:
-    """Its work runs in `tasks`."""
+    """One call's log, driver and the parts between them. Their work runs in `tasks`, and ends with that group."""
 
     def __init__(
         self,
@@ -58,50 +85,104 @@ class Line:
         voicebot: Voicebot,
         tasks: asyncio.TaskGroup,
     ) -> None:
-        self.log = log
-        self.call = call = log.call
-        self._note_restart()
-        self._stopping = False
+        self.log, self.call = log, log.call
         self.ending = False
         """The person has hung up, and their last words are being recognised."""
-        self._cut_off: tuple[int, ...] = ()
-        self._on_show: Sequence[str] | None = None
-        rules = Rules(limits.say_expiry_s, limits.say_hold_s)
-        self.conversation = Conversation(engines, call.lang, call.vocabulary, rules, tasks, self._record)
-        self._recorder = Recorder(self.conversation, deaf=lambda: call.steering.state == "paused")
-        self._records = limits.record
-        self.connections = Connections(self.conversation, self._recorder, tasks, self._presence_changed)
-        self.says = Says(log, self.conversation, mind, tasks)
-        self.pages = PagesOpen(self._pages_changed)
-        self.onlookers = PagesOpen(log.wake)
-        """Sockets that only read, such as an editor's. Open all day, they must not keep the language model loaded."""
-        self.stage = LiveStage(log, self.pages, tasks)
-        self.conversing = Conversing(log, self.conversation, self.says, self.pages, mind, voicebot.name, tasks)
-        self.permissions = Permissions(log, self.conversation, self.says, self.pages, self._take)
-        self.time_limit = TimeLimit(log, self.conversation, self.says, limits.call_limit_s)
-        self.failed_hearings = 0
         self.held_for_join = False
         """The client that created this call has been sent back to join it."""
-        self._mishearing = Mishearing(call, self.conversation, self.says)
-        self._turn_log = TurnLog(call, self.conversation)
+        self._stopping = False
+        self._cut_off: tuple[int, ...] = ()
         self._tasks = tasks
-        self._engines = engines
-        self._voicebot = voicebot
-        self._bridging = Bridging(log, voicebot)
-        self._cast_changed()
-        self.says.take_up()
-        tasks.create_task(self._bridging.fill_silences(self._floor_is_free, self._bridge))
-        tasks.create_task(self.time_limit.keep(lambda: self.hang_up("time_limit")))
-
-    # The server
-
-    def _note_restart(self) -> None:
         if self.call.agents:
-            self.log.append(ev.Restarted())
+            log.append(ev.Restarted())
         if self.call.present:
-            self.log.append(ev.PersonWent())
+            log.append(ev.PersonWent())
         for agent in self.call.agents.values():
             agent.active_at = time.time()
+
+        driver = self._driver = Driver(engines, self.call.lang, Rules(limits.say_expiry_s, limits.say_hold_s), tasks)
+        self._dispatcher = Dispatcher(driver, self._record)
+        self._people = People(log, driver, limits.record, tasks, self._people_changed)
+        pages, says = self._people.pages, Says(log, driver, mind, limits, tasks)
+        bridging = self._bridging = Bridging(log, driver, says, voicebot)
+        conversing = self._conversing = Conversing(log, driver, says, pages, mind, voicebot.name, tasks)
+        self._says = says
+        self._agents = Agents(log, driver, engines, says, bridging, conversing, limits, tasks)
+        self._turns = Turns(log, driver, says, bridging, conversing)
+        self._permissions = Permissions(log, driver, says, pages, self._turns.take)
+        self._stage = LiveStage(log, pages, tasks)
+        self._time_limit = TimeLimit(log, driver, says, limits.call_limit_s)
+        with self._in_order():
+            self._agents.changed()
+            says.take_up()
+        self._dispatching = tasks.create_task(self._dispatcher.run())
+        tasks.create_task(bridging.fill_silences())
+        tasks.create_task(self._time_limit.keep(lambda: self.hang_up("time_limit")))
+
+    @property
+    def live(self) -> Live:
+        floor, connections, conversing = self._driver.floor, self._people.connections, self._conversing
+        return Live(
+            connection=connections.person,
+            listeners=connections.listeners + self.call.present,
+            pages=self._people.pages,
+            hearing=floor.hearing,
+            failed_hearings=self._turns.failed,
+            speaking=floor.speaking,
+            permission=self._permissions.shown,
+            permissions_behind=self._permissions.behind,
+            conversing=conversing.on_call,
+            replying=conversing.replying,
+            small_model=bool(conversing.mind and conversing.mind.small),
+            stage=self._stage.view,
+            time_left_s=self._time_limit.left_s,
+        )
+
+    # The news
+
+    @contextmanager
+    def _in_order(self) -> Generator[None]:
+        """An action comes after all that has been heard, and is in the log with all its effects when it returns."""
+        self._dispatcher.drain()
+        yield
+        self._dispatcher.drain()
+        self._driver.set_vocabulary(expected_words(self.call))
+
+    def _record(self, news: News) -> None:
+        self._permissions.follow(news)
+        match news:
+            case Turn():
+                if turn := self._permissions.screen(news):
+                    self._turns.take(turn)
+                self._turns.understood(news)
+            case SayChanged(state=State.PAUSED) if self._stopping:
+                pass
+            case SayChanged(say, state, spoken_chars):
+                self._says.changed(news)
+                self._bridging.say_changed(say, state, spoken_chars)
+                if state not in MOVES:
+                    self._conversing.say_ended(say)
+            case PhrasePlayed(say, spoken_chars):
+                self._says.phrase_played(say, spoken_chars)
+            case Withdrew(says, cause, replacement):
+                self._says.hand_back(says, cause, replacement)
+            case Backchannel(text):
+                self.log.append(ev.Backchannelled(text))
+            case RepeatAsked(agent, text):
+                self._says.submit(ev.SayQueued(agent, text, kind="repeat"))
+            case NotUnderstood():
+                self._turns.not_understood()
+            case Hearing() | WordPlayed():
+                pass
+        if isinstance(news, Turn | SayChanged):
+            self._driver.set_vocabulary(expected_words(self.call))
+        self.log.wake()
+
+    # Its end
+
+    def fail(self, error: Exception) -> None:
+        """The switchboard starts it anew."""
+        self._dispatcher.fail(error)
 
     async def stop(self) -> None:
         """Leaves the log as a crash would, but with the words that the person was just saying."""
@@ -110,46 +191,10 @@ class Line:
         if self.ending:
             self.end("hung_up")
 
-    async def _hear_out(self, wait_s: float) -> None:
-        self.connections.drop_person()
-        self._recorder.stop()
-        self.conversation.finish_turn()
-        await self.log.until(lambda: self.conversation.hearing is None, wait_s)
-        self.conversation.give_up_turn()
-
-    # The person
-
-    def _presence_changed(self) -> None:
-        if self._stopping or self.ending:
-            return
-        agents, present = self.call.agents.values(), self.connections.person is not None
-        if present and not self.call.present:
-            greeters = tuple(agent.id for agent in agents if agent.greets_on_return)
-            self.log.append(ev.PersonCame(greeters, {agent.id: agent.expired_while_away for agent in agents}))
-            for agent in greeters:
-                self._greet(agent)
-            self._bridging.silences.person_came(time.time())
-            if self._records:
-                name = f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}Z.opus"
-                self._recorder.start(recordings_of(self.log.data_dir, self.call.room) / name)
-        elif self.call.present and not present:
-            self._recorder.stop()
-            self.log.append(ev.PersonWent())
-        self.conversing.follow()
-        self.log.wake()
-
-    def _pages_changed(self) -> None:
-        self.conversation.watched = bool(self.pages)
-        if not self.pages:
-            # Nobody is left to report that the key was let go.
-            self.conversation.talk_key(down=False)
-        self.conversing.follow()
-        self.log.wake()
-
     async def hang_up(self, detail: ev.EndDetail = "hung_up") -> None:
         """It goes on if the caller is cancelled, as by a page that closes at once."""
         if not (self.ending or self.call.ended):
-            self.ending, self._cut_off = True, (*self.call.says.of(ev.VOICEBOT, "announcement"),)
+            self.ending, self._cut_off = True, self._says.pending("announcement")
             self._tasks.create_task(self._hear_out_and_end(detail))
         await self.until_not_ending()
 
@@ -159,7 +204,7 @@ class Line:
 
     async def _hear_out_and_end(self, detail: ev.EndDetail) -> None:
         try:
-            if self.conversation.hearing is not None:
+            if self._driver.floor.hearing is not None:
                 await asyncio.sleep(AUDIO_LAG_S)
             await self._hear_out(LAST_WORDS_S)
             if self.ending:
@@ -168,188 +213,175 @@ class Line:
             self.ending = False
             self.log.wake()
 
+    async def _hear_out(self, wait_s: float) -> None:
+        self._people.drop_person()
+        self._driver.finish_turn()
+        await self.log.until(lambda: self._driver.floor.hearing is None, wait_s)
+        with self._in_order():
+            self._driver.give_up_turn()
+
     def end(self, detail: ev.EndDetail) -> None:
         call = self.call
         if call.ended:
             return
-        self.connections.drop_person()
-        self._recorder.stop()
-        self.conversation.give_up_turn()
-        self.permissions.close()
-        self.conversation.start_afresh()
-        self.conversing.end(detail)
-        cut_off, self._cut_off, self.ending = self._cut_off, (), False
-        self.log.append(ev.Ended(detail, (*call.notes, *call.unclaimed)[-MAX_TURNS:], cut_off))
-        self._bridging.start_afresh()
-        self._cast_changed()
+        with self._in_order():
+            self._people.drop_person()
+            self._driver.start_afresh()
+        with self._in_order():
+            self._permissions.close()
+            self._conversing.end(detail)
+        with self._in_order():
+            cut_off, self._cut_off, self.ending = self._cut_off, (), False
+            self.log.append(ev.Ended(detail, (*call.notes, *call.unclaimed)[-MAX_TURNS:], cut_off))
+            self._bridging.start_afresh()
+            self._agents.changed()
+
+    def forget(self) -> None:
+        """Leaves nothing under way, so that all that was said can be deleted."""
+        with self._in_order(), self._driver.changing() as floor:
+            floor.drop_says()
+        self.reset_voicebot()
+
+    # The person
+
+    def _people_changed(self) -> None:
+        if self._stopping or self.ending or self._dispatching.cancelling() or self._dispatching.done():
+            return
+        with self._in_order():
+            if came := self._people.note_presence():
+                for agent in came.greeted_by:
+                    self._agents.greet(agent)
+                self._bridging.silences.person_came(time.time())
+            self._conversing.follow()
+            self.log.wake()
+
+    def open_page(self, onlooker: bool) -> AbstractContextManager[Page]:
+        return self._people.open_page(onlooker)
+
+    def connect(self, transport: Transport, only_listens: bool = False, stands_in: bool = False) -> str:
+        return self._people.connections.connect(transport, only_listens, stands_in)
+
+    def disconnect(self, name: str, on_purpose: bool = False) -> bool:
+        was_present, found = self.call.present, self._people.connections.disconnect(name)
+        if on_purpose and was_present and not self.call.present:
+            self._conversing.left_on_purpose()
+        return found
+
+    def disconnect_all(self) -> None:
+        self._people.connections.disconnect_all()
+
+    def typed(self, text: str, permission: int | None = None, decisions: Sequence[str] | None = None) -> None:
+        """`permission` and `decisions` are what the page showed when it was sent."""
+        with self._in_order():
+            if not self._permissions.typed(text, permission):
+                self._driver.typed(Turn(text, on_show=None if decisions is None else (*decisions,)))
+
+    def talk_key(self, down: bool) -> None:
+        self._driver.talk_key(down)
+
+    def set_patience(self, patience: float) -> None:
+        self._driver.set_patience(patience)
 
     def set_lang(self, lang: str) -> None:
         if lang != self.call.lang:
-            self.conversation.set_lang(lang)
-            self.log.append(ev.LanguageChanged(lang))
+            with self._in_order():
+                self._driver.set_lang(lang)
+                self.log.append(ev.LanguageChanged(lang))
 
-    def typed(self, text: str, permission: int | None, decisions: Sequence[str] | None = None) -> None:
-        """`permission` and `decisions` are what the page showed when it was sent."""
-        if not self.permissions.typed(text, permission):
-            self._on_show = decisions
-            self.conversation.typed(text)
+    def tap(self, decision: str, choice: int) -> None:
+        with self._in_order():
+            self._agents.tap(decision, choice)
 
-    def tap(self, name: str, choice: int) -> None:
-        decision = self.call.decisions.by_id.get(name)
-        if decision and decision.answer and decision.answer.choice == choice:
-            return  # A double tap.
-        if decision is None or decision.state != "open":
-            raise Refusal(409, "That decision is no longer open.")
-        question, options = decision.asked.question, decision.asked.options
-        buttons = choices(self.call.lang, options)
-        if choice >= len(buttons):
-            raise Refusal(422, "That decision has no such option.")
-        self.log.append(ev.Tapped(decision.answered_with(choice), question, options, buttons[choice]))
-        self._stop_reading(decision)
-        self.conversation.tapped(decision.asked.agent)
+    def permit(self, request: int, allow: bool) -> None:
+        with self._in_order():
+            self._permissions.tap(request, allow)
 
-    def request_status(self, name: str) -> None:
-        agent = self.call.agents.get(name)
-        if agent and time.time() - agent.status_requested_at >= STATUS_REQUEST_EVERY_S:
-            self.log.append(ev.StatusRequested(name))
+    def request_status(self, agent: str) -> None:
+        with self._in_order():
+            self._agents.request_status(agent)
 
     # The agents
 
-    def join(
-        self,
-        agent: str,
-        label: str,
-        session_hash: str,
-        model: str,
-        greet: bool,
-        resume: bool,
-        guest_by: str | None = None,
-    ) -> None:
-        call = self.call
-        taken = {other.seat for other in call.agents.values()}
-        known = call.agents.get(agent)
-        seat = known.seat if known else next(seat for seat in count() if seat not in taken)
-        if known and not resume:
-            # It may be another agent of the same name, which must not get consent to what it never asked.
-            for decision in [each for each in call.decisions.open if each.asked.agent == agent]:
-                self.withdraw(decision)
-        self.log.append(ev.AgentJoined(agent, label, session_hash, greet and not call.present, model, seat, guest_by))
-        call.agents[agent].active_at = call.agents[agent].listened_at = time.time()
-        self._cast_changed()
-        self._tasks.create_task(self._warm_voice(seat))
-        if greet:
-            self._bridging.silences.needs_no_announcing(agent)
-            if call.present:
-                self._greet(agent)
-        elif not known:
-            self._bridging.silences.joined_silently(agent, time.time())
+    def join(self, newcomer: Newcomer) -> Agent:
+        with self._in_order():
+            return self._agents.join(newcomer)
 
-    def remove(self, agent: str) -> None:
-        leaving = self.call.agents[agent]
-        self.conversation.agent_left(agent)
-        self.log.append(ev.AgentLeft(agent))
-        self._cast_changed()
-        for turn in filter(None, leaving.unread_turns.values()):
-            if heir := self.call.in_focus:
-                self.log.append(ev.PassedOn(heir, leaving.label, turn))
-            else:
-                self.conversing.turn(replace(turn, continues=False))
+    def turn_read(self, agent: Agent) -> None:
+        with self._in_order(), self._driver.changing() as floor:
+            floor.turn_read(agent.id)
+
+    def say(self, queued: ev.SayQueued) -> int:
+        if self._time_limit.left_s == 0:
+            raise Refusal(410, "The call has reached its time limit, and is ending. Call `next` for `ended`.")
+        with self._in_order():
+            return self._says.admit(queued).seq
+
+    def announce(self, paragraphs: Sequence[str]) -> list[int]:
+        with self._in_order():
+            if self.live.listeners:
+                self._says.require_room(len(paragraphs))
+            return [self._says.submit(ev.SayQueued(ev.VOICEBOT, text, kind="announcement")).seq for text in paragraphs]
+
+    def ask(self, agent: Agent, question: str, options: Sequence[str], recommend: int | None) -> Decision:
+        with self._in_order():
+            return self._agents.ask(agent, question, options, recommend)
 
     def withdraw(self, decision: Decision) -> None:
-        self.log.append(ev.DecisionWithdrawn(decision.id))
-        self._stop_reading(decision)
+        with self._in_order():
+            if decision.state == "open":
+                self._agents.withdraw(decision)
 
-    def _stop_reading(self, decision: Decision) -> None:
-        if decision.reading:
-            self.conversation.cancel(decision.reading)
-        self._set_hints()
+    async def ask_permission(self, request: Request, wait_s: float, running: Callable[[], bool]) -> str:
+        try:
+            return await self._permissions.ask(request, wait_s, running)
+        finally:
+            if running():
+                self._dispatcher.drain()
 
-    def _cast_changed(self) -> None:
-        # What the voicebot was about to say of who is here no longer holds.
-        self.says.cancel("bridging")
-        self.conversing.follow()
-        self._set_hints()
+    async def say_goodbye(self, agent: Agent, text: str, wait_s: float) -> None:
+        """Returns when all its says have been heard."""
+        self.turn_read(agent)
+        if text and self.call.present:
+            self._says.submit_once(ev.SayQueued(agent.id, text, kind="goodbye"))
+        queue = self._driver.floor.queue
+        await self.log.until(lambda: not (self.call.present and queue.first(lambda say: say.agent == agent.id)), wait_s)
 
-    def _greet(self, agent: str) -> None:
-        hello = greeting(self.call.lang, self.call.agents[agent].label)
-        self.says.submit_once(ev.SayQueued(agent, hello, kind="greeting"))
+    def remove(self, agent: Agent) -> None:
+        with self._in_order(), self._driver.changing() as floor:
+            floor.agent_left(agent.id)
+        with self._in_order():
+            self._agents.left(agent)
 
-    async def _warm_voice(self, seat: int) -> None:
-        # If it cannot be had, its first say fails and reports that.
-        with suppress(ModelError):
-            await self._engines.voice(self.call.lang, seat)
+    # The voicebot and the stage
 
-    def _set_hints(self) -> None:
-        self.conversation.set_vocabulary(expected_words(self.call))
+    def steer(self, stdio_client: str) -> None:
+        with self._in_order():
+            self._conversing.steer(stdio_client)
 
-    # The voicebot
+    def reset_voicebot(self) -> None:
+        with self._in_order():
+            self._conversing.reset()
 
-    def _floor_is_free(self) -> bool:
-        return self.call.present and self.conversation.hearing is None and not self.conversation.has_says
+    def set_paused(self, paused: bool) -> None:
+        with self._in_order():
+            self._conversing.set_paused(paused)
 
-    def _bridge(self, text: str) -> None:
-        self.says.submit(ev.SayQueued(ev.VOICEBOT, text, kind="bridging"))
+    def brief(self, blocks: dict[str, str]) -> None:
+        with self._in_order():
+            self._conversing.brief(blocks)
 
-    # The conversation
+    def inject(self, remembered: ev.Remembered, respond: bool) -> bool:
+        with self._in_order():
+            return self._conversing.inject(remembered, respond)
 
-    def _record(self, news: News) -> None:
-        self.permissions.follow(news)
-        match news:
-            case TurnHeard(text, continues, timing, doubtful, incomplete):
-                timing_ms = timing and {
-                    "pause": round(timing.pause_s * 1000),
-                    "recognition": round(timing.recognition_s * 1000),
-                    "patience": round(timing.patience_s * 1000),
-                }
-                heard = ev.Turn(text, None, continues, "voice" if timing else "typed", timing_ms, incomplete=incomplete)
-                if turn := self.permissions.screen(heard, doubtful):
-                    self._take(turn, doubtful)
-            case SayChanged(state=State.PAUSED) if self._stopping:
-                pass
-            case PhrasePlayed(say):
-                self.says.phrase_played(say)
-            case SayChanged(say, state, spoken_chars):
-                self._say_changed(say, state, spoken_chars)
-            case Withdrew(says, cause, replacement):
-                self.says.hand_back(says, cause, replacement)
-            case Backchannel(text):
-                self.log.append(ev.Backchannelled(text))
-            case RepeatAsked(agent, text):
-                self.says.submit(ev.SayQueued(agent, text, kind="repeat"))
-            case Hearing() | WordPlayed():
-                self.log.wake()
-            case NotUnderstood():
-                self.failed_hearings += 1
-                self.log.wake()
-        self._mishearing.follow(news)
-        self._turn_log.follow(news)
+    def mount(self, file: Path | None) -> None:
+        self._stage.mount(file)
 
-    def _take(self, turn: ev.Turn, doubtful: bool = False) -> None:
-        call = self.call
-        voicebot = self._voicebot.name
-        naming = find_names(
-            turn.text, [*(agent.label for agent in call.agents.values()), voicebot], call.lang, voicebot
-        )
-        turn = placed(call, turn, naming, doubtful, self._on_show)
-        may_speak = call.present and not (self.ending or call.steering.active or self.conversation.has_real_says)
-        reply = self._bridging.reply_to(turn, naming, may_speak)
-        if not (reply or turn.to):
-            # It was for the voicebot alone, which cannot answer now.
-            turn = replace(turn, to=call.in_focus)
-        self.log.append(replace(turn, voicebot_answer=reply if call.agents else None))
-        self._set_hints()
-        self.conversing.turn(turn)
-        if reply:
-            self._bridge(reply)
+    def post_to_stage(self, payload: JsonValue) -> bool:
+        return self._stage.post(payload)
 
-    def _say_changed(self, say: Say, state: State, spoken_chars: int) -> None:
-        queued = self.call.says[say.seq].queued
-        self.says.changed(say, state, spoken_chars)
-        if state is State.SPEAKING and say.asked_for:
-            self._bridging.silences.answered()
-            self._bridging.silences.needs_no_announcing(say.agent)
-            self._set_hints()
-        elif state not in MOVES:
-            self.conversing.say_ended(say)
-            if spoken_chars:
-                self._bridging.heard(queued)
+    def stage_sent(self, event: ev.StageSent) -> None:
+        self._stage.receive(event)
+
+    async def stage_file(self, name: str) -> Path | tuple[bytes, str]:
+        return await self._stage.file(name)

@@ -5,16 +5,15 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from ...pipeline.driver import Conversation, Hearing, News
-from ...pipeline.floor.outcomes import Cause, SayChanged, Withdrew
-from ...pipeline.floor.say_queue import Say, State
-from ...pipeline.listening.ear import NotUnderstood
+from ...pipeline.driver import Driver
+from ...pipeline.news import Cause, Hearing, News, NotUnderstood, SayChanged, Withdrew
+from ...pipeline.say import Say, State
+from ...pipeline.turn import Turn
 from ..calls import events as ev
-from ..calls.call import Agent
 from ..refusal import Refusal
 from ..storage.log import CallLog
 from .consent import Consent, word_in
-from .people import PagesOpen
+from .requests import Page, Request
 from .says import Says
 from .wording import permission_line
 
@@ -25,15 +24,6 @@ MAX_WAIT_S = 585.0
 MIN_LEFT_S = 5.0
 # A page that reloads, or whose network is cut for a moment, finds its request again.
 RETURN_WITHIN_S = 10.0
-
-
-@dataclass(frozen=True, eq=False)
-class Request:
-    agent: Agent
-    tool: str
-    folder: str
-    fields: tuple[tuple[str, str], ...]
-    """The tool's whole input. It may hold secrets, so it is shown but never stored."""
 
 
 @dataclass
@@ -49,12 +39,12 @@ class Shown:
 
 class Permissions:
     def __init__(
-        self, log: CallLog, conversation: Conversation, says: Says, pages: PagesOpen, take: Callable[[ev.Turn], None]
+        self, log: CallLog, driver: Driver, says: Says, pages: list[Page], take: Callable[[Turn], None]
     ) -> None:
         self.shown: Shown | None = None
         self._log = log
         self._call = log.call
-        self._conversation = conversation
+        self._driver = driver
         self._says = says
         self._pages = pages
         self._take = take
@@ -142,12 +132,12 @@ class Permissions:
         self.close()
         return True
 
-    def screen(self, turn: ev.Turn, doubtful: bool) -> ev.Turn | None:
+    def screen(self, turn: Turn) -> Turn | None:
         """The turn for the agents; None if it may be the answer to the request."""
         follows_unlogged, self._word_is_unlogged = self._word_is_unlogged, False
         if self.shown:
             consent = self.shown.consent
-            held = consent.turn(turn, self._call.lang, doubtful, time.monotonic())
+            held = consent.turn(turn, self._call.lang, time.monotonic())
             follows_unlogged &= not self._pass_on(consent)
             self._word_is_unlogged = held
             self._log.wake()
@@ -189,9 +179,9 @@ class Permissions:
         now = time.monotonic()
         consent = Consent(now, expires_at)
         consent.may_hear_allow = not self._call.stage
-        if self._conversation.speaking:
+        if self._driver.floor.speaking:
             consent.other_voice(True, now)
-        if self._conversation.hearing is not None:
+        if self._driver.floor.hearing is not None:
             consent.sound_started(now)
         seq = self._log.append(ev.PermissionAsked(request.agent.id, request.tool, request.folder))
         self.shown = Shown(seq, request, consent, time.time() + expires_at - now)

@@ -7,15 +7,17 @@ from dataclasses import replace
 from typing import Literal
 from weakref import WeakKeyDictionary
 
-from ...pipeline.driver import Conversation
+from ...pipeline.driver import Driver
 from ...pipeline.engines.protocols import VOICEBOT_SEAT
-from ...pipeline.floor.outcomes import Cause
-from ...pipeline.floor.say_queue import MOVES, Mode, Say, State
+from ...pipeline.news import Cause, SayChanged
+from ...pipeline.say import MOVES, Kind, Mode, Say, State
 from ...pipeline.voicebot.mind import Mind
 from ...pipeline.voicebot.rewording import Rewording, sent_chars
 from ..calls import events as ev
 from ..calls.call import Agent
+from ..refusal import Refusal
 from ..storage.log import CallLog
+from .limits import Limits
 from .overhearing import WAKE_EVERY_S, overheard
 
 _REASONS: dict[Cause, Literal["turn", "revised", "user_stop", "expired"]] = {
@@ -24,14 +26,18 @@ _REASONS: dict[Cause, Literal["turn", "revised", "user_stop", "expired"]] = {
     Cause.USER_STOP: "user_stop",
     Cause.EXPIRED: "expired",
 }
-_FOR_THE_MOMENT: tuple[ev.SayKind, ...] = ("bridging", "reply", "permission", "warning", "time_up", "apology")
+_FOR_THE_MOMENT: tuple[Kind, ...] = ("bridging", "reply", "permission", "warning", "time_up", "apology")
 
 
 class Says:
-    def __init__(self, log: CallLog, conversation: Conversation, mind: Mind | None, tasks: asyncio.TaskGroup) -> None:
+    def __init__(
+        self, log: CallLog, driver: Driver, mind: Mind | None, limits: Limits, tasks: asyncio.TaskGroup
+    ) -> None:
+        self._limits = limits
+        self._queue = driver.floor.queue
         self._log = log
         self._call = log.call
-        self._conversation = conversation
+        self._driver = driver
         self._tasks = tasks
         self._rewording = Rewording(mind) if mind and not log.call.verbatim else None
         self._being_reworded: dict[Say, asyncio.Task[None]] = {}
@@ -42,48 +48,57 @@ class Says:
 
     def take_up(self) -> None:
         """What a stopped server left under way. The time that it was down counts as waiting."""
-        for seq, say in sorted(self._call.says.items(), key=lambda item: item[1].place):
-            queued = say.queued
-            if say.state == "queued" and queued.kind not in _FOR_THE_MOMENT:
+        for seq, say in sorted(self._call.says.items(), key=lambda item: item[1].queued.place or item[0]):
+            queued, moved = say.queued, say.moved or ev.SayMoved(seq, "queued", 0, None)
+            if not say.moved and queued.kind not in _FOR_THE_MOMENT:
                 # Its place already tells what it replaced.
                 queued = replace(queued, mode=Mode.URGENT if queued.mode == Mode.URGENT else Mode.APPEND)
                 self._enqueue(seq, queued, time.time() - max(say.queued_at, self._call.unheard_since))
                 continue
             agent = queued.agent if queued.asked_for else None
-            state = "dropped" if say.state == "queued" else "interrupted"
-            self._log.append(ev.SayMoved(seq, state, say.spoken_chars, agent, reworded_chars=say.reworded_chars))
-            if agent in self._call.agents and (rest := queued.text[say.spoken_chars :].strip()):
+            state = "interrupted" if say.moved else "dropped"
+            self._log.append(replace(moved, state=state, agent=agent, synthesis_ms=None))
+            if agent in self._call.agents and (rest := queued.text[moved.spoken_chars :].strip()):
                 self._log.append(ev.Withdrawn(agent, (rest,), "expired"))
+
+    def pending(self, kind: Kind) -> tuple[int, ...]:
+        return tuple(say.seq for say in self._queue.where(lambda say: say.kind == kind))
+
+    def require_room(self, wanted: int = 1) -> None:
+        waiting, limit = self._queue.count(lambda say: not say.started), self._limits.max_says
+        if waiting + wanted > limit:
+            raise Refusal(429, f"{waiting} says wait, and the limit is {limit}. Let them play, or overwrite yours.")
+
+    def admit(self, queued: ev.SayQueued) -> Say:
+        """An agent's own, which is refused if nobody would hear it."""
+        if not self._call.present and time.time() - self._call.away_since > self._limits.say_expiry_s:
+            raise Refusal(409, "Nobody is in the call to hear it. Wait in `next` for `human_rejoined`.")
+        if not any(self._queue.replaced_by(queued.agent, Mode(queued.mode))):
+            self.require_room()
+        return self.submit(queued)
 
     def submit_once(self, queued: ev.SayQueued) -> None:
         """For a request that has no id, and may be a retry."""
-        if all(say.queued != queued for say in self._call.says.of(queued.agent, queued.kind).values()):
+        alike = self._queue.where(lambda say: (say.agent, say.kind) == (queued.agent, queued.kind))
+        if all(self._sent.get(say, say.text) != queued.text for say in alike):
             self.submit(queued)
 
     def submit(self, queued: ev.SayQueued) -> Say:
-        agent = self._call.agents.get(queued.agent)
-        if agent and agent.misses_a_turn and queued.kind == "say" and queued.mode != Mode.URGENT:
-            queued = replace(queued, held=True)
-        return self._enqueue(self._log.append(queued), queued)
+        """The queue decides its place and whether it is held, and the log has that before any news of it."""
+        say = self._enqueue(self._call.seq + 1, queued)
+        self._log.append(replace(queued, held=say.held_until is not None, place=say.place))
+        return say
 
     def _enqueue(self, seq: int, queued: ev.SayQueued, waited_s: float = 0.0) -> Say:
-        agent, kind = self._call.agents.get(queued.agent), queued.kind
-        say = Say(
-            seq,
-            queued.agent,
-            queued.text,
-            Mode(queued.mode),
-            goodbye=kind == "goodbye",
-            asked_for=queued.asked_for,
-            seat=agent.seat if agent else VOICEBOT_SEAT,
-            filler=kind == "bridging",
-            announcement=kind == "announcement",
-        )
+        agent = self._call.agents.get(queued.agent)
+        seat = agent.seat if agent else VOICEBOT_SEAT
+        say = Say(seq, queued.agent, queued.text, Mode(queued.mode), queued.kind, seat, queued.place)
         # A decision must be heard as it is shown.
-        if self._rewording and queued.asked_for and not (queued.decision or queued.held):
+        if self._rewording and queued.asked_for and not queued.decision:
             say.being_reworded = True
             self._being_reworded[say] = self._tasks.create_task(self._reword(say, self._rewording))
-        self._conversation.submit(say, queued.held or (agent is not None and agent.misses_a_turn), waited_s)
+        with self._driver.changing() as floor:
+            floor.submit(say, queued.held or (agent is not None and agent.misses_a_turn), waited_s)
         return say
 
     async def _reword(self, say: Say, rewording: Rewording) -> None:
@@ -92,29 +107,30 @@ class Says:
         if text != say.text:
             self._sent[say] = say.text
             self._log.append(ev.Reworded(say.seq, text))
-        self._conversation.reworded(say, text)
+        with self._driver.changing() as floor:
+            floor.queue.reworded(say, text)
 
-    def cancel(self, kind: ev.SayKind) -> None:
+    def cancel(self, kind: Kind) -> None:
         """The voicebot's says of this kind."""
-        # From the back, so that none of them is made ready in between.
-        for seq in reversed([*self._call.says.of(ev.VOICEBOT, kind)]):
-            self._conversation.cancel(seq)
+        with self._driver.changing() as floor:
+            floor.cancel_all(ev.VOICEBOT, kind)
 
-    def phrase_played(self, say: Say) -> None:
+    def phrase_played(self, say: Say, chars: int) -> None:
         """Stored, so that after a crash the say is known to have been heard this far."""
-        if self._call.says[say.seq].state == "speaking":
-            chars, reworded = say.spoken_chars, say.spoken_chars if say in self._sent else None
+        if (moved := self._call.says[say.seq].moved) and moved.state == "speaking":
+            reworded = chars if say in self._sent else None
             self._log.append(ev.SayMoved(say.seq, "speaking", self._sent_chars(say, chars), None, None, reworded))
 
-    def changed(self, say: Say, state: State, spoken_chars: int) -> None:
+    def changed(self, news: SayChanged) -> None:
+        say, state, spoken_chars = news.say, news.state, news.spoken_chars
         call, pending = self._call, self._call.says[say.seq]
-        begins = state is State.SPEAKING and pending.state == "queued"
-        synthesis_ms = round(self._conversation.synthesis_s(say) * 1000) if begins else None
-        agent = say.agent if say.asked_for else None
-        reworded_chars = spoken_chars if say in self._sent else None
-        self._log.append(
-            ev.SayMoved(say.seq, state.value, self._sent_chars(say, spoken_chars), agent, synthesis_ms, reworded_chars)
-        )
+        agent, reworded_chars = say.agent if say.asked_for else None, spoken_chars if say in self._sent else None
+        moved = ev.SayMoved(say.seq, state.value, self._sent_chars(say, spoken_chars), agent, None, reworded_chars)
+        if state is State.SPEAKING and not pending.moved:
+            moved = replace(
+                moved, synthesis_ms=round(news.synthesis_s * 1000), worker_wait_ms=round(news.worker_wait_s * 1000)
+            )
+        self._log.append(moved)
         if state in MOVES:
             return
         if task := self._being_reworded.pop(say, None):

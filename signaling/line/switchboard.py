@@ -1,16 +1,18 @@
 """Holds a line for every open call, finds calls by room, and ends what has expired."""
 
 import asyncio
-import logging
 import time
-from collections.abc import AsyncGenerator
+from collections import Counter
+from collections.abc import AsyncGenerator, Coroutine
 from contextlib import asynccontextmanager, suppress
 from weakref import WeakValueDictionary
 
 from ...pipeline.engines.protocols import ModelError
 from ...pipeline.engines.speech import Engines
 from ...pipeline.voicebot.mind import Mind
+from .. import faults
 from ..access.credentials import Access
+from ..access.rate_limits import Allowance
 from ..calls import events as ev
 from ..calls.inbox import END_MESSAGES
 from ..refusal import Refusal
@@ -18,17 +20,15 @@ from ..storage.database import Store
 from ..storage.log import SNAPSHOT_EVERY, CallLog, Observer
 from ..storage.notes import Notes
 from ..storage.retention import delete_call, delete_recordings, keep_deleting
-from .bridging import Voicebot
-from .limits import Limits
+from .limits import Limits, Voicebot
 from .line import Line
-
-log = logging.getLogger(__name__)
 
 SWEEP_EVERY_S = 1.0
 # For agents and pages that wait on a call, before it is deleted.
 READ_THE_END_S = 0.3
 # A tool must answer before its client gives up. The download goes on.
 VOICE_WAIT_S = 45.0
+MAX_WAITING_JOINS = 16
 
 
 class Switchboard:
@@ -58,6 +58,10 @@ class Switchboard:
         self._engines: Engines | None = None
         self._tasks = asyncio.TaskGroup()
         self._lines: dict[str, Line] = {}
+        self._failed: set[str] = set()
+        """The rooms whose line is about to be started anew."""
+        self._waiting_joins: Counter[str] = Counter()
+        self._joins = Allowance("joins", burst=50, per_s=1)
         # One log a room, for as long as anything uses it.
         self._logs: WeakValueDictionary[str, CallLog] = WeakValueDictionary()
         self._opened: list[CallLog] = []
@@ -110,9 +114,9 @@ class Switchboard:
         async with self._tasks:
             try:
                 await self._take_up_calls(engines)
-                self._own(self._tasks.create_task(self._sweep()))
-                self._own(self._tasks.create_task(self._keep_snapshots()))
-                self._own(self._tasks.create_task(self.notes.copy_to_redis()))
+                self._upkeep(self._sweep())
+                self._upkeep(self._keep_snapshots())
+                self._upkeep(self.notes.copy_to_redis())
                 self._engines = engines
                 yield
             finally:
@@ -162,7 +166,7 @@ class Switchboard:
         if not call.ended:
             await self._start_line(call_log, engines)
         if is_home:
-            self._own(self._tasks.create_task(keep_deleting(self._store, self._logs, call_log, self.limits.keep_days)))
+            self._upkeep(keep_deleting(self._store, self._logs, call_log, self.limits.keep_days))
 
     async def _keep_snapshots(self) -> None:
         while True:
@@ -199,12 +203,36 @@ class Switchboard:
             await asyncio.sleep(READ_THE_END_S)
             if call.opened:
                 raise Refusal(409, "The person has just come into this call. Hang up first.")
-            line.conversation.drop_says()
-            line.conversing.reset()
+            line.forget()
         is_home = room == self.access.home_room
         await delete_call(self._store, call_log, keep_room=is_home)
         if not is_home:
             self._logs.pop(room, None)
+
+    async def wait_for_person(self, call_log: CallLog, timeout_s: float, is_guest: bool) -> None:
+        call = call_log.call
+
+        def waited_enough() -> bool:
+            return not self.ready or bool(call.ended) or (call.opened and not self.line_of(call_log).ending)
+
+        if is_guest:
+            await self._joins.pace(call.room)
+        if self._waiting_joins[call.room] >= MAX_WAITING_JOINS:
+            raise Refusal(429, f"{MAX_WAITING_JOINS} joins already wait for this call. Let one of them finish.")
+        self._waiting_joins[call.room] += 1
+        try:
+            await call_log.until(waited_enough, timeout_s)
+        finally:
+            self._waiting_joins -= Counter([call.room])
+
+    def clear_home(self, rotated: bool) -> None:
+        """Of whoever came in by an invite that is void now."""
+        if home := self._lines.get(self.access.home_room) if self.ready else None:
+            if rotated:
+                home.disconnect_all()
+            for agent in list(home.call.agents.values()):
+                if agent.guest_by not in (None, self.access.invite_mark(home.call.room)):
+                    home.remove(agent)
 
     async def require_voice(self, lang: str) -> None:
         try:
@@ -234,6 +262,8 @@ class Switchboard:
 
     def line_of(self, call_log: CallLog | None) -> Line:
         self.require_ready()
+        if call_log and call_log.call.room in self._failed:
+            raise Refusal(503, "This call's line failed, and is starting anew. Send the same request again in 2 s.")
         # The home call of an earlier node id has not ended, but has no line.
         if call_log is None or call_log.call.ended or call_log.call.room not in self._lines:
             why = END_MESSAGES[call_log.call.ended] if call_log and call_log.call.ended else "It is no longer stored."
@@ -254,11 +284,22 @@ class Switchboard:
     async def _start_line(self, call_log: CallLog, engines: Engines) -> None:
         call_log.observers = self.observers
         self._own(self._tasks.create_task(self._keep_line(call_log, engines)))
-        await call_log.until(lambda: call_log.call.room in self._lines)
+        await call_log.until(lambda: call_log.call.room in self._lines or call_log.call.room in self._failed)
 
     def _own(self, task: "asyncio.Task[None]") -> None:
         self._keepers.add(task)
         task.add_done_callback(self._keepers.discard)
+
+    def _upkeep(self, work: Coroutine[None, None, None]) -> None:
+        async def alone() -> None:
+            try:
+                await work
+            except Exception as error:
+                faults.note("upkeep", f"{work.__qualname__} failed, and rests until the server is restarted.", error)
+
+        self._own(task := self._tasks.create_task(alone()))
+        # For one that is cancelled before it has begun.
+        task.add_done_callback(lambda _: work.close())
 
     async def _keep_line(self, call_log: CallLog, engines: Engines) -> None:
         """A fault in one line starts that line anew, and touches no other."""
@@ -269,22 +310,30 @@ class Switchboard:
                     async with asyncio.TaskGroup() as tasks:
                         line = Line(call_log, engines, self._mind, self.limits, self.voicebot, tasks)
                         self._lines[call.room] = line
-                        line.conversation.set_patience(self.patience)
+                        self._failed.discard(call.room)
+                        line.set_patience(self.patience)
                         call_log.wake()
                         await call_log.until(lambda: call.ended)
                         raise _Over
                 except* _Over:
                     pass
-                except* Exception:
-                    log.exception("The line of call %s failed", call.room)
+                except* Exception as group:
+                    faults.note("line", f"The line of call {call.room} failed, and is started anew.", group)
+                    self._lines.pop(call.room, None)
+                    self._failed.add(call.room)
+                    call_log.wake()
                     await asyncio.sleep(SWEEP_EVERY_S)
         finally:
+            self._failed.discard(call.room)
             self._lines.pop(call.room, None)
 
     async def _sweep(self) -> None:
         while True:
             for line in list(self._lines.values()):
-                self.expire(line, time.time())
+                try:
+                    self.expire(line, time.time())
+                except Exception as error:
+                    line.fail(error)
             await asyncio.sleep(SWEEP_EVERY_S)
 
     def expire(self, line: Line, now: float) -> None:
@@ -299,7 +348,7 @@ class Switchboard:
         else:
             for agent in list(call.agents.values()):
                 if now - max(call.away_since, agent.active_at) > limits.idle_s:
-                    line.remove(agent.id)
+                    line.remove(agent)
 
 
 class _CatchingUp:

@@ -3,7 +3,8 @@
 import time
 from collections.abc import Awaitable, Callable
 
-from ...pipeline.driver import Conversation
+from ...pipeline.driver import Driver
+from ...pipeline.say import Kind
 from ...pipeline.voicebot.lines import LINES
 from ..calls import events as ev
 from ..storage.log import CallLog
@@ -19,10 +20,10 @@ LAST_LINE_S = 15.0
 class TimeLimit:
     """It counts from when the person first came, by the log's clock, so a restart gives no more time."""
 
-    def __init__(self, log: CallLog, conversation: Conversation, says: Says, limit_s: float) -> None:
+    def __init__(self, log: CallLog, driver: Driver, says: Says, limit_s: float) -> None:
         self._log = log
         self._call = log.call
-        self._conversation = conversation
+        self._driver = driver
         self._says = says
         self._limit_s = limit_s
 
@@ -43,7 +44,8 @@ class TimeLimit:
                 if call.present and (left_s := self.left_s):
                     self._warn(left_s)
             if await self._until_left(0):
-                self._conversation.drop_says()
+                with self._driver.changing() as floor:
+                    floor.drop_says()
                 if call.present:
                     seq = self._say(LINES.get(call.lang, LINES["en"]).time_up, "time_up")
                     await self._log.until(lambda seq=seq: seq not in call.says or not call.present, LAST_LINE_S)
@@ -64,5 +66,5 @@ class TimeLimit:
         seconds = max(10, round(left_s, -1))
         self._say(lines.two_minutes if seconds >= WARN_AHEAD_S else lines.seconds_left.format(int(seconds)), "warning")
 
-    def _say(self, text: str, kind: ev.SayKind) -> int:
+    def _say(self, text: str, kind: Kind) -> int:
         return self._says.submit(ev.SayQueued(ev.VOICEBOT, text, "urgent", kind)).seq

@@ -20,12 +20,11 @@ from prometheus_client.registry import Collector
 from ...media.rtp import pacing
 from ...pipeline.engines.scheduling import failures
 from ...pipeline.engines.scheduling.scheduler import Scheduler
-from ...pipeline.floor.say_queue import MOVES, State
-from .. import refusal
+from ...pipeline.say import MOVES, State
+from .. import faults, refusal
 from ..access.guard import bearer
 from ..calls import events as ev
 from ..calls.call import Call
-from ..calls.pending import PENDING_STATES
 from ..line.switchboard import Switchboard
 
 BUCKETS_S = (0.025, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10, 30)
@@ -72,7 +71,7 @@ class Metrics(Collector):
                 self._calls.labels(detail).inc()
             case ev.Turn(by=by):
                 self._turns.labels(by).inc()
-            case ev.SayMoved(state=state) if state not in PENDING_STATES:
+            case ev.SayMoved(state=state) if state not in MOVES:
                 self._says.labels(state).inc()
             case ev.SayMoved() if call.latency.stages_ms and call.latency.answered_seq == entry.seq:
                 self._answers.observe(sum(call.latency.stages_ms.values()) / 1000)
@@ -101,6 +100,10 @@ class Metrics(Collector):
         for model, kind in product(get_args(failures.Model), get_args(failures.Kind)):
             failed.add_metric([model, kind], failures.counts[model, kind])
         yield failed
+        own = CounterMetricFamily("sayline_faults", "Faults of sayline's own that ended one part.", labels=["part"])
+        for part in get_args(faults.Part):
+            own.add_metric([part], faults.counts[part])
+        yield own
         refused = CounterMetricFamily("sayline_refusals", "Refused requests and tool calls.", labels=["via", "code"])
         for (via, code), count in sorted(refusal.sent.items()):
             refused.add_metric([via, str(code)], count)

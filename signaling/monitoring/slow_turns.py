@@ -1,7 +1,16 @@
-"""Says in one line why an answer was slow. It is given only times, so it cannot give away what was said."""
+"""Logs in one line why an answer was slow. `explain` is given only times, so it cannot give away what was said."""
 
+import logging
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+
+import psutil
+
+from ..calls import events as ev
+from ..calls.call import Call
+
+log = logging.getLogger(__name__)
 
 # An agent that thinks for a few seconds is normal, and the server taking two is not.
 SLOW_MS, SLOW_WITHOUT_AGENT_MS = 6000, 2000
@@ -18,6 +27,22 @@ class Circumstances:
     by_voicebot: bool = False
     reworded: bool = False
     load_per_core: float = 0.0
+
+
+def log_if_slow(call: Call, entry: ev.Entry) -> None:
+    latency, began = call.latency, entry.event
+    if latency.answered_seq == entry.seq and latency.stages_ms and latency.answered and isinstance(began, ev.SayMoved):
+        turn, say = latency.answered
+        known = Circumstances(
+            turn.worker_wait_ms,
+            began.worker_wait_ms,
+            turn.full_window,
+            by_voicebot=not say.asked_for,
+            reworded=say.asked_for and not call.verbatim,
+            load_per_core=psutil.getloadavg()[0] / (os.cpu_count() or 1),
+        )
+        if why := explain(latency.stages_ms, known):
+            log.info("Slow turn in call %s: %s", call.room, why)
 
 
 def explain(stages_ms: Mapping[str, int], known: Circumstances) -> str | None:

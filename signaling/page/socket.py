@@ -13,7 +13,7 @@ from ..access.rate_limits import Allowance
 from ..calls import events as ev
 from ..calls.inbox import Json
 from ..line.line import Line
-from ..line.people import Page
+from ..line.requests import Page
 from ..line.switchboard import Switchboard
 from ..refusal import Refusal
 from ..storage.log import CallLog
@@ -78,7 +78,7 @@ class Sockets:
             raise Refusal(400, "`after` is the `through` of the last message that an earlier socket brought.")
         onlooker = "onlooker" in request.query
         socket = web.WebSocketResponse(heartbeat=HEARTBEAT_S, max_msg_size=MAX_MESSAGE_BYTES, compress=False)
-        with (line.onlookers if onlooker else line.pages).one_more() as page:
+        with line.open_page(onlooker) as page:
             try:
                 await socket.prepare(request)
                 async with asyncio.TaskGroup() as tasks:
@@ -100,7 +100,7 @@ class Sockets:
         else:
             seen, events, opening = call.visit_seq, view.missed_before(call), {"resumed": False}
         preview = _Preview(log, seen) if call.seq - seen > PREVIEW_FROM_EVENTS and not onlooker else None
-        caught_up, posted = False, line.stage.posted
+        caught_up, posted = False, line.live.stage.posted
         sent: Json = {}
         try:
             while True:
@@ -117,9 +117,9 @@ class Sockets:
                 state = view.state(self._board, line) | {"storing": storing}
                 changed = {name: value for name, value in state.items() if name not in sent or sent[name] != value}
                 events += filter(None, map(view.event, entries))
-                news = {"state": changed, "events": events, "posts": line.stage.posts_since(posted)}
+                news = {"state": changed, "events": events, "posts": line.live.stage.posts_since(posted)}
                 news |= opening | ({} if newest is None else {"preview": newest})
-                sent, events, opening, posted = state, list[Json](), dict[str, bool](), line.stage.posted
+                sent, events, opening, posted = state, list[Json](), dict[str, bool](), line.live.stage.posted
                 await socket.send_json({"now": time.time(), "caught_up": caught_up, "through": seen} | news)
                 if (call.seq == seen or not entries) and self._board.line_of(log) is not line:
                     break
@@ -152,28 +152,28 @@ class Sockets:
                 case taps.Typed():
                     self._typed(self._board.line_of(line.log), tap)
                 case taps.TalkKey(down=down):
-                    line.conversation.talk_key(down)
+                    line.talk_key(down)
                 case taps.Patience(patience=patience):
-                    line.conversation.set_patience(patience * self._board.patience)
+                    line.set_patience(patience * self._board.patience)
                 case taps.Language(lang=lang):
                     await self._board.require_voice(lang)
                     self._board.line_of(line.log).set_lang(lang)
                 case taps.Decide(id=decision, choice=choice):
                     self._board.line_of(line.log).tap(decision, choice)
                 case taps.Permit(id=request, allow=allow):
-                    self._board.line_of(line.log).permissions.tap(request, allow)
+                    self._board.line_of(line.log).permit(request, allow)
                 case taps.StatusRequest(agent=agent):
                     self._board.line_of(line.log).request_status(agent)
                 case taps.Resume():
-                    self._board.line_of(line.log).conversing.set_paused(False)
+                    self._board.line_of(line.log).set_paused(False)
                 case taps.Audio(permission=permission, devices=devices, error=problem):
                     page.permission, page.devices = permission, devices
                     if problem:
                         line.log.append(ev.Troubled("browser.audio", problem))
                 case taps.StageMessage(payload=payload):
-                    line.stage.receive(ev.StageSent("message", payload))
+                    line.stage_sent(ev.StageSent("message", payload))
                 case taps.StageClick() as click:
-                    line.stage.receive(ev.StageSent("click", click.model_dump(exclude={"type"})))
+                    line.stage_sent(ev.StageSent("click", click.model_dump(exclude={"type"})))
         except ValidationError as error:
             fault = error.errors()[0]
             kind = fault["loc"][0] if fault["loc"] else ""

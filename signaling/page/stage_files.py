@@ -1,6 +1,5 @@
 """The stage's page and the files beside it."""
 
-import asyncio
 import hmac
 from importlib.resources import files
 from pathlib import Path
@@ -11,13 +10,9 @@ from aiohttp import web
 from ... import web as assets
 from ..access.credentials import Access
 from ..calls.call import Call
-from ..line.stage.assets import PAGES, Withheld, stamp_of
-from ..line.stage.live import MAX_PAGE_BYTES, LiveStage
-from ..line.stage.text import page_charset
 from ..line.switchboard import Switchboard
 from ..refusal import Refusal
 
-MAX_NAME_CHARS = 200
 # Clicks inside a frame never reach the page around it, so the stage is given a script that reports them.
 # It comes from the stage's own address, the only one open to it, under a name that no file is served by.
 _CLICKS_NAME = ".clicks.js"
@@ -56,15 +51,11 @@ class StageFiles:
         headers = _headers(request.host, folder_url)
         if name == _CLICKS_NAME:
             return web.Response(text=self._clicks, content_type="text/javascript", headers=headers)
-        live = self._board.line_of(log).stage
+        line = self._board.line_of(log)
         try:
-            found = await self._find(live, Path(stage[1]), name)
-        except (Withheld, OSError) as error:
-            cause = error.strerror if isinstance(error, OSError) else error
-            live.refuse(why := f"{name[:MAX_NAME_CHARS]!r} is not served: {cause}.")
-            return web.Response(status=404, text=f"404 {why}\n", headers=headers)
-        if found is None:
-            return web.Response(status=404, text="404 The stage's folder has no such file.\n", headers=headers)
+            found = await line.stage_file(name)
+        except Refusal as refusal:
+            return web.Response(status=404, text=f"{refusal}\n", headers=headers)
         if request.headers.get("Sec-Fetch-Dest") == "document":
             return web.Response(
                 text=_FRAME, content_type="text/html", headers={"Content-Security-Policy": _FRAME_POLICY}
@@ -74,26 +65,6 @@ class StageFiles:
         page, charset = found
         page += f'\n<script src="{folder_url}{_CLICKS_NAME}"></script>'.encode()
         return web.Response(body=page, content_type="text/html", charset=charset, headers=headers)
-
-    async def _find(self, live: LiveStage, mounted: Path, name: str) -> Path | tuple[bytes, str] | None:
-        """A file, or a page and its encoding."""
-        file = await live.file(mounted, name, self._board.data_dir)
-        stamp = await asyncio.to_thread(lambda: stamp_of(file) if file.is_file() else None)
-        # Also one that is missing: an agent often writes the page first, and what it uses afterwards.
-        live.served(file, stamp)
-        if stamp is None:
-            return None
-        if file.suffix.lower() not in PAGES or stamp[1] > MAX_PAGE_BYTES:
-            return file
-        return await asyncio.to_thread(_read_page, file)
-
-
-def _read_page(file: Path) -> tuple[bytes, str]:
-    page = file.read_bytes()
-    try:
-        return page, page_charset(page)
-    except ValueError as error:
-        raise Withheld(str(error)) from None
 
 
 def _headers(host: str, folder_url: str) -> dict[str, str]:

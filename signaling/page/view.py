@@ -7,8 +7,7 @@ from ..calls import events as ev
 from ..calls.call import Agent, Call, Card
 from ..calls.decisions import Decision
 from ..calls.inbox import Json, board_fields
-from ..line.line import Line
-from ..line.permissions import Shown
+from ..line.line import Line, Live
 from ..line.switchboard import Switchboard
 from .stage_files import stage_url
 
@@ -19,7 +18,8 @@ ON_ITS_WAY_S = 0.1
 
 
 def state(board: Switchboard, line: Line) -> Json:
-    call, say, now = line.call, line.conversation.speaking, time.time()
+    call, live, now = line.call, line.live, time.time()
+    say = live.speaking
     agents, stages_ms = call.agents.values(), call.latency.stages_ms
     departed = _departed(call)
     posters = [*departed, *agents]
@@ -32,9 +32,9 @@ def state(board: Switchboard, line: Line) -> Json:
         "langs": board.langs,
         "voicebot": board.voicebot.name,
         "agent_link": board.access.link(call.room, "operator"),
-        "connection": line.connections.person,
-        "hearing": line.conversation.hearing,
-        "failed_hearings": line.failed_hearings,
+        "connection": live.connection,
+        "hearing": live.hearing,
+        "failed_hearings": live.failed_hearings,
         "speaking": say and {"seq": say.seq, "agent": say.agent, "spoken_chars": say.spoken_chars},
         "agents": [_agent(agent, now, board.voicebot.holding_s) for agent in agents],
         "departed": [{"id": agent.id, "label": agent.label, "seat": agent.seat} for agent in departed],
@@ -43,14 +43,14 @@ def state(board: Switchboard, line: Line) -> Json:
         "cards": [_card(call.room, card) for card in call.cards],
         "decisions": [_decision(decision) for decision in call.decisions.by_id.values()],
         "pinned": call.decisions.pinned and call.decisions.pinned.id,
-        "permission": line.permissions.shown and _permission(line.permissions.shown, line.permissions.behind),
+        "permission": _permission(live),
         "panel": call.panel and {"seq": call.panel[0], "name": call.panel[1]},
         "paused": call.steering.state == "paused",
-        "conversing": line.conversing.on_call,
-        "replying": line.conversing.replying,
-        "small_model": bool(line.conversing.mind and line.conversing.mind.small),
+        "conversing": live.conversing,
+        "replying": live.replying,
+        "small_model": live.small_model,
         "stage": call.stage
-        and {"url": stage_url(board.access, call), "saves": line.stage.saves, "refused": line.stage.refused},
+        and {"url": stage_url(board.access, call), "saves": live.stage.saves, "refused": live.stage.refused},
         "latency": stages_ms and {"total_ms": sum(stages_ms.values()), "stages_ms": stages_ms},
     }
 
@@ -104,7 +104,9 @@ def _decision(decision: Decision) -> Json:
     }
 
 
-def _permission(shown: Shown, behind: int) -> Json:
+def _permission(live: Live) -> Json | None:
+    if not (shown := live.permission):
+        return None
     request = shown.request
     return {
         "id": shown.seq,
@@ -115,7 +117,7 @@ def _permission(shown: Shown, behind: int) -> Json:
         "expires_at": shown.expires_at,
         "by_voice": shown.consent.may_hear_allow,
         "heard": shown.consent.heard,
-        "behind": behind,
+        "behind": live.permissions_behind,
     }
 
 

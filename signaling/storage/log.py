@@ -3,10 +3,11 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from typing import Self
 
+from .. import faults
 from ..calls.call import Call
 from ..calls.events import Delivered, Entry, Event, Lost
 from ..refusal import Refusal
@@ -30,7 +31,7 @@ class CallLog:
     def __init__(self, room: str, store: Store) -> None:
         self.call = Call(room)
         self.wakes = 0
-        self.observers: Sequence[Observer] = ()
+        self.observers: list[Observer] = []
         self.data_dir = store.folder
         self.behind = 0
         """About how many stored events `catch_up` has to read."""
@@ -154,8 +155,12 @@ class CallLog:
         entry = Entry(self.call.seq + 1, time.time(), event)
         self._store.write(self.call.room, entry)
         self.call.apply(entry)
-        for observer in self.observers:
-            observer(self.call, entry)
+        for observer in [*self.observers]:
+            try:
+                observer(self.call, entry)
+            except Exception as error:
+                self.observers.remove(observer)
+                faults.note("observer", f"{observer.__qualname__} failed, and is told of no more events.", error)
         self.wake()
         return entry.seq
 

@@ -15,7 +15,6 @@ COLUMNS = "seq, at, CAST(kind AS BLOB), CAST(data AS BLOB)"
 """As bytes, since a damaged text need not be UTF-8."""
 # In the year 5138. A later time is damage, and a far later one is no date at all.
 LATEST_AT = 1e11
-LOST_END = ev.Lost("the end of a call or visit")
 """It ends that all the same, or its agents would get the turns of the next visit."""
 
 _ADAPTERS: dict[bytes, TypeAdapter[Any]] = {kind.__name__.encode(): TypeAdapter(kind) for kind in get_args(ev.Event)}
@@ -67,7 +66,7 @@ def entry_of(seq: int, at: object, kind: bytes | None, data: bytes | None) -> ev
     moment = at if isinstance(at, float) and 0 <= at < LATEST_AT else None
     event = ev.Lost("its time is no date") if moment is None else _event_of(seq, kind, data or b"")
     if isinstance(event, ev.Lost) and (kind == b"Ended" or (data or b"").startswith(b'{"detail":')):
-        event = LOST_END
+        event = ev.LOST_END
     return ev.Entry(seq, moment or 0.0, event)
 
 
@@ -124,7 +123,7 @@ def apply(call: Call, entry: ev.Entry) -> str | None:
     if not call.seq and not isinstance(entry.event, ev.Created):
         call.apply(ev.Entry(entry.seq, entry.at, stand_in(call.room)))
     if isinstance(entry.event, ev.Lost):
-        if entry.event == LOST_END:
+        if entry.event == ev.LOST_END:
             call.apply(ev.Entry(entry.seq, entry.at, ev.Ended("abandoned")))
         call.seq = entry.seq
         return entry.event.cause

@@ -15,7 +15,7 @@ from .. import calls
 from ..calls.call import Call
 
 _PLAIN = {("builtins", "range"), ("collections", "deque"), (Message.__module__, Message.__name__)}
-_FOLD = {f"{calls.__name__}.{name}" for name in ("call", "decisions", "events", "latency", "pending", "steering")}
+_FOLD = {f"{calls.__name__}.{name}" for name in ("call", "decisions", "events", "latency", "steering")}
 
 
 class _StateOnly(pickle.Unpickler):

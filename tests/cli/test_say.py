@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from sayline.cli.commands import say
 from sayline.cli.settings import Settings, UsageError
-from sayline.signaling.agents.steering_arguments import Voice
+from sayline.signaling.agents.speaking import Voice
 from tests.programs import free_port
 
 UTF_16 = ("utf-16-le", "utf-16-be")

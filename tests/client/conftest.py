@@ -1,1 +1,0 @@
-from tests.signaling.conftest import mind, office

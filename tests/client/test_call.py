@@ -32,7 +32,7 @@ async def play_until(person, awaitable):
 
 async def begin(person, say):
     """Plays its first word, and no more."""
-    while not person.line.conversation.speaking or not person.line.conversation.speaking.spoken_chars:
+    while not person.line.live.speaking or not person.line.live.speaking.spoken_chars:
         await person.listen(0.02)
     return say
 

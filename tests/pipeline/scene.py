@@ -6,9 +6,10 @@ from itertools import count
 
 import numpy as np
 
-from sayline.pipeline.driver import Conversation, TurnHeard
+from sayline.pipeline.driver import Driver
 from sayline.pipeline.floor.floor import Rules
-from sayline.pipeline.floor.say_queue import Mode, Say
+from sayline.pipeline.say import Mode, Say
+from sayline.pipeline.turn import Turn
 from tests.pipeline.fakes import FakeEngines
 from tests.virtual_time import VirtualTime
 
@@ -19,12 +20,13 @@ SILENT = np.zeros(320, np.float32)
 class Scene:
     def __init__(self, rules=None, vocabulary=(), engines=None):
         self.clock, self.engines = VirtualTime(), engines or FakeEngines()
-        self.news, self.frames, self.seqs = [], [], count(1)
+        self.frames, self.seqs = [], count(1)
 
         async def hold():
             async with asyncio.TaskGroup() as tasks:
-                self.talk = Conversation(self.engines, "en", vocabulary, rules or Rules(), tasks, self.news.append)
-                self.talk.set_present(True)
+                self.talk = Driver(self.engines, "en", rules or Rules(), tasks)
+                self.talk.set_vocabulary(vocabulary)
+                self.talk.set_audience(True, False)
 
         self.task = self.clock.loop.create_task(hold())
         self.do(lambda: None)
@@ -39,9 +41,20 @@ class Scene:
 
         return self.clock.run(step())
 
+    def floor(self, change, *arguments):
+        def act():
+            with self.talk.changing() as floor:
+                getattr(floor, change)(*arguments)
+
+        self.do(act)
+
+    @property
+    def news(self):
+        return [*self.talk.news]
+
     def say(self, text, mode=Mode.APPEND, agent="ada", unread_turn=False, **more):
         say = Say(next(self.seqs), agent, text, mode, **more)
-        self.do(lambda: self.talk.submit(say, unread_turn))
+        self.floor("submit", say, unread_turn)
         return say
 
     def wait(self, seconds, microphone=SILENT):
@@ -64,4 +77,4 @@ class Scene:
 
     @property
     def turns(self):
-        return [(news.text, news.continues) for news in self.news if isinstance(news, TurnHeard)]
+        return [(news.text, news.continues) for news in self.news if isinstance(news, Turn)]

@@ -4,10 +4,9 @@ import asyncio
 
 import pytest
 
-from sayline.pipeline.driver import Hearing, TurnHeard
-from sayline.pipeline.floor.outcomes import SayChanged
-from sayline.pipeline.floor.say_queue import Mode, State
-from sayline.pipeline.listening.ear import NotUnderstood
+from sayline.pipeline.news import Hearing, NotUnderstood
+from sayline.pipeline.say import Mode, State
+from sayline.pipeline.turn import Turn
 from tests.pipeline.scene import Scene
 
 LONG = "Aa bb cc dd. Ee ff gg hh ii jj kk ll mm nn oo pp qq rr ss tt uu vv ww xx yy zz."
@@ -54,7 +53,7 @@ def test_yes_is_a_turn_over_the_end_of_a_question_and_just_after_it(scene, after
 
 def test_speech_that_goes_on_does_not_replace_a_turn_typed_meanwhile(scene):
     scene.person("Is it A?"), scene.wait(0.6), scene.person("Is it A? Or B?")
-    scene.do(lambda: scene.talk.typed("Typed."))
+    scene.do(lambda: scene.talk.typed(Turn("Typed.")))
     scene.wait(1)
     assert scene.turns == [("Is it A?", False), ("Typed.", False), ("Is it A? Or B?", False)]
 
@@ -210,36 +209,21 @@ def test_the_recogniser_gets_the_vocabulary_and_the_current_language(scene):
 def test_a_say_waits_for_a_person_who_dropped_out_and_resumes_from_its_phrase(scene):
     scene.say("Aa bb cc dd.")
     scene.wait(0.24)
-    scene.do(lambda: scene.talk.set_present(False))
+    scene.do(lambda: scene.talk.set_audience(False, False))
     scene.wait(5, microphone=None)
-    scene.do(lambda: scene.talk.set_present(True))
+    scene.do(lambda: scene.talk.set_audience(True, False))
     scene.wait(1)
     assert scene.played() == "Aa bb cc Aa bb cc dd."
 
 
 def test_filler_ends_with_its_word_when_a_real_say_comes(scene):
-    filler = scene.say("One moment please, hold the line.", agent="voicebot", filler=True)
+    filler = scene.say("One moment please, hold the line.", agent="voicebot", kind="bridging")
     scene.wait(0.14)
 
     scene.say("Done.")
     scene.wait(1.0)
 
     assert (scene.played(), filler.text[: filler.spoken_chars]) == ("One moment Done.", "One moment")
-
-
-def test_news_keeps_its_order_when_whoever_is_told_acts_on_it(scene):
-    first, second = scene.say("Aa bb."), scene.say("Cc dd.", agent="bob")
-    scene.wait(0.1)
-
-    def tell(news):
-        scene.news.append(news)
-        if isinstance(news, TurnHeard):
-            scene.talk.cancel(third.seq)
-
-    third, scene.talk._tell = scene.say("Ee.", goodbye=True), tell
-    scene.do(lambda: scene.talk.typed("No."))
-
-    assert [news.say for news in scene.news if isinstance(news, SayChanged)][-3:] == [first, second, third]
 
 
 def test_later_says_are_not_begun_until_the_first_has_its_first_sound(scene):

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from sayline.pipeline.floor.floor import Rules
-from sayline.pipeline.floor.outcomes import SayChanged, Withdrew
-from sayline.pipeline.floor.say_queue import MOVES, Mode, State
+from sayline.pipeline.news import SayChanged, Withdrew
+from sayline.pipeline.say import MOVES, Mode, State
+from sayline.pipeline.turn import Turn
 from tests.pipeline.scene import Scene
 
 AGENTS = st.sampled_from(["ada", "bob", "cy"])
@@ -23,7 +24,7 @@ class Talking(RuleBasedStateMachine):
         self.scene = Scene(Rules(expiry_s=4.0, hold_s=1.0))
         self.says, self.owner, self.word_numbers = [], {}, count()
         self.states, self.handed_back, self.ended_at_frame = {}, {}, {}
-        self.news_read = 0
+        self.news_read, self.listeners = 0, False
 
     @rule(
         agent=AGENTS,
@@ -41,21 +42,26 @@ class Talking(RuleBasedStateMachine):
     @rule(words=st.integers(1, 6))
     def fill(self, words):
         text = " ".join(WORDS[next(self.word_numbers)] for _ in range(words))
-        self.says.append(self.scene.say(text, agent="voicebot", filler=True))
+        self.says.append(self.scene.say(text, agent="voicebot", kind="bridging"))
 
     @rule(words=st.integers(1, 6))
     def announce(self, words):
         text = " ".join(WORDS[next(self.word_numbers)] for _ in range(words))
-        self.says.append(self.scene.say(text, agent="voicebot", announcement=True))
+        self.says.append(self.scene.say(text, agent="voicebot", kind="announcement"))
 
-    @rule(switch=st.sampled_from(["set_listeners", "set_paused"]), on=st.booleans())
-    def listen_or_pause(self, switch, on):
-        self.scene.do(lambda: getattr(self.scene.talk, switch)(on))
+    @rule(on=st.booleans())
+    def listen(self, on):
+        self.listeners = on
+        self.come_or_go(self.scene.talk.floor.present)
+
+    @rule(on=st.booleans())
+    def pause(self, on):
+        self.scene.floor("set_paused", on)
 
     @rule(data=st.data())
     def cancel(self, data):
         seq = data.draw(st.integers(1, len(self.says) + 1))
-        self.scene.do(lambda: self.scene.talk.cancel(seq))
+        self.scene.floor("cancel", seq)
 
     @invariant()
     def filler_only_finishes_its_word_beside_a_real_say(self):
@@ -73,16 +79,15 @@ class Talking(RuleBasedStateMachine):
 
     @rule(agent=AGENTS, leaves=st.booleans())
     def read_or_leave(self, agent, leaves):
-        talk = self.scene.talk
-        self.scene.do(lambda: talk.agent_left(agent) if leaves else talk.turn_read(agent))
+        self.scene.floor("agent_left" if leaves else "turn_read", agent)
 
     @rule(present=st.booleans())
     def come_or_go(self, present):
-        self.scene.do(lambda: self.scene.talk.set_present(present))
+        self.scene.do(lambda: self.scene.talk.set_audience(present, self.listeners))
 
     @rule()
     def type(self):
-        self.scene.do(lambda: self.scene.talk.typed("Typed."))
+        self.scene.do(lambda: self.scene.talk.typed(Turn("Typed.")))
 
     @invariant()
     def one_voice_at_a_time_and_no_say_ends_twice(self):
@@ -100,7 +105,7 @@ class Talking(RuleBasedStateMachine):
 
     def teardown(self):
         try:
-            self.come_or_go(True), self.listen_or_pause("set_paused", False)
+            self.come_or_go(True), self.pause(False)
             # "Wait" holds an announcement for good.
             self.scene.wait(2.0), self.type()
             self.scene.wait(2.0)

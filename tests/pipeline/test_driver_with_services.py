@@ -7,14 +7,15 @@ from itertools import count
 
 import pytest
 
-from sayline.pipeline.driver import Conversation, Hearing, TurnHeard
+from sayline.pipeline.driver import Driver
 from sayline.pipeline.engines.scheduling.scheduler import Scheduler, Urgency
 from sayline.pipeline.engines.services.http import Service, Timeout
 from sayline.pipeline.engines.services.openai import OpenAiRecogniser, OpenAiVoice
 from sayline.pipeline.engines.speech import ServiceVoices
 from sayline.pipeline.floor.floor import Rules
-from sayline.pipeline.floor.say_queue import Mode, Say, State
-from sayline.pipeline.listening.ear import NotUnderstood
+from sayline.pipeline.news import Hearing, NotUnderstood
+from sayline.pipeline.say import Mode, Say, State
+from sayline.pipeline.turn import Turn
 from tests.pipeline.fakes import FakeEngines
 from tests.pipeline.mock_services import KEY, eventually, hang, midway, mock_services, refuse
 from tests.pipeline.scene import SILENT, VOICED
@@ -24,17 +25,19 @@ QUESTION = "Can you start the server?"
 
 class Call:
     def __init__(self, mock, service, tasks):
-        self.mock, self.news, self.seqs = mock, [], count(1)
+        self.mock, self.seqs = mock, count(1)
         self.engines = engines = FakeEngines()
         engines.scheduler, engines.guesses_for_show = Scheduler(1), False
         engines.recogniser = OpenAiRecogniser(service, "a-model")
         engines.voice = ServiceVoices(["ada"], lambda name, _, pitch: OpenAiVoice(service, "a", name, pitch)).voice
-        self.talk = Conversation(engines, "en", (), Rules(), tasks, self.news.append)
-        self.talk.set_present(True)
+        self.talk = Driver(engines, "en", Rules(), tasks)
+        self.news = self.talk.news
+        self.talk.set_audience(True, False)
 
     def say(self, text):
         say = Say(next(self.seqs), "ada", text, Mode.APPEND)
-        self.talk.submit(say, unread_turn=False)
+        with self.talk.changing() as floor:
+            floor.submit(say)
         return say
 
     def hear(self, frame, seconds):
@@ -75,7 +78,8 @@ async def test_waiting_holds_no_worker_and_a_cancelled_say_closes_its_request(ca
     await call.play_until(lambda: stuck.started)
     assert await call.engines.scheduler.run(lambda: "free", Urgency(0)) == "free"
     assert call.mock.open == 1
-    call.talk.cancel(stuck.seq)
+    with call.talk.changing() as floor:
+        floor.cancel(stuck.seq)
     await eventually(lambda: not call.mock.open)
 
 
@@ -86,7 +90,7 @@ async def test_a_recognition_is_closed_when_the_person_goes_on(call):
     call.hear(VOICED, 0.2)
     await eventually(lambda: not call.mock.open)
     call.hear(SILENT, 1)
-    await eventually(lambda: call.told(TurnHeard))
+    await eventually(lambda: call.told(Turn))
     assert not call.told(NotUnderstood)
 
 
@@ -95,8 +99,8 @@ async def test_a_failed_recognition_is_told_with_no_traceback_and_the_next_turn_
     call.hear(VOICED, 0.5), call.hear(SILENT, 1)
     await eventually(lambda: call.told(NotUnderstood))
     call.hear(VOICED, 0.5), call.hear(SILENT, 1)
-    await eventually(lambda: call.told(TurnHeard))
-    assert [turn.text for turn in call.told(TurnHeard)] == [QUESTION]
+    await eventually(lambda: call.told(Turn))
+    assert [turn.text for turn in call.told(Turn)] == [QUESTION]
     assert "Check that --stt-key" in caplog.text and "Traceback" not in caplog.text
 
 
@@ -125,7 +129,7 @@ async def test_says_for_later_wait_for_the_request_in_front(call):
 
 
 async def test_a_phrase_is_read_to_its_end_although_nobody_listens_yet(call):
-    call.talk.set_present(False)
+    call.talk.set_audience(False, False)
     call.say("One.")
     say = call.say("Word " * 30 + "end.")
     await eventually(lambda: (tape := call.talk._voice.tape(say)) and tape.ahead_s > 3)
@@ -138,7 +142,7 @@ async def test_no_guess_is_paid_for_only_to_be_shown(call):
         call.hear(VOICED, 1)
         await asyncio.sleep(0.05)
     call.hear(SILENT, 1)
-    await eventually(lambda: call.told(TurnHeard))
+    await eventually(lambda: call.told(Turn))
     assert len(call.clips_s) == 1
 
 
@@ -153,7 +157,7 @@ async def test_a_say_that_no_longer_pauses_for_sound_pauses_for_a_guess_and_then
     call.hear(VOICED, 2)
     await asyncio.sleep(0.05)
     call.hear(SILENT, 1)
-    await eventually(lambda: call.told(TurnHeard))
+    await eventually(lambda: call.told(Turn))
     assert len(call.clips_s) == 2
 
 
@@ -163,5 +167,5 @@ async def test_a_failed_guess_loses_none_of_the_turn(call, caplog):
     call.talk.pull(time.monotonic())
     await eventually(lambda: "Recognition failed" in caplog.text)
     call.hear(VOICED, 0.5), call.hear(SILENT, 1)
-    await eventually(lambda: call.told(TurnHeard))
+    await eventually(lambda: call.told(Turn))
     assert call.clips_s[-1] > 3 and not call.told(NotUnderstood)

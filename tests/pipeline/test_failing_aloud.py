@@ -2,9 +2,9 @@ from itertools import groupby
 
 import pytest
 
-from sayline.pipeline.driver import TurnHeard
 from sayline.pipeline.engines.scheduling import failures
-from sayline.pipeline.floor.say_queue import State
+from sayline.pipeline.say import State
+from sayline.pipeline.turn import Turn
 from tests.pipeline.fakes import is_tone
 from tests.pipeline.scene import Scene
 
@@ -42,12 +42,12 @@ def test_a_voice_that_always_fails_gives_one_tone_for_a_burst_and_one_traceback(
 
 
 def test_no_tone_is_played_for_a_filler_or_kept_for_someone_who_comes_later(scene):
-    scene.say("crash", filler=True)
+    scene.say("crash", kind="bridging")
     scene.wait(1)
-    scene.do(lambda: scene.talk.set_present(False))
+    scene.do(lambda: scene.talk.set_audience(False, False))
     lost = scene.say("crash")
     scene.do(lambda: None)
-    scene.do(lambda: scene.talk.set_present(True))
+    scene.do(lambda: scene.talk.set_audience(True, False))
     scene.wait(1)
     assert (lost.state, sounds(scene)) == (State.FAILED, [])
 
@@ -72,4 +72,4 @@ def test_words_that_follow_lost_ones_closely_decide_nothing(scene, gap_s, doubtf
     scene.wait(gap_s)
     scene.person("Allow.")
     scene.wait(3)
-    assert [news.doubtful for news in scene.news if isinstance(news, TurnHeard)] == [doubtful]
+    assert [not news.may_decide for news in scene.news if isinstance(news, Turn)] == [doubtful]

@@ -12,11 +12,11 @@ import pytest
 from aiohttp import web
 
 from sayline.client import ToolError, connect
-from sayline.pipeline.listening.turns import SoundEnded, SoundStarted, Timing
+from sayline.pipeline.listening.turns import SoundStarted
+from sayline.pipeline.turn import Timing, Turn
 from sayline.signaling.access.credentials import Access
 from sayline.signaling.http.app import make_runner
-from sayline.signaling.line.bridging import Voicebot
-from sayline.signaling.line.limits import Limits
+from sayline.signaling.line.limits import Limits, Voicebot
 from sayline.signaling.line.switchboard import Switchboard
 from sayline.signaling.storage.database import Store
 from tests.pipeline.fakes import FakeEngines
@@ -60,20 +60,23 @@ class Person:
 
     async def come(self, only_listens=False):
         self.connected = asyncio.Event()
-        self.connection = self.line.connections.connect(self, only_listens)
+        self.connection = self.line.connect(self, only_listens)
         await self.connected.wait()
 
     def go(self):
-        self.line.connections.disconnect(self.connection)
+        self.line.disconnect(self.connection)
 
     def type(self, text):
-        self.line.conversation.typed(text)
+        self.line.typed(text)
+
+    def queue(self, text, **more):
+        """Hands the driver what its ear would report."""
+        self.line._driver._heard(SoundStarted())
+        self.line._driver._heard(Turn(text, timing=Timing(0.1, 0.2, 0.0), **more))
 
     def speak(self, text, **more):
-        """Hands the conversation what its ear would report."""
-        talk = self.line.conversation
-        talk._heard(SoundStarted())
-        talk._heard(SoundEnded(text, timing=Timing(0.1, 0.2, 0.0), **more))
+        self.queue(text, **more)
+        self.line._dispatcher.drain()
 
     def make_noise(self):
         self.audio.hear(np.random.default_rng(0).uniform(-0.5, 0.5, 3200).astype(np.float32), time.monotonic())

@@ -4,6 +4,8 @@ import asyncio
 import json
 import time
 from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import JsonValue
@@ -11,51 +13,41 @@ from pydantic import JsonValue
 from ...calls import events as ev
 from ...refusal import Refusal
 from ...storage.log import CallLog
-from ..people import PagesOpen
-from .assets import PAGES, StageAssets, Stamp, Withheld, located, stamp_of
+from ..requests import Page
+from .assets import PAGES, StageAssets, Stamp, Withheld, stamp_of
+from .mounting import MAX_PAGE_BYTES
 from .text import page_charset
 
 LOOK_EVERY_S = 0.25
 MAX_WATCHED_FILES = 200
-MAX_PAGE_BYTES = 8 * 1024 * 1024
 # They wait here only until each page's socket has sent them on.
 MAX_POSTS_KEPT = 100
 # A stage that posts on every frame must not fill the disk.
 MAX_MESSAGES_PER_S = 20
 # Told to the agent, for each version of the stage.
 MAX_REFUSALS = 20
+MAX_NAME_CHARS = 200
 
 
-def mountable(path: str, data_dir: Path) -> Path:
-    """Refuses with the cause. It reads the disk."""
-    try:
-        file = Path(path).expanduser()
-        if not file.is_absolute():
-            raise ValueError("give an absolute path, since the server does not know your working directory")
-        file = file.resolve()
-        if not file.is_file():
-            raise ValueError(f"there is no file {file} on the server's machine")
-        if file.suffix.lower() not in PAGES:
-            raise ValueError("give a file that ends in .html")
-        located(file.parent, file.name, data_dir)
-        if file.stat().st_size > MAX_PAGE_BYTES:
-            raise ValueError(f"it has over {MAX_PAGE_BYTES} bytes, the limit; move what is large into files beside it")
-        page_charset(file.read_bytes())
-        str(file).encode()
-    except UnicodeError:
-        raise Refusal(422, "path: the file's name is not UTF-8. Rename it.") from None
-    except (OSError, ValueError, RuntimeError, Withheld) as error:
-        raise Refusal(422, f"path: {error}.") from None
-    return file
+@dataclass(frozen=True)
+class StageView:
+    saves: int
+    refused: str
+    """Why the last file that this version of the stage did not get was refused."""
+    posted: int
+    posts: Sequence[JsonValue]
+    """The last of them."""
+
+    def posts_since(self, posted: int) -> list[JsonValue]:
+        return [*self.posts][max(0, len(self.posts) - (self.posted - posted)) :]
 
 
 class LiveStage:
-    def __init__(self, log: CallLog, pages: PagesOpen, tasks: asyncio.TaskGroup) -> None:
+    def __init__(self, log: CallLog, pages: list[Page], tasks: asyncio.TaskGroup) -> None:
         # Never as before a restart, so that an open page loads its files again and they are watched anew.
-        self.saves = round(time.time() * 1000)
-        self.posted = 0
-        self.refused = ""
-        """Why the last file that this version of the stage did not get was refused."""
+        self._saves = round(time.time() * 1000)
+        self._posted = 0
+        self._refused = ""
         self._log = log
         self._pages = pages
         self._posts: deque[JsonValue] = deque(maxlen=MAX_POSTS_KEPT)
@@ -69,6 +61,10 @@ class LiveStage:
         self._message_times: deque[float] = deque(maxlen=MAX_MESSAGES_PER_S)
         tasks.create_task(self._watch())
 
+    @property
+    def view(self) -> StageView:
+        return StageView(self._saves, self._refused, self._posted, self._posts)
+
     def mount(self, file: Path | None) -> None:
         self._stamps, self._held, self._assets = {}, [], None
         self._posts.clear()
@@ -76,25 +72,43 @@ class LiveStage:
         self._forget_refusals()
         self._log.append(ev.StageMounted(str(file) if file else None))
 
-    async def file(self, page: Path, name: str, data_dir: Path) -> Path:
+    async def file(self, name: str) -> Path | tuple[bytes, str]:
+        """A file of the mounted stage, or a page and its encoding."""
+        assert self._log.call.stage
+        try:
+            file = await self._own_file(Path(self._log.call.stage[1]), name)
+            stamp = await asyncio.to_thread(lambda: stamp_of(file) if file.is_file() else None)
+            # Also one that is missing: an agent often writes the page first, and what it uses afterwards.
+            self._served(file, stamp)
+            if stamp is None:
+                raise Refusal(404, "The stage's folder has no such file.")
+            if file.suffix.lower() not in PAGES or stamp[1] > MAX_PAGE_BYTES:
+                return file
+            return await asyncio.to_thread(lambda: (page := file.read_bytes(), page_charset(page)))
+        except (Withheld, OSError, ValueError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            self._refuse(why := f"{name[:MAX_NAME_CHARS]!r} is not served: {cause}.")
+            raise Refusal(404, why) from None
+
+    async def _own_file(self, page: Path, name: str) -> Path:
         """Raises Withheld unless it is the stage's own. It may not be there yet."""
         async with self._finding:
             if not self._assets or self._assets.page != page:
-                self._assets = StageAssets(page, data_dir)
+                self._assets = StageAssets(page, self._log.data_dir)
             posts = [*self._unread_posts]
             self._unread_posts.clear()
             return await asyncio.to_thread(self._assets.file, name, posts)
 
-    def refuse(self, why: str) -> None:
+    def _refuse(self, why: str) -> None:
         if why not in self._refusals and len(self._refusals) < MAX_REFUSALS:
             self._refusals.add(why)
-            self.refused = why
+            self._refused = why
             self._log.append(ev.Troubled("html", why))
 
     def _forget_refusals(self) -> None:
-        self.refused, self._refusals = "", set()
+        self._refused, self._refusals = "", set()
 
-    def served(self, file: Path, stamp: Stamp) -> None:
+    def _served(self, file: Path, stamp: Stamp) -> None:
         """Only what the stage has asked for is watched: its folder may be a whole repository."""
         if len(self._stamps) < MAX_WATCHED_FILES:
             self._stamps.setdefault(file, stamp)
@@ -108,9 +122,6 @@ class LiveStage:
         self._unread_posts.append(json.dumps(payload, ensure_ascii=False))
         self._log.wake()
         return True
-
-    def posts_since(self, posted: int) -> list[JsonValue]:
-        return [*self._posts][max(0, len(self._posts) - (self.posted - posted)) :]
 
     def receive(self, event: ev.StageSent) -> None:
         now, times = time.monotonic(), self._message_times
@@ -132,9 +143,9 @@ class LiveStage:
             # A file that is missing is in the middle of being saved.
             if changed := {file: stamp for file, stamp in now.items() if stamp and stamp != stamps[file]}:
                 stamps |= changed
-                self.saves += 1
+                self._saves += 1
                 self._forget_refusals()
             self._posts += posts
-            self.posted += len(posts)
+            self._posted += len(posts)
             if changed or posts:
                 self._log.wake()

@@ -2,19 +2,11 @@ from itertools import count
 
 import pytest
 
-from sayline.pipeline.floor.floor import Floor, Rules
-from sayline.pipeline.floor.outcomes import (
-    Backchannel,
-    Cause,
-    Point,
-    RepeatAsked,
-    Rewind,
-    SayChanged,
-    TurnTaken,
-    Withdrew,
-)
-from sayline.pipeline.floor.say_queue import Mode, Say, State
+from sayline.pipeline.floor.floor import Floor, Point, Rewind, Rules
 from sayline.pipeline.language.intents import Intent, intent_of
+from sayline.pipeline.news import Backchannel, Cause, Hearing, RepeatAsked, SayChanged, Withdrew
+from sayline.pipeline.say import Mode, Say, State
+from sayline.pipeline.turn import Turn
 
 ADA, BOB = "ada", "bob"
 QUEUED, SPEAKING, PAUSED, SPOKEN, INTERRUPTED, REPLACED, DROPPED, FAILED = State
@@ -25,7 +17,7 @@ class Talk(Floor):
 
     def __init__(self):
         super().__init__(Rules(), now=0.0)
-        self.person_came()
+        self.set_audience(True, False)
         self.seqs = count(1)
 
     def say(self, agent, text, mode=Mode.APPEND, unread_turn=False, **more):
@@ -42,11 +34,11 @@ class Talk(Floor):
     def person(self, text, **more):
         self.take_outcomes()
         self.sound_started()
-        self.sound_ended(text, intent_of(text, "en"), **more)
+        self.sound_ended(Turn(text, **more), intent_of(text, "en"))
         return self.news()
 
     def news(self):
-        return [outcome for outcome in self.take_outcomes() if not isinstance(outcome, SayChanged)]
+        return [outcome for outcome in self.take_outcomes() if not isinstance(outcome, SayChanged | Hearing)]
 
     def rest(self):
         spoken = []
@@ -118,14 +110,14 @@ def test_a_real_interruption_stops_the_voice_and_hands_back_only_unplayed_words(
     talk.sound_started()
     assert (talk.audible, cut.state) == (None, PAUSED)
 
-    assert talk.person("No, keep it.") == [TurnTaken("No, keep it.", False), Withdrew((cut, queued), Cause.TURN)]
+    assert talk.person("No, keep it.") == [Turn("No, keep it."), Withdrew((cut, queued), Cause.TURN)]
     assert (cut.state, cut.unspoken, queued.state) == (INTERRUPTED, "delete the file now.", DROPPED)
 
 
 def test_a_say_whose_last_word_was_played_is_spoken_not_interrupted(talk):
     say = talk.say(ADA, "Done.")
     talk.play("Done.")
-    assert talk.person("Good, what is next?") == [TurnTaken("Good, what is next?", False)]
+    assert talk.person("Good, what is next?") == [Turn("Good, what is next?")]
     assert say.state is SPOKEN
 
 
@@ -160,7 +152,7 @@ def test_a_held_say_never_plays_and_is_handed_back_after_ten_seconds(talk):
 
 
 def test_urgent_says_and_goodbyes_are_neither_held_nor_withdrawn(talk):
-    talk.say(ADA, "Bye.", unread_turn=True, goodbye=True)
+    talk.say(ADA, "Bye.", unread_turn=True, kind="goodbye")
     urgent = talk.say(BOB, "Disk full.", Mode.URGENT, unread_turn=True)
     talk.play("Disk")
     assert talk.person("What did you do?")[1:] == [Rewind(urgent, Point.PHRASE)]
@@ -192,7 +184,7 @@ def test_mhm_during_an_answer_lets_it_go_on(talk):
 def test_okay_over_the_asking_of_a_question_is_a_turn(talk):
     talk.say(ADA, "Some words. Shall I go on?")
     talk.play("Some words.", asking=True)
-    assert talk.person("Okay.")[0] == TurnTaken("Okay.", False)
+    assert talk.person("Okay.")[0] == Turn("Okay.")
 
 
 def test_yes_just_after_a_question_is_a_turn_even_if_the_next_say_has_begun(talk):
@@ -200,7 +192,7 @@ def test_yes_just_after_a_question_is_a_turn_even_if_the_next_say_has_begun(talk
     talk.finished(talk.play(asking=True))
     talk.tick(0.3)
     talk.play("It")
-    assert talk.person("Yes.")[0] == TurnTaken("Yes.", False)
+    assert talk.person("Yes.")[0] == Turn("Yes.")
 
 
 def test_a_say_makes_progress_in_a_noisy_room(talk):
@@ -211,14 +203,14 @@ def test_a_say_makes_progress_in_a_noisy_room(talk):
 
     talk.play("Some")
     talk.sound_started()
-    talk.words_so_far(Intent.BACKCHANNEL)
+    talk.words_so_far("Mhm.", Intent.BACKCHANNEL)
     assert talk.audible is say
-    talk.words_so_far(Intent.TURN)
+    talk.words_so_far("Actually", Intent.TURN)
     assert talk.audible is None
 
 
 def test_a_stop_word_drops_every_say(talk):
-    says = talk.say(ADA, "Urgent.", Mode.URGENT), talk.say(BOB, "Bye.", goodbye=True)
+    says = talk.say(ADA, "Urgent.", Mode.URGENT), talk.say(BOB, "Bye.", kind="goodbye")
     talk.play()
     assert talk.person("Stop!") == [Withdrew(says, Cause.USER_STOP)]
 
@@ -232,7 +224,7 @@ def test_a_stop_word_in_the_breath_between_two_says_still_stops(talk):
 
 @pytest.mark.parametrize("text", ["Stop.", "Okay.", "Wait.", "Skip.", "Slower.", "Go on.", "Repeat that."])
 def test_in_silence_command_words_are_turns(talk, text):
-    assert talk.person(text) == [TurnTaken(text, False)]
+    assert talk.person(text) == [Turn(text)]
 
 
 def test_wait_lasts_through_noise_until_go_on(talk):
@@ -247,7 +239,7 @@ def test_wait_lasts_through_noise_until_go_on(talk):
 def test_yes_in_the_silence_after_wait_is_a_turn(talk):
     talk.say(ADA, "Some words.")
     talk.play("Some"), talk.person("Wait.")
-    assert talk.person("Yes.")[0] == TurnTaken("Yes.", False)
+    assert talk.person("Yes.")[0] == Turn("Yes.")
 
 
 @pytest.mark.parametrize("end", [lambda talk: talk.person("Do something else."), lambda talk: talk.tick(60.0)])
@@ -292,7 +284,7 @@ def test_a_say_expires_only_by_waiting_on_the_person(talk):
     talk.say(ADA, "A very long say.")
     waiting = talk.say(ADA, "Behind it.")
     talk.play(), talk.tick(500.0)
-    talk.person_went(), talk.tick(559.0)
+    talk.set_audience(False, False), talk.tick(559.0)
     late = talk.say(ADA, "Late.")
     assert waiting.state is QUEUED
     talk.tick(560.0)

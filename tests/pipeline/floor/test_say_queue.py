@@ -1,5 +1,6 @@
 import time
 from contextlib import closing
+from functools import partial
 from itertools import count
 
 import pytest
@@ -7,11 +8,12 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
-from sayline.pipeline.floor.say_queue import MOVES, Mode, Say, SayQueue, State, Traits
+from sayline.pipeline.floor.say_queue import SayQueue, Traits
+from sayline.pipeline.say import MOVES, Mode, Say, State
 from tests.pipeline.scene import Scene
 from tests.steps import SLACK_STEPS, steps
 
-FLAGS = ("goodbye", "filler", "announcement", "being_reworded")
+KINDS = st.sampled_from(["say", "goodbye", "bridging", "announcement"])
 TIMES = st.integers(0, 4).map(float)
 
 
@@ -26,13 +28,22 @@ class QueueBesideList(RuleBasedStateMachine):
     @rule(
         agent=st.sampled_from("ab"),
         mode=st.sampled_from(Mode),
-        flags=st.sets(st.sampled_from(FLAGS), max_size=2),
+        kind=KINDS,
+        reworded=st.booleans(),
         held_until=st.none() | TIMES,
         waited=TIMES,
     )
-    def add(self, agent, mode, flags, held_until, waited):
-        say = Say(next(self.seqs), agent, "", mode, held_until=held_until, waited_before_s=waited)
-        vars(say).update(dict.fromkeys(flags, True))
+    def add(self, agent, mode, kind, reworded, held_until, waited):
+        say = Say(
+            next(self.seqs),
+            agent,
+            "",
+            mode,
+            kind,
+            being_reworded=reworded,
+            held_until=held_until,
+            waited_before_s=waited,
+        )
         replaces = mode in (Mode.OVERWRITE, Mode.REVISE)
         replaced = [old for old in self.list if replaces and old.agent == agent and not old.started]
         places = [self.list.index(old) for old in replaced if old.mode is not Mode.URGENT]
@@ -71,7 +82,7 @@ class QueueBesideList(RuleBasedStateMachine):
         for chosen in (
             lambda _: True,
             lambda say: say.agent == "a",
-            *(lambda say, n=n: not say[n] for n in range(1, len(Traits._fields))),
+            *(lambda say, n=n: not say[n] for n in range(2, len(Traits._fields))),
         ):
             expected = [say for say in self.list if chosen(Traits.of(say))]
             assert ([*queue.where(chosen)], queue.first(chosen)) == (expected, next(iter(expected), None))
@@ -84,17 +95,21 @@ TestQueueBesideList = QueueBesideList.TestCase
 TestQueueBesideList.settings = settings(max_examples=40, stateful_step_count=30, deadline=None)
 
 
-def submit(mode):
-    return lambda talk: talk.submit(Say(9999, "bob", "more", mode), unread_turn=False)
+def on_the_floor(change, *arguments):
+    def act(talk):
+        with talk.changing() as floor:
+            getattr(floor, change)(*(each() if callable(each) else each for each in arguments))
+
+    return act
 
 
-OPERATIONS = {mode.value: submit(mode) for mode in Mode} | {
+OPERATIONS = {mode.value: on_the_floor("submit", partial(Say, 9999, "bob", "more", mode)) for mode in Mode} | {
     "a frame": lambda talk: talk.pull(time.monotonic()),
-    "has it says": lambda talk: talk.has_says,
-    "cancel": lambda talk: talk.cancel(7),
-    "a turn is read": lambda talk: talk.turn_read("bob"),
-    "an agent leaves": lambda talk: talk.agent_left("bob"),
-    "the person goes": lambda talk: talk.set_present(False),
+    "has it says": lambda talk: talk.floor.has_says,
+    "cancel": on_the_floor("cancel", 7),
+    "a turn is read": on_the_floor("turn_read", "bob"),
+    "an agent leaves": on_the_floor("agent_left", "bob"),
+    "the person goes": lambda talk: talk.set_audience(False, False),
 }
 
 
@@ -104,7 +119,7 @@ def test_a_thousand_waiting_says_take_no_more_work_than_ten(operation, held):
     def work(waiting):
         scene = Scene()
         says = [Say(seq, "ada", "one two three") for seq in range(2, waiting + 2)]
-        scene.do(lambda: [scene.talk.submit(say, held) for say in says])
+        scene.do(lambda: [on_the_floor("submit", say, held)(scene.talk) for say in says])
         scene.say("mine", agent="bob")
         scene.wait(0.1)
         with closing(scene.clock):

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from sayline.pipeline.engines.protocols import WINDOW_S, Transcript
 from sayline.pipeline.language import cues
 from sayline.pipeline.listening.passes import Abandon, Recognise
-from sayline.pipeline.listening.turns import SoundEnded, SoundStarted, TurnFinder
+from sayline.pipeline.listening.turns import NoiseEnded, SoundStarted, TurnFinder
+from sayline.pipeline.turn import Turn
 
 
 class Room:
@@ -58,7 +59,9 @@ class Room:
                     self.pending.remove(request)
                 case SoundStarted():
                     self.started += 1
-                case SoundEnded():
+                case NoiseEnded():
+                    self.ended.append((self.now, Turn("")))
+                case Turn():
                     self.ended.append((self.now, outcome))
 
     def speak(self, text):

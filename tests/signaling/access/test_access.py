@@ -7,7 +7,7 @@ import pytest
 from sayline.benchmarks.caller import Caller
 from sayline.client import ToolError
 from sayline.signaling.access import guesses
-from sayline.signaling.agents.catalog import ARGUMENTS
+from sayline.signaling.agents.catalog import TOOLS as ALL_TOOLS
 from sayline.signaling.http.app import make_runner
 from tests.pipeline.fakes import FakeMind
 from tests.signaling.office import KEY, open_office
@@ -90,7 +90,7 @@ ROUTES = [
 async def test_every_tool_and_route_has_a_row(office):
     routes = make_runner(office.board, []).app.router.routes()
     assert {row[0] for row in ROUTES} == {f"{r.method} {r.resource.canonical}" for r in routes if r.method != "HEAD"}
-    assert {row[0] for row in TOOLS} == ARGUMENTS.keys()
+    assert {row[0] for row in TOOLS} == ALL_TOOLS.keys()
     assert {len(row[1].split()) for row in TOOLS + ROUTES} == {len(CREDENTIALS)}
 
 
@@ -157,7 +157,7 @@ async def everything(office):
     counts = [store._db.execute(f"SELECT count(*) FROM {name}").fetchone() for name in ("images", "notes")]
     stored = store._db.execute("SELECT room, count(*) FROM events GROUP BY room").fetchall()
     live = {
-        room: (*line.connections._carriers, len(line.pages), line.stage.posted, line.permissions.shown)
+        room: (*line._people.connections._carriers, len(line.live.pages), line.live.stage.posted, line.live.permission)
         for room, line in lines.items()
     }
     return counts, stored, live

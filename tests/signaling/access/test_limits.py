@@ -12,11 +12,11 @@ from mcp import MCPError
 
 from sayline.signaling.access import rate_limits
 from sayline.signaling.access.rate_limits import Allowance
-from sayline.signaling.agents import arguments
-from sayline.signaling.agents.tools import MAX_WAITING_JOINS
+from sayline.signaling.agents import joining
 from sayline.signaling.http.app import MAX_BODY_BYTES
-from sayline.signaling.line.connections import MAX_OFFERS
+from sayline.signaling.line._people.connections import MAX_OFFERS
 from sayline.signaling.line.people import MAX_PAGES
+from sayline.signaling.line.switchboard import MAX_WAITING_JOINS
 from sayline.signaling.refusal import Refusal
 from tests.signaling.office import KEY, LIMITS, refused, waiting
 from tests.virtual_time import VirtualTime
@@ -76,7 +76,7 @@ async def test_only_so_many_pages_have_one_call_open(office):
 
 async def test_offers_that_never_connect_give_way_to_newer_ones_and_leave_the_person(office):
     person = await office.person()
-    connections, silent = person.line.connections, SimpleNamespace(run=lambda *_: asyncio.Future())
+    connections, silent = person.line._people.connections, SimpleNamespace(run=lambda *_: asyncio.Future())
     names = [connections.connect(silent) for _ in range(10)]
     assert connections.person == person.connection
     assert [name for name in names if connections.disconnect(name)] == names[-MAX_OFFERS:]
@@ -84,7 +84,7 @@ async def test_offers_that_never_connect_give_way_to_newer_ones_and_leave_the_pe
 
 async def test_leave_does_not_wait_for_ever_on_a_goodbye(office, monkeypatch):
     person, ada = await office.person(), await office.join()
-    monkeypatch.setattr(arguments, "MAX_WAIT_S", 1.05)
+    monkeypatch.setattr(joining, "MAX_WAIT_S", 1.05)
     assert (await ada.call("leave", say="Nobody plays this."))["ok"] and not person.line.call.agents
 
 

@@ -67,7 +67,7 @@ async def test_a_stdio_front_that_waits_goes_on_with_the_new_key(tmp_path):
         request = types.CallToolRequestParams(name="next", arguments={"after": str(person.line.call.seq)})
         watching = await waiting(relay.call_tool(None, request))
         await run("key", tmp_path)
-        person.line.conversing.set_paused(True)
+        person.line.set_paused(True)
         await office.tool("conversation", office.board.access.key, action="reset")
         assert (await watching).structured_content["type"] == "events"
 
@@ -98,7 +98,7 @@ async def test_a_new_home_invite_throws_out_all_that_came_by_the_old_and_nothing
 
         await run("home", tmp_path)
 
-        assert (person.line.connections.person, person.line.connections.listeners) == (None, 0)
+        assert (person.line.live.connection, person.line.live.listeners) == (None, 0)
         assert {message.type async for message in page} <= {aiohttp.WSMsgType.TEXT, aiohttp.WSMsgType.ERROR}
         assert await status(office, link) == 403
         with refused("403"):

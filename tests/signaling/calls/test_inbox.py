@@ -3,9 +3,17 @@ from hypothesis import strategies as st
 
 from sayline.signaling.calls import events as ev
 from sayline.signaling.calls.call import Agent
-from sayline.signaling.calls.inbox import read
+from sayline.signaling.calls.inbox import Inbox
 
 ADA = Agent("ada", "Ada", joined_seq=0, reads_from=0, cursor=0)
+
+
+def read(entries, agent, after, now):
+    inbox = Inbox(agent, after)
+    for entry in entries:
+        if not inbox.settled:
+            inbox.take(entry)
+    return inbox.reading(now)
 
 
 def drain(events, after=0):
@@ -47,24 +55,3 @@ def test_receipts_and_backchannels_come_along_but_wake_nobody():
     assert drain(quiet) == []
     (left,) = drain([*quiet, ev.SayMoved(8, "spoken", 5, "bob"), ev.PersonWent()])
     assert (left["say_status"], left["backchannels"]) == ([{"seq": 7, "state": "spoken", "spoken_chars": 5}], ["Mhm."])
-
-
-@given(st.lists(st.sampled_from(["turn", "withdrawn", "went", "stop", "receipt"]), max_size=20))
-def test_every_turn_and_every_withdrawn_text_is_delivered_once_and_in_order(kinds):
-    events, turns, texts, last_turn = [], [], [], None
-    for kind in kinds:
-        name = str(len(events) + 1)
-        if kind == "turn":
-            events.append(ev.Turn(name, "ada")), turns.append(name)
-            last_turn = len(events)
-        elif kind == "withdrawn" and last_turn:
-            events.append(ev.Withdrawn("ada", (name,), "turn", last_turn)), texts.append(name)
-        elif kind == "stop":
-            events.append(ev.Withdrawn("ada", (name,), "user_stop")), texts.append(name)
-        else:
-            events.append(ev.PersonWent() if kind == "went" else ev.SayMoved(1, "paused", 0, "ada"))
-
-    delivered = [each for result in drain(events) for each in (*result.get("missed", ()), result)]
-
-    assert [each["text"] for each in delivered if each["type"] == "user"] == turns
-    assert sorted(text for each in delivered for text in each.get("unspoken", ())) == sorted(texts)

@@ -16,7 +16,7 @@ from sayline.benchmarks.caller import Caller
 from sayline.pipeline.language.speakable import speakable
 from sayline.pipeline.speaking.phrases import MAX_PHRASE_CHARS, phrases
 from sayline.signaling.access import guesses
-from sayline.signaling.agents import arguments, hooks
+from sayline.signaling.agents import hooks, joining, tool
 from sayline.signaling.agents.catalog import listing
 from sayline.signaling.page import taps
 from tests.signaling.fuzzing import (
@@ -41,7 +41,7 @@ SDP = {"Content-Type": "application/sdp"}
 def bench(tmp_path, caplog, monkeypatch):
     monkeypatch.setattr(guesses, "MAX_WRONG", 10**9)
     # Nobody plays a goodbye here, for which `leave` would wait.
-    monkeypatch.setattr(arguments, "MAX_WAIT_S", 1)
+    monkeypatch.setattr(joining, "MAX_WAIT_S", 1)
     with bench_in(tmp_path, caplog) as bench:
         yield bench
 
@@ -125,7 +125,7 @@ def test_bodies_of_mcp_and_the_hooks(bench, posts):
                 body = body.replace(b'"sessions": []', b'"sessions": ' + encoded([call.agent.session]))
                 posting = asyncio.ensure_future(bench.office.http.post(path, data=body, headers=OWNER | headers))
                 while not (await asyncio.wait([posting], timeout=0.02))[0]:
-                    if shown := call.line.permissions.shown:
+                    if shown := call.line.live.permission:
                         await page.send_json({"type": "permit", "id": shown.seq, "allow": False})
                 answer = await posting.result().text()
                 assert posting.result().status < 500 and "-32603" not in answer, answer
@@ -260,13 +260,13 @@ def test_offers(bench, offer, offers):
             response = await bench.office.http.post(whip, data="\r\n".join(sent).encode(), headers=SDP)
             assert response.status in (201, 400), await response.text()
         await asyncio.sleep(0.025)
-        assert call.line.connections.person == call.person.connection
+        assert call.line.live.connection == call.person.connection
 
     bench.trial(scene)
 
 
 @examples(300)
-@given(WHOLE_TEXT.map(lambda text: text[: arguments.MAX_SAY_CHARS]), st.sampled_from(["en", "de", "fr"]))
+@given(WHOLE_TEXT.map(lambda text: text[: tool.MAX_SAY_CHARS]), st.sampled_from(["en", "de", "fr"]))
 def test_speakable_text(text, lang):
     words = speakable(text, lang)
     through = [word.through for word in words]

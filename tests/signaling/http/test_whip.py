@@ -57,11 +57,11 @@ async def test_a_full_range_refuses_another_call_but_lets_a_running_one_be_taken
         first, second = [await office.tool("create_call") for _ in range(2)]
         line = await office.board.line(first["room"])
         async with dial(office.url + route(first["human_url"])):
-            assert await until(lambda: line.connections.person, 20)
+            assert await until(lambda: line.live.connection, 20)
             refused = await offer(office, route(second["human_url"]))
             assert refused.status == 503 and "used up" in await refused.text() and "--udp-ports" in await refused.text()
             async with dial(office.url + route(first["human_url"])) as moved:
-                assert await until(lambda: moved.location.endswith(f"/{line.connections.person}"), 20)
+                assert await until(lambda: moved.location.endswith(f"/{line.live.connection}"), 20)
         assert await until(lambda: [*free_ports(LOOPBACK, ports)] == [*ports], 20)
         assert (await offer(office, route(second["human_url"]))).status == 201
 

@@ -3,7 +3,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from sayline.pipeline.listening.turns import CONTINUES_WITHIN_S
-from sayline.signaling.calls.events import Turn
+from sayline.pipeline.turn import Timing, Turn
 from sayline.signaling.line.consent import ECHO_S, Consent, Verdict, word_in
 from sayline.signaling.line.wording import permission_line
 
@@ -23,7 +23,9 @@ class Scene:
     def speak(self, text, continues=False, doubtful=False, lasting_s=0.5):
         self.consent.sound_started(self.now)
         self.wait(lasting_s)
-        held = not text or self.consent.turn(Turn(text, None, continues), self.lang, doubtful, self.now)
+        held = not text or self.consent.turn(
+            Turn(text, continues, Timing(0, 0, 0), doubtful=doubtful), self.lang, self.now
+        )
         self.consent.sound_ended()
         self.wait(0)
         self.turns += [] if held else [text]

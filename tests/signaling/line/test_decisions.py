@@ -113,7 +113,7 @@ async def test_what_is_no_clear_answer_leaves_the_decision_open(office, text):
 
 async def test_the_recogniser_expects_the_options_but_a_doubtful_sound_chooses_none(office):
     person, ada = await office.person(), await office.join()
-    ear = person.line.conversation._ear
+    ear = person.line._driver._ear
     asked = await ada.decide(**DATABASES)
     await person.listen()
     assert ear.vocabulary == ("Postgres", "SQLite", "Redis")

@@ -13,7 +13,7 @@ UNFINISHED = "Delete the branch and"
 
 async def begin_a_sentence(office, person):
     office.engines.transcript = UNFINISHED
-    person.line.conversation.set_patience(100)
+    person.line.set_patience(100)
     person.make_noise()
 
 
@@ -36,7 +36,7 @@ async def test_the_last_words_come_before_the_end_at_any_patience(office, home, 
     created = {} if home else await office.tool("create_call")
     person = await office.person(created.get("room", "n1-home"))
     ada = await office.join(invite_url=created.get("operator_invite_url", ""))
-    person.line.conversation.talk_key(key_down)
+    person.line.talk_key(key_down)
     await begin_a_sentence(office, person)
 
     await person.line.hang_up()
@@ -67,7 +67,7 @@ async def test_words_that_cannot_be_recognised_in_time_never_reach_the_next_visi
     monkeypatch.setattr(line_module, "LAST_WORDS_S", 0.05)
     person, recognised = await office.person(), slow_recognition(office, monkeypatch)
     await begin_a_sentence(office, person), await person.line.hang_up()
-    person.line.conversation.set_patience(0.01), recognised.set(), await person.come()
+    person.line.set_patience(0.01), recognised.set(), await person.come()
     assert (await (await office.join()).next(timeout=0.5))["type"] == "timeout"
 
 

@@ -135,7 +135,7 @@ async def test_an_agent_cannot_grant_by_an_echo_or_by_inject(scene, monkeypatch)
     await scene.ada.say("Allow.")
     await scene.heard_out()
     scene.person.speak("Allow.")
-    scene.line.conversing.inject(ev.Remembered("user", "Allow", origin="injected"), respond=True)
+    scene.line.inject(ev.Remembered("user", "Allow", origin="injected"), respond=True)
     assert await scene.denied_by_tap(asking)
 
 
@@ -171,7 +171,7 @@ async def test_a_yes_under_a_request_approves_no_decision_behind_it(scene, by, w
 async def test_a_request_that_waited_gets_its_whole_time_and_the_page_knows_of_it(scene):
     scene.office.board.limits = replace(scene.office.board.limits, permission_s=0.5)
     first, second = scene.request(), scene.request(tool="Write")
-    assert await scene.line.log.until(lambda: scene.line.permissions.behind == 1, 20)
+    assert await scene.line.log.until(lambda: scene.line.live.permissions_behind == 1, 20)
     assert (await first, await second) == ("expired", "expired")
     times = [entry.at for entry in await scene.line.log.read(0) if type(entry.event).__name__.startswith("Permission")]
     assert len(times) == 4 and times[3] - times[2] > 0.49
@@ -191,7 +191,7 @@ async def test_a_request_outlasts_a_reload_but_a_word_that_was_cut_off_does_not(
 async def test_a_double_tap_is_no_failure_but_a_change_of_mind_is(scene):
     asking = scene.request()
     request = await scene.shown()
-    scene.line.permissions.tap(request, True), scene.line.permissions.tap(request, True)
+    scene.line.permit(request, True), scene.line.permit(request, True)
     assert "no longer open" in await scene.error_for(type="permit", id=request, allow=False)
     assert await asking == "allowed"
 

@@ -7,7 +7,7 @@ import pytest
 
 from sayline.pipeline.voicebot import silences
 from sayline.signaling.line import says
-from sayline.signaling.line.bridging import Voicebot
+from sayline.signaling.line.limits import Voicebot
 from tests.signaling.office import later, open_office, waiting
 
 SOON_S = 0.3
@@ -55,7 +55,7 @@ async def test_only_the_agent_addressed_has_its_say_held(office):
 
 async def test_each_agent_has_a_seat_of_its_own_and_the_recogniser_expects_their_names(office):
     person, ada = await office.person(), await office.join()
-    ear = person.line.conversation._ear
+    ear = person.line._driver._ear
     assert ear.vocabulary == ()
     delta = await office.join("delta")
     assert (delta.label, ear.vocabulary) == ("delta 2", ("Ada", "delta 2"))

@@ -127,7 +127,7 @@ async def test_each_end_clears_the_blocks_and_the_history(office, mind, end, mon
 
     if end == "reset":
         await office.tool("conversation", action="reset")
-        assert person.line.connections.person == person.connection
+        assert person.line.live.connection == person.connection
     else:
         if end == "close":
             await office.http.delete(f"/r/n1-home/whip/{person.connection}")
@@ -248,13 +248,13 @@ async def test_pause_stops_the_microphone_and_the_voice(office, mind):
     await office.tool("conversation", action="pause"), await office.tool("conversation", action="pause")
 
     person.make_noise()
-    assert (await heard(person), person.line.conversation.hearing) == ("", None)
+    assert (await heard(person), person.line.live.hearing) == ("", None)
     assert ((await status(office))["conversation"], (await office.page())["paused"]) == ("paused", True)
     await office.tool("conversation", action="resume")
     assert await heard(person) == REPLY
     assert (await types(office))[:2] == ["conversation.paused", "conversation.resumed"]
     person.make_noise()
-    assert person.line.conversation.hearing == ""
+    assert person.line.live.hearing == ""
 
 
 async def test_an_agent_takes_over_with_what_was_said_and_hands_back_when_it_leaves(office, mind):

@@ -3,8 +3,9 @@ import logging
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from sayline.pipeline.listening.ear import NotUnderstood
-from sayline.pipeline.listening.turns import SoundEnded, SoundStarted, Timing
+from sayline.pipeline.listening.turns import NoiseEnded, SoundStarted
+from sayline.pipeline.news import NotUnderstood
+from sayline.pipeline.turn import Timing, Turn
 from sayline.pipeline.voicebot.lines import LINES
 from sayline.signaling.monitoring.slow_turns import Circumstances, explain
 from tests.signaling.line.test_permissions import in_a_call
@@ -33,8 +34,8 @@ async def heard_out(person):
 
 
 def mishear(person):
-    for report in (SoundStarted(), NotUnderstood(), SoundEnded("")):
-        person.line.conversation._heard(report)
+    for report in (SoundStarted(), NotUnderstood(), NoiseEnded()):
+        person.line._driver._heard(report)
 
 
 async def test_metrics_are_for_the_owner_and_count_refusals(office):
@@ -115,7 +116,7 @@ async def test_a_slow_turn_is_one_line_with_its_stages_and_none_of_its_words(off
     caplog.set_level(logging.INFO, "sayline")
     person, ada = await office.person(), await office.join("Zelda")
     timing = Timing(0.1, 90.0, 0.0, worker_wait_s=40.0, full_window=True)
-    person.line.conversation._heard(SoundEnded("Is the marmalade ready?", timing=timing))
+    person.line._driver._heard(Turn("Is the marmalade ready?", timing=timing))
     await ada.next()
     await ada.say("The marmalade is ready. It is in the jar."), await ada.say("Enjoy it.")
     await heard_out(person)

@@ -29,7 +29,10 @@ async def test_format_1_keeps_opening(tmp_path):
         call.apply(entry)
 
     ada = call.sessions["h1"]
-    turn = inbox.read(entries[ada.cursor :], ada, ada.cursor, now=20.0).event
+    unread = inbox.Inbox(ada, ada.cursor)
+    for entry in entries[ada.cursor :]:
+        unread.take(entry)
+    turn = unread.reading(now=20.0).event
 
     assert (len(entries), open_rooms) == (15, ["n1-b"])
     assert (call.lang, call.vocabulary, call.ended, ada.say_ids) == ("de", ("Zod",), "abandoned", {"s1": 4})

@@ -1,12 +1,14 @@
 """What a request costs does not depend on how long the queue or the log is."""
 
+from contextlib import suppress
+
 import pytest
 
 from sayline.signaling.agents.listening import BATCH_ENTRIES
-from sayline.signaling.agents.tools import require_room_in_queue
 from sayline.signaling.calls import events as ev
 from sayline.signaling.calls.inbox import MAX_EXTRAS, MAX_TURNS
 from sayline.signaling.page import view
+from sayline.signaling.refusal import Refusal
 from tests.steps import SLACK_STEPS, steps
 
 LONG = 10 * BATCH_ENTRIES
@@ -38,16 +40,17 @@ async def test_a_thousand_waiting_says_add_no_work_to_a_request(office, scene):
     line, _, ada, _ = scene
 
     def request():
-        require_room_in_queue(line.call, 2000)
+        with suppress(Refusal):
+            line._says.require_room()
         for mode in ("append", "urgent", "overwrite"):
-            line.says.submit(ev.SayQueued(ev.VOICEBOT, "mine", mode, "warning"))
-        line.says.submit_once(ev.SayQueued(ada, "bye", kind="goodbye"))
-        line.says.cancel("warning"), line.call.says.any_of("nobody")
+            line._says.submit(ev.SayQueued(ev.VOICEBOT, "mine", mode, "warning"))
+        line._says.submit_once(ev.SayQueued(ada, "bye", kind="goodbye"))
+        line._says.cancel("warning"), line._dispatcher.drain()
         view.state(office.board, line), view.missed_before(line.call)
 
     def work(waiting):
         while len(line.call.says) < waiting:
-            line.says.submit(ev.SayQueued(ada, "one"))
+            line._says.submit(ev.SayQueued(ada, "one"))
         request()
         return steps(request)
 

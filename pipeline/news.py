@@ -1,0 +1,76 @@
+"""What the pipeline has to tell its call. The driver queues it, and the call takes it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from .say import Say, State
+from .turn import Turn
+
+
+class Cause(StrEnum):
+    """Why a say ended before its last word."""
+
+    TURN = "turn"
+    REVISED = "revised"
+    USER_STOP = "user_stop"
+    EXPIRED = "expired"
+    SKIPPED = "skipped"
+    LEFT = "left"
+
+
+@dataclass(frozen=True)
+class SayChanged:
+    say: Say
+    state: State
+    spoken_chars: int
+    synthesis_s: float = 0.0
+    """How long its first sound took to make."""
+    worker_wait_s: float = 0.0
+    """A part of that."""
+
+
+@dataclass(frozen=True)
+class PhrasePlayed:
+    """One that is not its say's last."""
+
+    say: Say
+    spoken_chars: int
+
+
+class WordPlayed:
+    """Told only while a page watches."""
+
+
+@dataclass(frozen=True)
+class Withdrew:
+    """These says have just ended, with words of theirs unspoken. After a stop word there may be none."""
+
+    says: tuple[Say, ...]
+    cause: Cause
+    replacement: Say | None = None
+
+
+@dataclass(frozen=True)
+class Hearing:
+    """The person is making a sound, with these words so far; None when they have stopped."""
+
+    words: str | None
+
+
+class NotUnderstood:
+    """The recogniser failed, and the person must be told."""
+
+
+@dataclass(frozen=True)
+class Backchannel:
+    text: str
+
+
+@dataclass(frozen=True)
+class RepeatAsked:
+    agent: str
+    text: str
+
+
+# A turn comes before the changes of the says that it withdraws.
+News = Turn | SayChanged | PhrasePlayed | WordPlayed | Withdrew | Hearing | NotUnderstood | Backchannel | RepeatAsked

@@ -1,0 +1,188 @@
+"""The tools for coming and going: `create_call`, `join` and `leave`."""
+
+import re
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field
+
+from ..access.credentials import session_hash
+from ..access.links import reach
+from ..calls.inbox import Json
+from ..line.requests import Newcomer
+from ..line.wording import share_text
+from ..refusal import Refusal
+from .listening import context, earlier_turns
+from .tool import (
+    MAX_SAY_CHARS,
+    MAX_WAIT_S,
+    Caller,
+    Session,
+    Tool,
+    Wait,
+    lowered,
+    one_line,
+    sayable,
+)
+
+if TYPE_CHECKING:
+    pass
+
+MAX_LABEL_CHARS = 22
+# The recogniser's prompt has no room for more.
+MAX_VOCABULARY_CHARS = 500
+PHONE_HINT = (
+    "This link works on the server's machine only. For a phone, the user restarts the server with "
+    "`sayline serve --lan`, or puts an HTTPS proxy in front of it and gives its address as --public-url."
+)
+LAN_HINT = (
+    "This link works in the server's network, and a browser may warn once about its certificate. "
+    "On the server's own machine, this one gives no warning: "
+)
+
+
+def _language(value: str) -> str:
+    code = re.split("[-_]", value.strip().lower())[0]
+    if len(code) > 3:
+        raise ValueError("give a language's code, such as en or de")
+    return code
+
+
+def _short_enough(names: list[str]) -> list[str]:
+    if len(", ".join(names)) > MAX_VOCABULARY_CHARS:
+        raise ValueError(f"as a list with commas it has over {MAX_VOCABULARY_CHARS} characters; keep the rarest names")
+    return names
+
+
+Name = Annotated[str, Field(min_length=1, max_length=60), BeforeValidator(one_line)]
+Label = Annotated[str, Field(max_length=MAX_LABEL_CHARS), BeforeValidator(one_line), AfterValidator(sayable)]
+
+
+class CreateCall(Tool):
+    """Start a new voice call with your user, who talks to you through a browser.
+
+    Steps: 1. `create_call`. 2. Show the user `share_text`, which has their link, before you wait for
+    anything. 3. `join` with `operator_invite_url`. 4. Loop: `next` to hear, `say` to answer. 5. `leave`.
+    Meanwhile `status`, `activity`, `show` and `decide` put things on their page.
+    If the user already has the sayline page open, skip this tool and call `join` with no `invite_url`.
+    """
+
+    lang: Annotated[str, Field(max_length=16), AfterValidator(_language)] = Field(
+        default="", description="The call's language, such as en or de. Default: the server's."
+    )
+    vocabulary: Annotated[list[Name], Field(max_length=100), AfterValidator(_short_enough)] = Field(
+        default=[], description="Names and jargon that the user may say, to help recognition. 500 characters in all."
+    )
+    mode: Annotated[Literal["verbatim", "live_paraphrase"], BeforeValidator(lowered)] = Field(
+        default="verbatim",
+        description="verbatim: your says are spoken as written. live_paraphrase: the voicebot rewords them first.",
+    )
+
+    async def run(self, caller: Caller) -> Json:
+        switchboard, access = caller.switchboard, caller.switchboard.access
+        access.require_owner(caller.bearer)
+        log = await switchboard.create(self.lang or switchboard.lang, tuple(self.vocabulary), self.mode == "verbatim")
+        room, link = log.call.room, access.link(log.call.room, "person")
+        created: Json = {
+            "room": room,
+            "human_url": link,
+            "operator_invite_url": access.link(room, "operator"),
+            "share_text": share_text(log.call.lang, link),
+            "expires_in": round(switchboard.limits.unopened_s),
+            "reachable": reach(access),
+        }
+        if reach(access) == "this machine":
+            created["hint"] = PHONE_HINT
+        elif access.base_url == access.lan_url:
+            created["hint"] = LAN_HINT + access.link(room, "person", near=True)
+        return created
+
+
+class Join(Tool):
+    """Enter a voice call and get the `session` that the other tools need.
+
+    It waits for the user to open their link. On `status: "waiting_for_human"`, make sure that they have
+    the link, and call `join` again. On `status: "joined"`, call `next` at once and keep calling it:
+    you hear nothing otherwise.
+    """
+
+    invite_url: str = Field(
+        default="", max_length=2000, description="An operator invite. Leave it out for the user's home call."
+    )
+    label: Label = Field(
+        default="Agent", validation_alias=AliasChoices("label", "name"), description="Your name in the call."
+    )
+    model: str = Field(default="", max_length=200, description="The model that you run on. Never displayed.")
+    greet: bool = Field(default=True, description="Speak a short greeting with your label.")
+    quiet: bool = Field(default=False, description="Leave `share` and `notice` out of the result.")
+    resume: bool = Field(default=False, description="Take the place, and unread events, of the label's holder.")
+    timeout: Wait = MAX_WAIT_S
+
+    async def run(self, caller: Caller) -> Json:
+        switchboard, access = caller.switchboard, caller.switchboard.access
+        room = self._admit(caller)
+        log = (await switchboard.line(room)).log
+        is_guest = not access.is_owner(caller.bearer)
+        asked_at = log.call.seq
+        await switchboard.wait_for_person(log, self.timeout, is_guest)
+        # The key or the invite may have been rotated meanwhile.
+        self._admit(caller)
+        line, call = switchboard.line_of(log), log.call
+        if not call.opened or line.ending:
+            waiting = {
+                "status": "waiting_for_human",
+                "message": "The person has not started the call yet. See that they have the link, then join again.",
+            }
+            if access.is_owner(caller.bearer):
+                waiting["share_text"] = share_text(call.lang, access.link(call.room, "person"))
+            return waiting
+
+        session, guest_by = access.new_session(room), access.invite_mark(room) if is_guest else None
+        agent = line.join(
+            Newcomer(self.label, session_hash(session), self.model, self.greet, self.resume, guest_by, asked_at)
+        )
+        label, told = agent.label, context(switchboard, call, agent, arriving=True, greeted=self.greet)
+        await log.written()
+        joined: Json = {
+            "status": "joined",
+            "session": session,
+            "label": label,
+            "lang": call.lang,
+            "humans_present": int(call.present),
+            "context": told,
+            **await earlier_turns(log, agent),
+        }
+        if not self.quiet:
+            joined["share"] = f"Another agent can join this call with {access.link(call.room, 'operator')}"
+            joined["notice"] = f"I am in the voice call as {label}. What you say there reaches me as text."
+        return joined
+
+    def _admit(self, caller: Caller) -> str:
+        access = caller.switchboard.access
+        if not self.invite_url.strip():
+            access.require_owner(caller.bearer)
+            return access.home_room
+        room, role = access.parse_link(self.invite_url)
+        if role == "person" and not access.is_owner(caller.bearer):
+            raise Refusal(403, "That is the person's own link. An agent joins with the call's operator invite.")
+        return room
+
+
+class Leave(Tool):
+    """Leave the call. It returns when your queued says and your goodbye have been heard."""
+
+    session: Session
+    say: Annotated[str, Field(max_length=MAX_SAY_CHARS), AfterValidator(lambda text: text and sayable(text))] = Field(
+        default="", description="A goodbye."
+    )
+
+    async def run(self, caller: Caller) -> Json:
+        line, agent = await caller.open_session(self.session)
+        place = agent.session_hash
+        try:
+            # Less a moment to answer in, so that the whole stays within the wait that clients allow.
+            await line.say_goodbye(agent, self.say, MAX_WAIT_S - 1)
+        finally:
+            if agent.id in line.call.agents and agent.session_hash == place:
+                line.remove(agent)
+        await line.log.written()
+        return {"ok": True}

@@ -1,0 +1,34 @@
+"""What others bring to a line. The stdio front imports this too, so it must not need the models."""
+
+from dataclasses import dataclass
+
+from ..calls.call import Agent
+
+
+@dataclass(frozen=True)
+class Newcomer:
+    label: str
+    session_hash: str
+    model: str
+    greet: bool
+    resume: bool
+    guest_by: str | None
+    asked_at: int
+    """Where the log stood when its request came."""
+
+
+@dataclass(eq=False)
+class Page:
+    """An open page, and what it has reported of its microphone."""
+
+    permission: str = "unknown"
+    devices: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    agent: Agent
+    tool: str
+    folder: str
+    fields: tuple[tuple[str, str], ...]
+    """The tool's whole input. It may hold secrets, so it is shown but never stored."""
