@@ -10,6 +10,8 @@ from itertools import islice
 
 import numpy as np
 
+from ..engines.clips.passes import LASTS_ABOVE, Abandon, Recognise
+from ..engines.clips.pitch import pitch_credit
 from ..engines.protocols import WINDOW_SAMPLES, Hints, Pcm, Transcript
 from ..engines.scheduling import failures
 from ..engines.scheduling.scheduler import Urgency
@@ -18,8 +20,6 @@ from ..news import NotUnderstood
 from ..turn import Turn
 from .detector import SteadyDetector
 from .echo import EchoGate
-from .passes import LASTS_ABOVE, Abandon, Recognise
-from .pitch import pitch_credit
 from .turns import Heard, NoiseEnded, SoundStarted, TurnFinder, WordsSoFar
 
 # The person's first sounds may drown in the echo, so the newest windows of it are kept for recognition.

@@ -9,11 +9,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ..engines.protocols import WINDOW_S, Transcript
-from ..language.cues import Wait, wait_after
-from ..news import NotUnderstood
-from ..turn import Timing, Turn
-from .passes import (
+from ..engines.clips.passes import (
     BEYOND_DOUBT,
     LASTS_ABOVE,
     PRE_ROLL,
@@ -26,6 +22,10 @@ from .passes import (
     may_be_speech,
     windows,
 )
+from ..engines.protocols import WINDOW_S, Transcript
+from ..language.cues import Wait, wait_after
+from ..news import NotUnderstood
+from ..turn import Timing, Turn
 
 STARTS_ABOVE = 0.5
 # A shorter sound under this confidence is still a turn, but may be a cough, and so decides nothing.

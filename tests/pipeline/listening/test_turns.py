@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sayline.pipeline.engines.clips.passes import Abandon, Recognise
 from sayline.pipeline.engines.protocols import WINDOW_S, Transcript
 from sayline.pipeline.language import cues
-from sayline.pipeline.listening.passes import Abandon, Recognise
 from sayline.pipeline.listening.turns import NoiseEnded, SoundStarted, TurnFinder
 from sayline.pipeline.turn import Turn
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sayline.pipeline.engines.clips.omissions import may_leave_out, restored
 from sayline.pipeline.engines.protocols import Transcript
-from sayline.pipeline.listening.omissions import may_leave_out, restored
 from tests.pipeline.listening.test_turns import Room
 
 SENTENCES = ["Check the staging server.", "No.", "Leave production alone.", "Then tell me about everything."]

@@ -10,7 +10,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from ..engines.protocols import WINDOW_S, Transcript
+from ..protocols import WINDOW_S, Transcript
 from .omissions import ends_with_a_repeat, is_too_short, may_leave_out, restored
 
 

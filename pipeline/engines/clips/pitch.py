@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..engines.protocols import HEARD_RATE_HZ, WINDOW_SAMPLES, Pcm
+from ..protocols import HEARD_RATE_HZ, WINDOW_SAMPLES, Pcm
 
 LAGS = np.arange(HEARD_RATE_HZ // 350, HEARD_RATE_HZ // 70)
 # About three seconds, which keeps it to a millisecond.

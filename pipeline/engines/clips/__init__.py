@@ -1,0 +1,1 @@
+"""The adapter that makes a stream of a model that takes whole clips."""
