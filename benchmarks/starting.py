@@ -16,7 +16,7 @@ import aiohttp
 
 from ..cli.settings import Settings
 from ..signaling.calls import events as ev
-from ..signaling.storage.database import MIGRATIONS
+from ..signaling.storage.database import migrate
 from ..signaling.storage.rows import Row, row_of
 from . import own, report
 from .queues import Client
@@ -73,7 +73,7 @@ def _spreads(events: int) -> dict[str, tuple[Iterator[Row], str]]:
 
 def _store(path: Path, rows: Iterator[Row]) -> None:
     with closing(sqlite3.connect(path)) as db:
-        db.executescript(f"{''.join(MIGRATIONS[:OLD_FORMAT])} PRAGMA user_version = {OLD_FORMAT};")
+        migrate(db, to=OLD_FORMAT)
         with db:
             db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?)", rows)
 

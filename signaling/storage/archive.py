@@ -1,4 +1,4 @@
-"""Reads the stored calls of any format, beside a running server or without one, and changes nothing."""
+"""Reads the stored calls, beside a running server or without one, and changes nothing."""
 
 import os
 import sqlite3

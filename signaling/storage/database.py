@@ -25,9 +25,10 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 P = ParamSpec("P")
 
-# The database's `user_version` is the number of these that have run. Only ever add to the end.
-MIGRATIONS = (
-    """
+# By format, which the file has as its `user_version`: the script that makes it from the one before, or the first from
+# an empty file. Only ever add to the end. The images are beside the log, which every reader goes through.
+FORMATS = {
+    4: """
     CREATE TABLE events (
         room TEXT NOT NULL,
         seq INTEGER NOT NULL,
@@ -37,9 +38,6 @@ MIGRATIONS = (
         PRIMARY KEY (room, seq)
     ) WITHOUT ROWID;
     CREATE INDEX lifetimes ON events (kind, room) WHERE kind IN ('Created', 'Ended');
-    """,
-    # Beside the log, which every reader goes through, and which images would make heavy.
-    """
     CREATE TABLE images (
         room TEXT NOT NULL,
         name TEXT NOT NULL,
@@ -47,8 +45,6 @@ MIGRATIONS = (
         data BLOB NOT NULL,
         PRIMARY KEY (room, name)
     );
-    """,
-    """
     CREATE TABLE notes (
         at_ms INTEGER PRIMARY KEY,
         session_id TEXT NOT NULL,
@@ -57,16 +53,12 @@ MIGRATIONS = (
     );
     CREATE INDEX notes_to_copy ON notes (at_ms) WHERE to_copy;
     """,
-    """
-    CREATE TABLE deleting (since REAL NOT NULL);
-    INSERT INTO deleting VALUES (strftime('%s', 'now'));
-    """,
-    """
+    5: """
     CREATE TABLE snapshots (room TEXT PRIMARY KEY, data BLOB NOT NULL);
     CREATE INDEX sessions ON events (CASE WHEN json_valid(data) THEN json_extract(data, '$.session_hash') END)
         WHERE kind = 'AgentJoined';
     """,
-)
+}
 
 _NEVER_ENDED = """
     SELECT room FROM events WHERE kind IN ('Created', 'Ended') AND kind = 'Created'
@@ -103,6 +95,8 @@ class StoreError(Exception):
 
 
 class Store:
+    """The open database. Each of its reads and changes waits for the events that were written before."""
+
     def __init__(self, path: Path) -> None:
         self.path, self.folder = path, path.parent
         self.fault: str | None = None
@@ -133,76 +127,81 @@ class Store:
         self._batch.append(row)
 
     async def written(self) -> None:
-        await self._after_writes(lambda: None)
+        await self.look(lambda db: None)
 
     async def look(
         self, query: Callable[Concatenate[sqlite3.Connection, P], T], *values: P.args, **named: P.kwargs
     ) -> T:
-        return await self._after_writes(lambda: query(self._db, *values, **named))
+        def run() -> T:
+            try:
+                self._commit()
+                return self._mending(lambda: query(self._db, *values, **named))
+            except (sqlite3.Error, OSError) as error:
+                raise Refusal(
+                    503,
+                    f"{CANNOT_STORE}. {self._cause(error)} What is said meanwhile is kept in memory until then.",
+                ) from error
+
+        self._hand_over()
+        return await asyncio.get_running_loop().run_in_executor(self._thread, run)
 
     async def read(self, room: str, after: int, limit: int = -1) -> list[Entry]:
         return await self.look(rows.read, room, after, limit)
 
     async def snapshot(self, room: str) -> bytes:
-        query = "SELECT CAST(data AS BLOB) FROM snapshots WHERE room = ? AND data NOT NULL"
-        return (await self._after_writes(lambda: self._db.execute(query, (room,)).fetchone()) or (b"",))[0]
+        found = await self._select("SELECT CAST(data AS BLOB) FROM snapshots WHERE room = ? AND data NOT NULL", room)
+        return found[0][0] if found else b""
 
     async def put_snapshot(self, room: str, snapshot: bytes) -> None:
-        await self._change("INSERT OR REPLACE INTO snapshots VALUES (?, ?)", (room, snapshot))
+        await self._change(["INSERT OR REPLACE INTO snapshots VALUES (?, ?)"], (room, snapshot))
 
     async def put_picture(self, room: str, name: str, picture: Picture) -> None:
-        await self._change("INSERT INTO images VALUES (?, ?, ?, ?)", (room, name, picture.content_type, picture.data))
+        await self._change(["INSERT INTO images VALUES (?, ?, ?, ?)"], (room, name, picture.content_type, picture.data))
 
     async def picture(self, room: str, name: str) -> Picture | None:
-        query = "SELECT content_type, data FROM images WHERE room = ? AND name = ?"
-        row = await self._after_writes(lambda: self._db.execute(query, (room, name)).fetchone())
-        return row and Picture(*row)
+        found = await self._select("SELECT content_type, data FROM images WHERE room = ? AND name = ?", room, name)
+        return Picture(*found[0]) if found else None
 
     async def add_notes(self, texts: Sequence[str], at_ms: int, session_id: str, to_copy: bool) -> None:
         """Each is at least a millisecond after the last, whatever the clock does."""
         insert = "INSERT INTO notes SELECT max(?, coalesce(max(at_ms) + 1, 0)), ?, ?, ? FROM notes"
-        await self._change(insert, *((at_ms, session_id, text, to_copy) for text in texts))
+        await self._change([insert], *((at_ms, session_id, text, to_copy) for text in texts))
 
     async def notes_to_copy(self, limit: int) -> list[Note]:
         query = "SELECT at_ms, session_id, text FROM notes WHERE to_copy ORDER BY at_ms LIMIT ?"
-        return await self._after_writes(lambda: [Note(*row) for row in self._db.execute(query, (limit,))])
+        return [Note(*row) for row in await self._select(query, limit)]
 
     async def notes_copied(self, through_ms: int) -> None:
-        await self._change("UPDATE notes SET to_copy = 0 WHERE to_copy AND at_ms <= ?", (through_ms,))
+        await self._change(["UPDATE notes SET to_copy = 0 WHERE to_copy AND at_ms <= ?"], (through_ms,))
 
     async def rooms_never_ended(self) -> list[str]:
-        return await self._after_writes(lambda: [room for (room,) in self._db.execute(_NEVER_ENDED)])
-
-    async def deleting_since(self) -> float:
-        """When this database came to a version that deletes old calls."""
-        return await self._after_writes(lambda: self._db.execute("SELECT since FROM deleting").fetchone()[0])
+        return [room for (room,) in await self._select(_NEVER_ENDED)]
 
     async def rooms_ended_before(self, moment: float) -> list[str]:
-        return await self._after_writes(lambda: [room for (room,) in self._db.execute(_ENDED_BEFORE, (moment,))])
+        return [room for (room,) in await self._select(_ENDED_BEFORE, moment)]
 
     async def has_talk_through(self, room: str, seq: int) -> bool:
-        query = f"SELECT 1 {_FORGETTABLE} LIMIT 1"
-        return bool(await self._after_writes(lambda: self._db.execute(query, (room, seq)).fetchone()))
+        return bool(await self._select(f"SELECT 1 {_FORGETTABLE} LIMIT 1", room, seq))
 
     async def delete_room(self, room: str) -> None:
         self.deletions += 1
         tables = "snapshots", "images", "events"
-        await self._delete((room,), *(f"DELETE FROM {table} WHERE room = ?" for table in tables))
+        await self._change([f"DELETE FROM {table} WHERE room = ?" for table in tables], (room,))
 
     async def delete_through(self, room: str, seq: int) -> None:
         self.deletions += 1
         snapshot = "DELETE FROM snapshots WHERE room = ?1 AND ?2"
-        await self._delete((room, seq), snapshot, _DELETE_IMAGES_THROUGH, f"DELETE {_FORGETTABLE}")
+        await self._change([snapshot, _DELETE_IMAGES_THROUGH, f"DELETE {_FORGETTABLE}"], (room, seq))
 
     async def delete_images(self, room: str) -> None:
-        await self._delete((room,), "DELETE FROM images WHERE room = ?")
+        await self._change(["DELETE FROM images WHERE room = ?"], (room,))
 
     async def delete_notes(self, before: float = float("inf")) -> int:
-        return await self._delete((before * 1000,), "DELETE FROM notes WHERE at_ms < ?")
+        return await self._change(["DELETE FROM notes WHERE at_ms < ?"], (before * 1000,))
 
     async def wipe(self) -> None:
         """What was deleted is otherwise still in the write-ahead log."""
-        await self._after_writes(lambda: self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall())
+        await self._select("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         self._hand_over()
@@ -213,39 +212,23 @@ class Store:
             log.error("The last %d events are lost. %s", len(self._unwritten), self._cause(error))
         self._db.close()
 
-    async def _delete(self, values: tuple[object, ...], *statements: str) -> int:
-        def delete() -> int:
-            with self._db:
-                return sum(self._db.execute(statement, values).rowcount for statement in statements)
+    async def _select(self, query: str, *values: object) -> list[Any]:
+        return await self.look(lambda db: db.execute(query, values).fetchall())
 
-        return await self._after_writes(delete)
+    async def _change(self, statements: Sequence[str], *values: tuple[object, ...]) -> int:
+        """In one transaction. It gives the number of rows that changed."""
 
-    async def _change(self, statement: str, *values: tuple[object, ...]) -> None:
-        def change() -> None:
-            with self._db:
-                self._db.executemany(statement, values)
+        def change(db: sqlite3.Connection) -> int:
+            with db:
+                return sum(db.executemany(statement, values).rowcount for statement in statements)
 
-        await self._after_writes(change)
+        return await self.look(change)
 
     def _hand_over(self) -> None:
         batch, self._batch = self._batch, []
         if batch:
             self._handed_over.append(batch)
             self._thread.submit(self._commit_unasked)
-
-    async def _after_writes(self, work: Callable[[], T]) -> T:
-        def run() -> T:
-            try:
-                self._commit()
-                return self._mending(work)
-            except (sqlite3.Error, OSError) as error:
-                raise Refusal(
-                    503,
-                    f"{CANNOT_STORE}. {self._cause(error)} What is said meanwhile is kept in memory until then.",
-                ) from error
-
-        self._hand_over()
-        return await asyncio.get_running_loop().run_in_executor(self._thread, run)
 
     def _cause(self, error: Exception) -> str:
         if getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_FULL or disk.is_full(self.folder):
@@ -325,11 +308,12 @@ def damaged_copies(path: Path) -> list[Path]:
     return sorted(path.parent.glob(f"{path.name}.damaged-*[0-9]"))
 
 
-def migrate(db: sqlite3.Connection) -> None:
+def migrate(db: sqlite3.Connection, to: int = max(FORMATS)) -> None:
     (version,) = db.execute("PRAGMA user_version").fetchone()
-    for number, script in enumerate(MIGRATIONS[version:], version + 1):
-        with db:
-            db.executescript(f"BEGIN; {script} PRAGMA user_version = {number}; COMMIT;")
+    for number, script in FORMATS.items():
+        if version < number <= to:
+            with db:
+                db.executescript(f"BEGIN; {script} PRAGMA user_version = {number}; COMMIT;")
 
 
 def prepare(db: sqlite3.Connection, path: Path) -> None:
@@ -337,9 +321,14 @@ def prepare(db: sqlite3.Connection, path: Path) -> None:
     db.text_factory = rows.as_text
     db.execute("PRAGMA cell_size_check = ON")
     (version,) = db.execute("PRAGMA user_version").fetchone()
-    if version > len(MIGRATIONS):
+    if version and version not in FORMATS:
         db.close()
-        raise StoreError(f"The database {path} is from a newer sayline (format {version}). Upgrade sayline.")
+        if version > max(FORMATS):
+            raise StoreError(f"The database {path} is from a newer sayline (format {version}). Upgrade sayline.")
+        raise StoreError(
+            f"The database {path} is from an older sayline (format {version}), and is left as it is. Start a sayline "
+            f"that writes format {min(FORMATS)} on it once, or move it away to start with no calls."
+        )
 
 
 def _is_sound(*row: Any) -> bool:
@@ -352,7 +341,8 @@ def _with_side_files(path: Path) -> list[Path]:
 
 def _connect(path: Path) -> sqlite3.Connection:
     # It holds what was said, so it is private. SQLite gives its side files the same mode.
-    path.touch(0o600)
+    if not path.exists():
+        path.touch(0o600)
     return sqlite3.connect(path, check_same_thread=False)
 
 

@@ -58,9 +58,6 @@ async def keep_deleting(store: Store, logs: Logs, home: CallLog, keep_days: floa
 
 async def delete_old(store: Store, logs: Logs, home: CallLog, before: float) -> None:
     await asyncio.to_thread(_delete_old_recordings, recordings_of(store.folder), before)
-    # Calls from a version that kept everything get the whole time too, counted from the upgrade.
-    if await store.deleting_since() > before:
-        return
     rooms = [room for room in await store.rooms_ended_before(before) if room != home.call.room]
     for room in rooms:
         await store.delete_room(room)

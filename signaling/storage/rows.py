@@ -15,7 +15,6 @@ COLUMNS = "seq, at, CAST(kind AS BLOB), CAST(data AS BLOB)"
 """As bytes, since a damaged text need not be UTF-8."""
 # In the year 5138. A later time is damage, and a far later one is no date at all.
 LATEST_AT = 1e11
-"""It ends that all the same, or its agents would get the turns of the next visit."""
 
 _ADAPTERS: dict[bytes, TypeAdapter[Any]] = {kind.__name__.encode(): TypeAdapter(kind) for kind in get_args(ev.Event)}
 

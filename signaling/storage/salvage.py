@@ -46,11 +46,10 @@ def copy(broken: sqlite3.Connection, sound: sqlite3.Connection) -> None:
             near = "SELECT at FROM events WHERE room = ? AND seq <= ? ORDER BY seq DESC LIMIT 1"
             (at,) = sound.execute(near, (room, seq)).fetchone() or (0.0,)
             sound.execute(_INSERT, rows.row_of(room, ev.Entry(seq, at, event)))
-        for table in ("images", "notes", "deleting"):
+        for table in ("images", "notes"):
             for (rowid,) in _from_both_ends(broken, f"SELECT rowid FROM {table} ORDER BY rowid {{0}}"):
                 for row in _readable(broken, f"SELECT * FROM {table} WHERE rowid = ? LIMIT 1", rowid):
                     sound.execute(f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(row))})", row)
-        sound.execute("DELETE FROM deleting WHERE since > (SELECT min(since) FROM deleting)")
 
 
 def _readable(db: sqlite3.Connection, query: str, *values: object) -> Iterator[Any]:

@@ -13,7 +13,7 @@ from sayline.cli import main
 from sayline.cli.commands import transcript
 from sayline.cli.settings import Settings, UsageError
 from sayline.signaling.calls import events as ev
-from sayline.signaling.storage.database import MIGRATIONS, StoreError
+from sayline.signaling.storage.database import StoreError, migrate
 from tests.e2e.rig import SAYLINE, browser, clean_environment, silence
 
 HOME, ADA = ev.Created("en", home=True), ev.AgentJoined("a", "Ada", "")
@@ -32,7 +32,7 @@ def run(tmp_path, capsys):
 def store(folder, *events, room="n1-home", since=0):
     """A second apart. An event's `seq` is its place, from 1."""
     with closing(sqlite3.connect(folder / "calls.db")) as db, db:
-        db.executescript(MIGRATIONS[0].replace("TABLE", "TABLE IF NOT EXISTS").replace("INDEX", "INDEX IF NOT EXISTS"))
+        migrate(db)
         for seq, event in enumerate(events, 1):
             kind, data = (event, {}) if isinstance(event, str) else (type(event).__name__, asdict(event))
             db.execute(
@@ -47,9 +47,8 @@ def said(text):
 @pytest.mark.parametrize(
     ("number", "lines"),
     [
-        (1, ["Ada: Hi [not spoken: there.]", "You: Grüß dich.", "(Bob left)", "(Call ended)"]),
-        (2, ["(Ada joined)", "(Bob joined)"]),
-        (3, ["You: Which colour?", "Delta: Aa bb cc. Dd ee.", "Ada: Well, it is done.", "You: Unread."]),
+        (4, ["(Ada joined)", "You: Erlauben [permission for Bash: allowed]"]),
+        (5, ["You: Merk dir das.", "(Call ended)"]),
     ],
 )
 def test_every_stored_format_is_read_and_left_as_it_is(tmp_path, run, number, lines):

@@ -13,7 +13,7 @@ from sayline.cli.doctor.data import check_database
 from sayline.cli.settings import Settings
 from sayline.signaling.access.credentials import session_hash
 from sayline.signaling.calls import events as ev
-from sayline.signaling.storage.database import MIGRATIONS, damaged_copies
+from sayline.signaling.storage.database import damaged_copies, migrate
 from sayline.signaling.storage.rows import row_of
 from tests.signaling.office import Agent, open_office, refused
 from tests.signaling.storage.test_retention import ask_to_delete
@@ -38,7 +38,8 @@ LAST = ev.Turn("Last.", "ada")
 def store(folder, events, version=5):
     other = [ev.Created("en"), ev.Turn("Elsewhere.", None), ev.Ended("hung_up")]
     with closing(sqlite3.connect(folder / "calls.db")) as db, db:
-        db.executescript(f"PRAGMA secure_delete = ON; {''.join(MIGRATIONS[:version])} PRAGMA user_version = {version};")
+        db.execute("PRAGMA secure_delete = ON")
+        migrate(db, to=version)
         for room, each in (("n1-a", other), ("n1-home", events), ("n1-z", other)):
             entries = (ev.Entry(seq, 1.7e9 + seq, event) for seq, event in enumerate(each, 1))
             db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?)", (row_of(room, entry) for entry in entries))

@@ -6,8 +6,6 @@ from pathlib import Path
 import pytest
 
 from sayline.signaling.calls import events as ev
-from sayline.signaling.calls import inbox
-from sayline.signaling.calls.call import Call
 from sayline.signaling.refusal import Refusal
 from sayline.signaling.storage.database import Store, StoreError
 from sayline.signaling.storage.log import CallLog
@@ -19,65 +17,10 @@ def database(path, script):
     return path
 
 
-async def test_format_1_keeps_opening(tmp_path):
-    path = database(tmp_path / "calls.db", Path(__file__).with_name("format-1.sql").read_text("utf-8"))
-    with closing(Store(path)) as store:
-        entries, open_rooms = await store.read("n1-a", 0), await store.rooms_never_ended()
-        assert await store.picture("n1-a", "none") is None
-    call = Call("n1-a")
-    for entry in entries:
-        call.apply(entry)
-
-    ada = call.sessions["h1"]
-    unread = inbox.Inbox(ada, ada.cursor)
-    for entry in entries[ada.cursor :]:
-        unread.take(entry)
-    turn = unread.reading(now=20.0).event
-
-    assert (len(entries), open_rooms) == (15, ["n1-b"])
-    assert (call.lang, call.vocabulary, call.ended, ada.say_ids) == ("de", ("Zod",), "abandoned", {"s1": 4})
-    assert (turn["text"], turn["unspoken"]) == ("Grüß dich.", ["there."])
-
-
-async def test_format_2_keeps_opening(tmp_path):
-    path = database(tmp_path / "calls.db", Path(__file__).with_name("format-2.sql").read_text("utf-8"))
-    call = Call("n1-home")
-    with closing(Store(path)) as store:
-        for entry in await store.read(call.room, 0):
-            call.apply(entry)
-        picture = await store.picture(call.room, call.cards[0].shown.image)
-
-    ada, bob = call.agents.values()
-    decisions = [(each.state, each.by) for each in call.decisions.by_id.values()]
-
-    assert (picture.content_type, call.panel[1], bob.seat, bob.hops) == ("image/svg+xml", "cards", 1, 1)
-    assert (ada.board.faq, ada.feed[0][1]) == ((("When?", "Soon."),), "Ran it")
-    assert decisions == [("answered", "voice"), ("answered", "tap"), ("withdrawn", None)]
-
-
-async def test_format_3_keeps_opening(tmp_path):
-    path = database(tmp_path / "calls.db", Path(__file__).with_name("format-3.sql").read_text("utf-8"))
-    call = Call("n1-a")
-    with closing(Store(path)) as store:
-        for entry in await store.read(call.room, 0):
-            call.apply(entry)
-        (note,) = await store.notes_to_copy(10)
-
-    (bob,) = call.agents.values()
-
-    assert (note.text, call.verbatim, call.stage[1]) == ("A note.", False, "/srv/stage/index.html")
-    assert (call.steering.blocks, [line.role for line in call.steering.history]) == (
-        {"context": "It is red."},
-        ["user", "assistant", "system"],
-    )
-    assert [turn.text for turn in bob.unread_turns.values()] == ["Unread."]
-
-
 async def test_format_4_keeps_opening(tmp_path):
     path = database(tmp_path / "calls.db", Path(__file__).with_name("format-4.sql").read_text("utf-8"))
     with closing(Store(path)) as store:
         home, other = [(await CallLog.load(room, store)).call for room in ("n1-home", "n1-a")]
-        assert await store.deleting_since() == 1798226212
 
     assert (home.lang, home.steering.client, home.permission, other.ended) == (
         "de",

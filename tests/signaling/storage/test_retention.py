@@ -111,9 +111,10 @@ async def test_a_visit_that_is_still_open_is_never_cut_in_two(tmp_path):
         assert (await ada.next())["say_status"][0]["state"] == "spoken"
 
 
-async def test_an_upgrade_deletes_nothing_until_the_time_has_passed_again(tmp_path):
+async def test_a_server_deletes_the_old_calls_of_format_4_by_itself(tmp_path):
     with closing(sqlite3.connect(tmp_path / "calls.db")) as db:
-        db.executescript(Path(__file__).with_name("format-1.sql").read_text("utf-8"))
+        db.executescript(Path(__file__).with_name("format-4.sql").read_text("utf-8"))
+        db.execute("UPDATE events SET at = ?", (time.time(),)), db.commit()
     async with open_office(tmp_path, keep_days=30) as office:
         await look(office)
         assert await office.board._store.read("n1-a", 0)
