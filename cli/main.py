@@ -10,10 +10,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, cast
 
-from . import exiting, logs
-from . import settings as settings_module
-from .settings import Settings, UsageError
-from .settings.paths import expanded
+from . import process
+from .settings import Settings, UsageError, loading
+from .settings.values import expanded
 
 
 def _count(text: str) -> int:
@@ -41,19 +40,19 @@ def _word(text: str) -> str:
 
 def parser() -> argparse.ArgumentParser:
     shared = argparse.ArgumentParser(add_help=False)
-    settings_module.add_flags(shared)
-    root = settings_module.Parser("sayline", description="A voice line between you and your AI agents.")
+    loading.add_flags(shared)
+    root = loading.Parser("sayline", description="A voice line between you and your AI agents.")
     root.add_argument("--version", action="version", version=f"sayline {version('sayline')}")
     commands = root.add_subparsers(required=True, metavar="COMMAND")
 
     def command(name: str, summary: str, module: str = "", among: Any = commands) -> argparse.ArgumentParser:
         added = among.add_parser(name, parents=[shared], help=summary, description=summary)
-        added.set_defaults(module=module or f"commands.{name}")
+        added.set_defaults(module=module or name)
         return added
 
     command("serve", "run the server")
     command("worker", "recognise and synthesise for servers that have --speech-url")
-    command("mcp", "MCP over stdio; starts the server if none is running", "stdio")
+    command("mcp", "MCP over stdio; starts the server if none is running")
     command("stop", "stop the running server")
     opening = command("open", "open the home call in a browser")
     opening.add_argument("--no-browser", action="store_true", help="only print the link")
@@ -99,7 +98,7 @@ def parser() -> argparse.ArgumentParser:
         ("starting", "the start of a server with a million stored events, against an empty one"),
         ("soak", "memory, threads and sockets over 300 calls and one of 30 minutes"),
     ):
-        bench = command(name, summary, "commands.bench", benchmarks)
+        bench = command(name, summary, "bench", benchmarks)
         if name in ("latency", "turns", "network", "capacity", "floor"):
             bench.add_argument("--corpus", type=_path, metavar="DIR", help="recordings; else speech is synthesised")
         if name in ("latency", "turns", "capacity"):
@@ -120,7 +119,7 @@ def _imported(module: str) -> ModuleType:
     # Imports make little garbage, and looking for it takes a fifth of their time.
     gc.disable()
     try:
-        return import_module(f".{module}", __package__)
+        return import_module(f".commands.{module}", __package__)
     finally:
         gc.freeze()
         gc.enable()
@@ -128,21 +127,17 @@ def _imported(module: str) -> ModuleType:
 
 def main() -> None:
     flags = parser().parse_args()
-    logs.start()
-    if flags.module in ("commands.serve", "commands.worker"):
-        exiting.quietly_on_sigterm()
+    process.start_logging()
+    if flags.module in ("serve", "worker"):
+        process.exit_quietly_on_sigterm()
     settings = None
     try:
-        load = (
-            settings_module.load_to_find_the_server
-            if flags.module in ("stdio", "commands.stop")
-            else settings_module.load
-        )
+        load = loading.load_to_find_the_server if flags.module in ("mcp", "stop") else loading.load
         _imported(flags.module).run(settings := load(flags), flags)
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception as error:
-        if flags.module == "commands.hook":
+        if flags.module == "hook":
             # Claude Code would report a failed hook after every turn.
             print(f"sayline: {error}", file=sys.stderr)
             return
@@ -156,7 +151,7 @@ def _complaint(error: BaseException, settings: Settings | None) -> str | None:
     # Imported late, like the commands that raise them.
     from ..pipeline.engines.protocols import ModelError
     from ..signaling.refusal import Refusal
-    from ..signaling.storage import disk
+    from ..signaling.storage import data_dir
     from ..signaling.storage.database import StoreError
 
     if isinstance(error, BaseExceptionGroup):
@@ -165,8 +160,8 @@ def _complaint(error: BaseException, settings: Settings | None) -> str | None:
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT) and settings:
         # A failed write does not say to which file.
         folders = [Path(error.filename).parent] if error.filename else []
-        folders += filter(disk.is_full, (settings.data_dir, settings.cache_dir))
-        return disk.no_room(folders[0]) if folders else str(error)
+        folders += filter(data_dir.is_full, (settings.data_dir, settings.cache_dir))
+        return data_dir.no_room(folders[0]) if folders else str(error)
     if isinstance(error, Refusal):
         return error.message
     return str(error) if isinstance(error, UsageError | ModelError | StoreError | OSError) else None

@@ -1,5 +1,6 @@
-"""A transport over one WebSocket, for networks that let no WebRTC through. docs/page.md has the messages.
+"""A transport over one WebSocket, for networks that let no WebRTC through. docs/agents.md has the messages.
 
+The audio is plain PCM, which every browser handles with no codec delay.
 TCP loses nothing and may hold everything up. So the peer counts the frames that reach it, and no frame is
 pulled while too many are on their way: a stall pauses the voice instead of piling it up in buffers.
 """

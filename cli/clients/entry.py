@@ -12,9 +12,9 @@ from typing import Any, cast
 
 from pydantic import SecretStr
 
-from ..settings import Settings, default_file, named_file, overrides
-from ..settings.paths import expanded
-from ..settings.values import flag
+from ..settings import Settings
+from ..settings.loading import default_file, named_file, overrides
+from ..settings.values import expanded, flag
 from .known import Client
 
 NAME = "sayline"

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from ..settings import UsageError, nearest
+from ..settings import UsageError
+from ..settings.loading import nearest
 from . import jsonc, toml
 
 

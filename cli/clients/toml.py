@@ -6,7 +6,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import InlineTable
 
-from ..user_text import toml_fault
+from ..settings.user_text import toml_fault
 
 
 def parse(text: str) -> dict[str, Any]:

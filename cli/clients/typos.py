@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..settings import Settings, nearest
+from ..settings import Settings
+from ..settings.loading import nearest
 from ..settings.values import flag
 
 SECTIONS = ("mcpServers", "mcp_servers", "servers")

@@ -8,11 +8,11 @@ from contextlib import closing
 import httpx2
 
 from ...signaling.refusal import Refusal
+from ...signaling.storage import data_dir
 from ...signaling.storage.archive import open_archive
 from ...signaling.storage.database import Store, damaged_copies
 from ...signaling.storage.log import CallLog
 from ...signaling.storage.retention import delete_call, delete_recordings
-from .. import data_dir
 from ..settings import Settings, UsageError
 from .rooms import room_named
 

@@ -12,7 +12,7 @@ from select import select
 from typing import Any
 from urllib.parse import urlsplit
 
-from ..data_dir import running_server
+from ...signaling.storage.data_dir import running_server
 from ..settings import Settings
 from .claude_log import ToolUse, rooms_created_in, sessions_in
 

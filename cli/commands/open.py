@@ -4,8 +4,7 @@ import argparse
 import sys
 import webbrowser
 
-from ...signaling.access.links import phone_link
-from ..data_dir import is_running, known_server
+from ...signaling.storage.data_dir import is_running, known_server
 from ..settings import Settings, UsageError
 from . import qr
 
@@ -15,7 +14,7 @@ def run(settings: Settings, flags: argparse.Namespace) -> None:
     print(server.home_link, flush=True)
     if not is_running(settings):
         raise UsageError(f"No server answers at {server.url}. Start it with `sayline serve`.")
-    if link := phone_link(server.access, server.access.home_room):
+    if link := server.access.phone_link(server.access.home_room):
         if link != server.home_link:
             print(f"On a phone: {link}")
         print(qr.for_terminal(link, sys.stdout), end="", flush=True)

@@ -5,10 +5,9 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+from ...signaling.access.certificates import fingerprint
 from ...signaling.access.credentials import Access
-from ...signaling.access.links import phone_link
-from ..lan.certificate import fingerprint
-from ..lan.site import LanSite
+from ...signaling.access.lan import LanSite
 from . import qr
 
 
@@ -33,7 +32,7 @@ sayline is ready.
 3. Tell your agent: "Join my sayline call."
 
 """
-    link = phone_link(access, access.home_room)
+    link = access.phone_link(access.home_room)
     if lan and on_terminal:
         there = replace(access, base_url=lan.url).link(access.home_room, "person")
         text += f"On a phone in the same network:\n\n   {there}\n\n{_about_certificate(lan)}"

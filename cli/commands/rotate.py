@@ -6,7 +6,7 @@ import sys
 import httpx2
 
 from ...signaling.access.credentials import HOME_SALT_FILE, KEY_FILE, write_secret
-from ..data_dir import KnownServer, is_running, known_server
+from ...signaling.storage.data_dir import KnownServer, is_running, known_server
 from ..settings import Settings, UsageError
 from .ready import link_command
 

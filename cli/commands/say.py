@@ -12,7 +12,7 @@ from ...client.errors import ToolError
 from ...client.wire import Wire
 from ...pipeline.language.speakable import has_words
 from ...signaling.refusal import CANNOT_STORE
-from ..data_dir import running_server
+from ...signaling.storage.data_dir import running_server
 from ..settings import Settings, UsageError
 from .terminal_text import without_controls
 

@@ -1,53 +1,47 @@
-"""`sayline serve`: puts the parts together, and runs them until a signal comes."""
+"""`sayline serve`: runs the server until a signal comes."""
 
 import argparse
 import asyncio
-import dataclasses
 import logging
-from contextlib import AsyncExitStack, closing
+from contextlib import AsyncExitStack, closing, suppress
 
 from aiohttp import web
 
+from ...pipeline.engines.scheduling.scheduler import Scheduler
+from ...signaling.access.lan import LanSite
+from ...signaling.calls import events as ev
+from ...signaling.calls.call import Call
 from ...signaling.http.app import make_runner
-from ...signaling.line.limits import Limits, Voicebot
 from ...signaling.line.switchboard import Switchboard
+from ...signaling.storage import data_dir
 from ...signaling.storage.database import Store
-from .. import data_dir, exiting, process
-from ..lan.site import LanSite
-from ..memory import keep_tidy
-from ..serving import listen, run_until_signal, url_of
+from .. import process
+from ..assembly import load_engines, new_switchboard, open_mind
 from ..settings import Settings
-from ..settings.lan import LanSettings
-from ..settings.speech import load_engines
+from ..settings.network import LanSettings
 from ..settings.values import flag
-from ..settings.voicebot import open_mind
 from .ready import announce
 
 log = logging.getLogger(__name__)
 
 
 def run(settings: Settings, flags: argparse.Namespace) -> None:
-    run_until_signal(_serve(settings))
+    process.run_until_signal(_serve(settings))
 
 
 async def _serve(settings: Settings) -> None:
     async with AsyncExitStack() as stack:
         # The port comes first: a busy one should not be found out after a download.
-        listener = stack.enter_context(listen(settings.host, settings.port))
+        listener = stack.enter_context(process.listen(settings.host, settings.port))
         port = listener.getsockname()[1]
         stack.enter_context(data_dir.lock(settings))
-        local_url = url_of(settings.host, port, "127.0.0.1")
+        local_url = process.url_of(settings.host, port, "127.0.0.1")
         lan = stack.enter_context(closing(LanSite(settings))) if settings.lan else None
         _warn_of_lan_settings(settings)
-        lan_url, plain_url = lan.url if lan else "", url_of(settings.host, port, "localhost")
+        lan_url, plain_url = lan.url if lan else "", process.url_of(settings.host, port, "localhost")
         access = data_dir.claim(settings, settings.public_url or lan_url or plain_url, local_url, lan_url, plain_url)
         store = stack.enter_context(closing(Store(settings.data_dir / "calls.db")))
-        limits = Limits(**{field.name: getattr(settings, field.name) for field in dataclasses.fields(Limits)})
-        voicebot = Voicebot(settings.voicebot_name, settings.bridging, settings.holding_s)
-        langs = [*dict.fromkeys([*settings.voices, settings.lang])]
-        switchboard = Switchboard(
-            store, access, limits, settings.lang, langs, settings.patience, voicebot, settings.notes_url
-        )
+        switchboard = new_switchboard(settings, store, access)
 
         runner = make_runner(
             switchboard,
@@ -68,9 +62,27 @@ async def _serve(settings: Settings) -> None:
             mind = await open_mind(settings, engines.scheduler, stack)
         await stack.enter_async_context(switchboard.running(engines, mind))
         process.after_loading()
-        stack.enter_context(exiting.if_frozen(exiting.FROZEN_AFTER_S * settings.workers))
+        stack.enter_context(process.exit_if_frozen(process.FROZEN_AFTER_S * settings.workers))
         announce(access, local_url, lan)
-        await keep_tidy(switchboard, engines.scheduler)
+        await _keep_tidy(switchboard, engines.scheduler)
+
+
+async def _keep_tidy(switchboard: Switchboard, scheduler: Scheduler) -> None:
+    """Gives memory back after each call and now and then, in a moment when no model works. It never returns."""
+    call_ended = asyncio.Event()
+
+    def observe(call: Call, entry: ev.Entry) -> None:
+        if isinstance(entry.event, ev.Ended):
+            call_ended.set()
+
+    switchboard.observers.append(observe)
+    while True:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(process.TIDY_EVERY_S):
+                await call_ended.wait()
+        call_ended.clear()
+        await asyncio.sleep(process.IDLE_LOOK_S)
+        await process.tidy_when_idle(scheduler)
 
 
 def _warn_of_lan_settings(settings: Settings) -> None:

@@ -7,12 +7,13 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...signaling.storage.data_dir import is_running
 from ..clients import entry, files, jsonc
 from ..clients.known import Client, named
 from ..clients.typos import slips
-from ..data_dir import is_running
-from ..settings import Settings, UsageError, default_file, named_file
-from ..user_text import BOM, decoded
+from ..settings import Settings, UsageError
+from ..settings.loading import default_file, named_file
+from ..settings.user_text import BOM, decoded
 
 
 @dataclass(frozen=True)

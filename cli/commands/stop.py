@@ -7,27 +7,26 @@ from contextlib import suppress
 
 import psutil
 
-from ...signaling.storage import disk
-from ..data_dir import is_running, known_server, stop_mark
+from ...signaling.storage import data_dir
 from ..settings import Settings, UsageError
 
 STOPS_WITHIN_S = 20.0
 
 
 def run(settings: Settings, flags: argparse.Namespace) -> None:
-    if not is_running(settings):
+    if not data_dir.is_running(settings):
         print(f"No server is running with the data dir {settings.data_dir}.")
         return
-    pid = known_server(settings).pid
+    pid = data_dir.known_server(settings).pid
     # Now, since a server that stops gives a little space back.
-    was_full = disk.is_full(settings.data_dir)
+    was_full = data_dir.is_full(settings.data_dir)
     try:
-        process = psutil.Process(pid or 0)
+        process = psutil.Process(pid)
         # In a container its number means another process here.
-        if not pid or "serve" not in process.cmdline():
-            raise psutil.NoSuchProcess(0)
+        if "serve" not in process.cmdline():
+            raise psutil.NoSuchProcess(pid)
         with suppress(OSError):
-            stop_mark(settings).touch()
+            data_dir.stop_mark(settings).touch()
         process.terminate()
     except psutil.Error:
         raise UsageError("The server is not a process that this user can stop. Stop it where it was started.") from None
@@ -39,4 +38,4 @@ def run(settings: Settings, flags: argparse.Namespace) -> None:
             time.sleep(0.05)
     print("The server has stopped. Links and sessions work again when it next starts.")
     if was_full:
-        print(f"{disk.no_room(settings.data_dir)} Anything said since it filled up is lost.", file=sys.stderr)
+        print(f"{data_dir.no_room(settings.data_dir)} Anything said since it filled up is lost.", file=sys.stderr)

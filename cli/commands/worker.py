@@ -7,11 +7,9 @@ from contextlib import AsyncExitStack
 from aiohttp import web
 
 from ...signaling.http.speech_worker import SpeechWorker
-from .. import exiting, process
-from ..memory import EVERY_S, tidy_when_idle
-from ..serving import listen, run_until_signal, url_of
+from .. import process
+from ..assembly import load_engines
 from ..settings import Settings, UsageError
-from ..settings.speech import load_engines
 
 # Wrong keys are not counted here, so the key must be out of reach of guessing.
 MIN_KEY_CHARS = 16
@@ -27,12 +25,12 @@ def run(settings: Settings, flags: argparse.Namespace) -> None:
     settings = settings.model_copy(update={"speech_url": ""})
     if not (settings.recognises_locally and settings.synthesises_locally):
         raise UsageError("A worker runs Whisper and Piper. Give the settings of a speech service to `sayline serve`.")
-    run_until_signal(_work(settings))
+    process.run_until_signal(_work(settings))
 
 
 async def _work(settings: Settings) -> None:
     async with AsyncExitStack() as stack:
-        listener = stack.enter_context(listen(settings.host, settings.port))
+        listener = stack.enter_context(process.listen(settings.host, settings.port))
         worker = SpeechWorker(settings.speech_key.get_secret_value())
         runner = worker.runner()
         await runner.setup()
@@ -42,8 +40,11 @@ async def _work(settings: Settings) -> None:
         await web.SockSite(runner, listener).start()
         engines = worker.engines = await load_engines(settings, models)
         process.after_loading()
-        stack.enter_context(exiting.if_frozen(exiting.FROZEN_AFTER_S * settings.workers))
-        print(f"The worker is ready at {url_of(settings.host, listener.getsockname()[1], '127.0.0.1')}", flush=True)
+        stack.enter_context(process.exit_if_frozen(process.FROZEN_AFTER_S * settings.workers))
+        print(
+            f"The worker is ready at {process.url_of(settings.host, listener.getsockname()[1], '127.0.0.1')}",
+            flush=True,
+        )
         while True:
-            await asyncio.sleep(EVERY_S)
-            await tidy_when_idle(engines.scheduler)
+            await asyncio.sleep(process.TIDY_EVERY_S)
+            await process.tidy_when_idle(engines.scheduler)

@@ -1,7 +1,6 @@
 """The server's port, and UDP for the audio. Packets go only to this machine's own addresses."""
 
 import errno
-import json
 import socket
 from collections.abc import Iterator
 from ipaddress import ip_address
@@ -11,7 +10,7 @@ import httpx2
 
 from ...media.webrtc.aiortc_internals import host_addresses
 from ...media.webrtc.udp_ports import SPARE_PORTS, free_ports
-from ..data_dir import is_running
+from ...signaling.storage.data_dir import is_running, server_file
 from ..settings import Settings
 from .finding import Finding, failure, note, ok
 
@@ -19,8 +18,8 @@ WAIT_S = 5
 
 
 def check_port(settings: Settings) -> Iterator[Finding]:
-    if url := _own_server(settings):
-        yield _running(url, settings)
+    if is_running(settings):
+        yield _running(server_file(settings).local_url, settings)
         return
     host, port = settings.host, settings.port
     try:
@@ -38,15 +37,6 @@ def check_port(settings: Settings) -> Iterator[Finding]:
             yield failure(f"Another program uses port {port} on {host}. Stop it, or choose another --port.")
     else:
         yield ok(f"Port {port} on {host} is free." if port else f"A free port on {host} will be picked.")
-
-
-def _own_server(settings: Settings) -> str | None:
-    """The address of the server that holds the data dir now."""
-    # `is_running` would make a missing lock file, and `known_server` a missing key.
-    if not ((settings.data_dir / "lock").exists() and is_running(settings)):
-        return None
-    server = json.loads((settings.data_dir / "server.json").read_bytes())
-    return server.get("local_url", server["url"])
 
 
 def _running(url: str, settings: Settings) -> Finding:

@@ -1,6 +1,5 @@
 """The certificates of `--lan` and at the public address, without which browsers give no microphone."""
 
-import json
 import socket
 import ssl
 import time
@@ -9,10 +8,10 @@ from datetime import UTC, datetime
 from typing import Any, cast
 from urllib.parse import urlsplit
 
-from ..data_dir import is_running
-from ..lan import self_made, site
-from ..lan.certificate import Certificate, fingerprint
-from ..settings import Settings, UsageError
+from ...signaling.access import certificates, lan
+from ...signaling.access.certificates import Certificate, LanError, fingerprint
+from ...signaling.storage.data_dir import is_running, server_file
+from ..settings import Settings
 from .finding import Finding, failure, note, ok
 
 WAIT_S = 5
@@ -37,7 +36,7 @@ def check(settings: Settings) -> Iterator[Finding]:
     if settings.lan:
         try:
             yield from _check_lan(settings)
-        except UsageError as error:
+        except LanError as error:
             yield failure(str(error))
     url = urlsplit(settings.public_url)
     if url.scheme == "https":
@@ -47,10 +46,9 @@ def check(settings: Settings) -> Iterator[Finding]:
 
 
 def _check_lan(settings: Settings) -> Iterator[Finding]:
-    plan = site.plan(settings)
-    # `is_running` would make a missing lock file.
-    if (settings.data_dir / "lock").exists() and is_running(settings):
-        url = str(json.loads((settings.data_dir / "server.json").read_bytes()).get("lan_url", ""))
+    plan = lan.plan(settings)
+    if is_running(settings):
+        url = server_file(settings).lan_url
         if not url:
             yield note("The running server has no --lan. Run `sayline stop`, and start it again.")
         elif urlsplit(url).hostname != plan.host:
@@ -58,10 +56,10 @@ def _check_lan(settings: Settings) -> Iterator[Finding]:
         else:
             yield ok(f"--lan is running at {url}.")
     else:
-        site.listen(plan).close()
+        lan.listen(plan).close()
         yield ok(f"--lan can listen on {plan.address}, and its links will name {plan.host}.")
-    certificate = plan.own or self_made.stored(settings.data_dir)
-    if not plan.own and (why := self_made.why_renew(certificate, plan.host)):
+    certificate = plan.own or certificates.stored(settings.data_dir)
+    if not plan.own and (why := certificates.why_renew(certificate, plan.host)):
         yield note(f"The next start makes a certificate, since {why}. Each device must then accept or install it.")
     elif certificate:
         yield _lifetime(certificate)

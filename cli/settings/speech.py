@@ -49,7 +49,9 @@ class SpeechSettings(BaseModel):
     elevenlabs_url: BaseUrl = Field(
         default="https://api.elevenlabs.io/v1", min_length=1, description="ElevenLabs' address, for another region"
     )
-    engine_timeout_s: float = Field(default=10, gt=0, le=300, description="seconds to wait for a speech service")
+    engine_timeout_s: float = Field(
+        default=10, gt=0, le=300, description="seconds to wait for a speech service or worker"
+    )
 
     @property
     def recognises_locally(self) -> bool:

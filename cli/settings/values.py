@@ -1,12 +1,16 @@
 """Kinds of setting, each taken as people write it."""
 
+import os
 import re
+from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, SecretStr
+from pydantic import AfterValidator, BeforeValidator, SecretStr
 
 _ENDPOINT = re.compile(r"/(?:audio(?:/speech|/transcriptions)?|chat/completions|text-to-speech(?:/.*)?)$")
+_VARIABLE = re.compile(r"\$(?:env:)?([A-Za-z_]\w*)|\$\{(?:env:)?([A-Za-z_]\w*)\}|%([A-Za-z_]\w+)%", re.ASCII)
+_SHELL_ONLY = re.compile(r"\$[({]|`")
 
 
 def flag(name: str) -> str:
@@ -46,5 +50,48 @@ def _key(key: SecretStr) -> SecretStr:
     return SecretStr(text)
 
 
+def expanded(text: str) -> str:
+    """A path that no shell has read, with `~` and variables filled in. What cannot be filled in is refused."""
+    text = text.strip()
+    if len(text) > 2 and text[0] == text[-1] and text[0] in "'\"":
+        text = text[1:-1]
+    path = os.path.expanduser(text)
+    if os.path.isabs(path) and os.path.lexists(path):
+        return path
+    if path.startswith("~"):
+        raise ValueError(f"there is no user {re.split(r'[/]', path)[0][1:]!r}; write your home folder as ~/")
+    if _SHELL_ONLY.search(_VARIABLE.sub("", path)):
+        raise ValueError("no shell reads it, so write the path itself, or a plain variable such as $HOME")
+    meant = _VARIABLE.sub(_value, path)
+    if meant != path and os.path.lexists(path):
+        raise ValueError(
+            f"it means {meant}, but there is also {os.path.abspath(path)}. Move that there, or write its whole path"
+        )
+    return meant
+
+
+def _value(found: re.Match[str]) -> str:
+    name = found[1] or found[2] or found[3]
+    if not os.environ.get(name):
+        raise ValueError(f"the variable {name} is not set; set it, or write the path itself")
+    return os.environ[name]
+
+
+def lang_of(tag: str) -> str:
+    return re.split("[-_]", tag.strip().lower())[0]
+
+
+def _folder(value: object) -> object:
+    if isinstance(value, str) and not value.strip():
+        raise ValueError("it is empty; give a folder, or leave the setting out")
+    return expanded(value) if isinstance(value, str) else value
+
+
+Lang = Annotated[str, AfterValidator(lang_of)]
+Folder = Annotated[Path, BeforeValidator(_folder)]
 BaseUrl = Annotated[str, AfterValidator(_base_url)]
 Key = Annotated[SecretStr, AfterValidator(_key)]
+
+
+File = Annotated[str, AfterValidator(expanded)]
+"""Or a model's name, which has nothing to fill in."""

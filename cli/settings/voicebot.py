@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, Field, PositiveFloat, SecretStr
 
-from ..process import give_memory_back
 from .values import BaseUrl, Key
 
 if TYPE_CHECKING:
@@ -51,13 +50,13 @@ def setup_of(settings: "Settings") -> "Setup":
 
 
 async def open_mind(settings: "Settings", scheduler: "Scheduler", stack: AsyncExitStack) -> "Mind | None":
-    # Imported late, since every command reads the settings.
     from ...pipeline.engines.cache import ModelStore
     from ...pipeline.engines.onnx import cuda
     from ...pipeline.engines.protocols import ModelError
     from ...pipeline.engines.services.http import Service, Timeout
     from ...pipeline.voicebot.endpoint_mind import EndpointMind
     from ...pipeline.voicebot.small_mind import SmallMind
+    from ..process import give_memory_back
 
     if settings.local_llm:
         if settings.device == "cuda":

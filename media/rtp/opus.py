@@ -80,7 +80,7 @@ class Encoder:
         self._codec.layout = "mono"
         self._codec.sample_rate = SPOKEN_RATE_HZ
         self._codec.bit_rate = 32_000
-        # libopus only spends bits on error correction when told to expect loss.
+        # libopus only spends bits on error correction when told to expect loss. What a caller sends of it is not read.
         self._codec.options = {
             "application": "voip",
             "fec": "1",

@@ -14,8 +14,7 @@ from aioice import Candidate, stun
 from aiortc import RTCRtpReceiver
 
 from .aiortc_internals import add_relay, ice_connection, mapped_candidate, seen_by_stun
-from .ice import IceServer
-from .ice_settings import Reach
+from .ice import IceServer, Reach
 from .offer import MAX_CANDIDATES, BadOffer, may_be_sent_to
 
 log = logging.getLogger(__name__)

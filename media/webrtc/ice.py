@@ -4,7 +4,9 @@ import base64
 import hmac
 import re
 import secrets
-from dataclasses import dataclass
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 _URL = re.compile(
     r"(?:(?P<scheme>stuns?|turns?):(?://)?)?(?P<host>[a-z0-9][a-z0-9.-]*|\[[0-9a-f:.]+\])(?::(?P<port>[0-9]{1,5}))?/?"
@@ -58,3 +60,21 @@ def credentials(secret: str, expires_at: float) -> Credentials:
     """As coturn's use-auth-secret checks them. The name is random: it ends up in the TURN server's log."""
     username = f"{int(expires_at)}:{secrets.token_hex(4)}"
     return Credentials(username, base64.b64encode(hmac.digest(secret.encode(), username.encode(), "sha1")).decode())
+
+
+@dataclass(frozen=True)
+class Reach:
+    """How callers reach the server's audio, beyond its own addresses. By default there is nothing to it."""
+
+    udp_ports: range | None = None
+    public_addresses: Sequence[str] = ()
+    stun: Sequence[IceServer] = ()
+    turn: Sequence[IceServer] = ()
+    turn_secret: str = field(default="", repr=False)
+    credentials_s: float = 0.0
+
+    def credentials(self) -> Credentials:
+        return credentials(self.turn_secret, time.time() + self.credentials_s)
+
+
+DIRECT = Reach()

@@ -19,7 +19,7 @@ from ..rtp.pacing import Pacer, next_beat
 from ..rtp.reordering import Packet, ReorderBuffer
 from .aiortc_internals import gathering_on, signs_of_life, tap_packets
 from .candidates import Paths, sdp_lines
-from .ice_settings import DIRECT, Reach
+from .ice import DIRECT, Reach
 from .offer import BadOffer, clean_offer, only_listens
 from .udp_ports import open_sockets
 

@@ -11,8 +11,10 @@ import re
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass, field
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Literal
+from urllib.parse import urlsplit
 
 from ..refusal import Refusal, WrongCredential
 
@@ -159,6 +161,22 @@ class Access:
         path = "/" if (room, role) == (self.home_room, "person") else f"/r/{room}"
         url = self.near_url if near or role == "operator" else self.base_url
         return f"{url}{path}?invite={self.invite(room, role)}"
+
+    @property
+    def reach(self) -> Literal["this machine", "lan", "public"]:
+        """From where the links can be opened."""
+        host = urlsplit(self.base_url).hostname or ""
+        try:
+            address = ip_address(host)
+        except ValueError:
+            is_lan = host.endswith(".local") or self.base_url == self.lan_url
+            return "this machine" if host == "localhost" else "lan" if is_lan else "public"
+        return "this machine" if address.is_loopback else "public" if address.is_global else "lan"
+
+    def phone_link(self, room: str) -> str | None:
+        """None if a phone could not open it, or would get no microphone there."""
+        works = self.base_url.startswith("https:") and self.reach != "this machine"
+        return self.link(room, "person") if works else None
 
     def role_of(self, room: str, invite: str | None) -> Role:
         if not invite:

@@ -12,8 +12,7 @@ from aiohttp.typedefs import Handler
 
 from ..refusal import Refusal, WrongCredential
 from .credentials import Access
-from .guesses import Guesses, Network, client_of
-from .rate_limits import Allowance
+from .rate_limits import Allowance, Guesses, Network, client_of
 from .rotation import Rotation
 
 log = logging.getLogger(__name__)

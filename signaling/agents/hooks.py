@@ -43,7 +43,7 @@ _Body = TypeVar("_Body", bound=_Hook)
 
 class Hooks:
     def __init__(self, switchboard: Switchboard) -> None:
-        self._board = switchboard
+        self._switchboard = switchboard
 
     async def stop(self, request: web.Request) -> web.Response:
         given = await self._read(request, _Stop)
@@ -52,7 +52,7 @@ class Hooks:
             if agent.waiting_next is None and not ignored_the_hold:
                 agent.listened_at_when_held = agent.listened_at
                 return web.json_response({"hold": session})
-        for line in filter(None, map(self._board.open_line, given.created)):
+        for line in filter(None, map(self._switchboard.open_line, given.created)):
             call = line.call
             # While the link is unopened it is sent back only once, since the person may not want the call.
             if not (call.joined or call.steering.steered or call.home) and (
@@ -71,15 +71,17 @@ class Hooks:
         return web.json_response({"outcome": "withdrawn"})
 
     async def _ask(self, line: Line, asked: Request) -> web.Response:
-        board = self._board
+        switchboard = self._switchboard
         outcome = await line.ask_permission(
-            asked, board.limits.permission_s, lambda: board.ready and board.open_line(line.call.room) is line
+            asked,
+            switchboard.limits.permission_s,
+            lambda: switchboard.ready and switchboard.open_line(line.call.room) is line,
         )
         await line.log.written()
         return web.json_response({"outcome": outcome})
 
     async def _read(self, request: web.Request, shape: type[_Body]) -> _Body:
-        self._board.access.require_owner(bearer(request))
+        self._switchboard.access.require_owner(bearer(request))
         try:
             return shape.model_validate_json(await read_body(request))
         except ValidationError as error:
@@ -87,7 +89,7 @@ class Hooks:
             raise Refusal(422, f"{fault['loc'][0] if fault['loc'] else 'body'}: {fault['msg']}.") from None
 
     def _in_calls(self, sessions: list[str]) -> list[tuple[str, Line, Agent]]:
-        lines = ((session, self._board.open_line(room_of(session))) for session in sessions)
+        lines = ((session, self._switchboard.open_line(room_of(session))) for session in sessions)
         return [
             (session, line, agent)
             for session, line in lines

@@ -13,20 +13,20 @@ from .tool import MAX_WAIT_S, cursor_in
 
 class Pushes:
     def __init__(self, switchboard: Switchboard) -> None:
-        self._board = switchboard
+        self._switchboard = switchboard
 
     async def get(self, request: web.Request) -> web.Response:
         """A front's share runs from its own `Steered` to the next client's, so each event has one pusher."""
-        self._board.access.require_owner(bearer(request))
-        log = await self._board.find(request.match_info["room"].lower())
+        self._switchboard.access.require_owner(bearer(request))
+        log = await self._switchboard.find(request.match_info["room"].lower())
         if log is None:
             return web.json_response({"events": [], "cursor": "", "over": True})
         call = log.call
         cursor = cursor_in(call, request.query.get("after", ""), call.seq)
-        await log.until(lambda: call.seq > cursor or call.ended or not self._board.ready, MAX_WAIT_S)
-        self._board.require_ready()
+        await log.until(lambda: call.seq > cursor or call.ended or not self._switchboard.ready, MAX_WAIT_S)
+        self._switchboard.require_ready()
         # The key may have been rotated meanwhile.
-        self._board.access.require_owner(bearer(request))
+        self._switchboard.access.require_owner(bearer(request))
         events: list[Json] = []
         for entry in await log.read(cursor, BATCH_ENTRIES):
             if isinstance(entry.event, ev.Steered) and entry.event.client:

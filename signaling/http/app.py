@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from aiohttp import web
 
-from ...media.webrtc.ice_settings import DIRECT, Reach
+from ...media.webrtc.ice import DIRECT, Reach
 from ...pipeline.engines import progress
 from ..access.guard import STAGE_ROUTE, Guard, add_headers, bearer
-from ..access.guesses import Network
+from ..access.rate_limits import Network
 from ..access.rotation import Rotation
 from ..agents.hooks import Hooks
 from ..agents.protocol import SKILL

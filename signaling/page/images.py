@@ -21,11 +21,11 @@ HEADERS = {
 
 class Images:
     def __init__(self, switchboard: Switchboard) -> None:
-        self._board = switchboard
+        self._switchboard = switchboard
 
     async def get(self, request: web.Request) -> web.Response:
         """The name cannot be guessed, and stands in for the invite, so an image's address gives away only the image."""
-        log, name = await self._board.find(request.match_info["room"]), request.match_info["name"]
+        log, name = await self._switchboard.find(request.match_info["room"]), request.match_info["name"]
         is_shown = log and any(card.shown.image == name for card in log.call.cards)
         picture = await log.picture(name) if log and is_shown else None
         if picture is None:

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 
+import segno
 from aiohttp import web
 
 from ..access.guard import require_person
-from ..access.links import phone_link
 from ..line.switchboard import Switchboard
 from ..refusal import Refusal
-from .qr import qr_rows
 
 Authority = Callable[[], bytes | None]
 """The certificate, as DER, of the authority behind one that sayline made. It changes when that is renewed."""
@@ -16,18 +15,18 @@ Authority = Callable[[], bytes | None]
 
 class Phone:
     def __init__(self, switchboard: Switchboard, authority: Authority | None) -> None:
-        self._board = switchboard
+        self._switchboard = switchboard
         self._authority = authority or (lambda: None)
 
     async def link(self, request: web.Request) -> web.Response:
-        access, room = self._board.access, request.match_info["room"].lower()
+        access, room = self._switchboard.access, request.match_info["room"].lower()
         require_person(request, access, room)
-        await self._board.line(room)
-        link, is_lan = phone_link(access, room), access.base_url == access.lan_url
+        await self._switchboard.line(room)
+        link, is_lan = access.phone_link(room), access.base_url == access.lan_url
         return web.json_response(
             {
                 "link": link,
-                "qr": qr_rows(link, border=4) if link else [],
+                "qr": _qr_rows(link) if link else [],
                 "lan": is_lan,
                 "self_made": is_lan and self._authority() is not None,
             }
@@ -39,3 +38,8 @@ class Phone:
             raise Refusal(404, "This server has made no certificate. It makes one with --lan and no --tls-cert.")
         # By this type iOS offers to install it.
         return web.Response(body=authority, content_type="application/x-x509-ca-cert")
+
+
+def _qr_rows(link: str) -> list[str]:
+    """A square of modules, in which "1" is dark."""
+    return ["".join(map(str, row)) for row in segno.make_qr(link).matrix_iter(border=4)]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from ..calls.events import Entry
-from . import disk, rows, salvage
+from . import data_dir, rows, salvage
 from .database import StoreError, migrate, prepare
 
 T = TypeVar("T")
@@ -76,7 +76,7 @@ def open_archive(path: Path, still: bool = False) -> Generator[Archive]:
     if not path.exists():
         raise StoreError(f"No calls are stored in {path.parent}. Give the --data-dir that the server uses.")
     # SQLite makes side files even to read. A backup or a full disk may not allow that, but then nothing writes either.
-    still = still or not os.access(path.parent, os.W_OK) or disk.is_full(path.parent)
+    still = still or not os.access(path.parent, os.W_OK) or data_dir.is_full(path.parent)
     frozen = still and not path.with_name(f"{path.name}-wal").exists()
     try:
         with ExitStack() as stack:
@@ -84,5 +84,5 @@ def open_archive(path: Path, still: bool = False) -> Generator[Archive]:
             yield Archive(path, stack.enter_context(closing(db)), stack)
     except (sqlite3.Error, UnicodeError) as error:
         cure = "Stop the server, then restore the file, or move it away to start with no calls."
-        cure = disk.no_room(path.parent) if disk.is_full(path.parent) else cure
+        cure = data_dir.no_room(path.parent) if data_dir.is_full(path.parent) else cure
         raise StoreError(f"The database {path} cannot be read ({error}). {cure}") from error

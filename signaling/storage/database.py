@@ -17,7 +17,7 @@ from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from ..calls.events import Entry, Lost
 from ..refusal import CANNOT_STORE, Refusal
-from . import disk, rows, salvage
+from . import data_dir, rows, salvage
 from .pictures import Picture
 
 log = logging.getLogger(__name__)
@@ -113,7 +113,7 @@ class Store:
             self._db = _connect(path)
             self._mending(lambda: _make_ready(self._db, path))
         except (sqlite3.Error, OSError, UnicodeError) as error:
-            cure = disk.no_room(self.folder) if disk.is_full(self.folder) else "Restore it, or move it away."
+            cure = data_dir.no_room(self.folder) if data_dir.is_full(self.folder) else "Restore it, or move it away."
             raise StoreError(f"The database {path} cannot be opened ({error}). {cure}") from error
 
     def write(self, room: str, entry: Entry) -> None:
@@ -231,8 +231,8 @@ class Store:
             self._thread.submit(self._commit_unasked)
 
     def _cause(self, error: Exception) -> str:
-        if getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_FULL or disk.is_full(self.folder):
-            return disk.no_room(self.folder)
+        if getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_FULL or data_dir.is_full(self.folder):
+            return data_dir.no_room(self.folder)
         return f"The database {self.path.absolute()} fails ({error}). Run `sayline doctor`."
 
     def _commit_unasked(self) -> None:

@@ -62,6 +62,7 @@ async def delete_old(store: Store, logs: Logs, home: CallLog, before: float) -> 
     for room in rooms:
         await store.delete_room(room)
         logs.pop(room, None)
+    # The home call's log never ends, so it is cut where nothing was under way.
     through = await home.rest_before(before)
     if forgets := await store.has_talk_through(home.call.room, through):
         await _forget(store, home, through)

@@ -11,9 +11,9 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from sayline.cli import data_dir
 from sayline.cli.doctor import data, models, network, round_trip, tls
 from sayline.cli.settings import Settings
+from sayline.signaling.storage import data_dir
 from sayline.signaling.storage.database import Store
 from tests.pipeline.mock_services import KEY, mock_services
 from tests.programs import free_port

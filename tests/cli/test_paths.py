@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from sayline.cli.main import parser
-from sayline.cli.settings import UsageError, load
+from sayline.cli.settings import UsageError
+from sayline.cli.settings.loading import load
 
 PLAIN = ["data_dir", "cache_dir", "whisper", "llm_model", "tls_cert", "tls_key"]
 

@@ -4,7 +4,8 @@ import pytest
 
 from sayline.cli.doctor import ice, network
 from sayline.cli.main import parser
-from sayline.cli.settings import Settings, UsageError, load
+from sayline.cli.settings import Settings, UsageError
+from sayline.cli.settings.loading import load
 from tests.cli.test_doctor import report
 from tests.media.webrtc.test_candidates import free_range
 

@@ -8,9 +8,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from sayline.cli import data_dir
 from sayline.cli.commands import ready, rotate
 from sayline.cli.settings import Settings
+from sayline.signaling.storage import data_dir
 from tests.e2e.rig import SAYLINE, clean_environment
 from tests.qr_reading import terminal
 

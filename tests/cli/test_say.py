@@ -1,5 +1,4 @@
 import io
-import json
 import sys
 from argparse import Namespace
 
@@ -10,6 +9,7 @@ from hypothesis import strategies as st
 from sayline.cli.commands import say
 from sayline.cli.settings import Settings, UsageError
 from sayline.signaling.agents.speaking import Voice
+from sayline.signaling.storage import data_dir
 from tests.programs import free_port
 
 UTF_16 = ("utf-16-le", "utf-16-be")
@@ -79,8 +79,8 @@ def test_input_is_read_as_shells_write_it(monkeypatch, encoding):
 
 
 def test_it_says_when_no_server_runs(tmp_path):
-    with pytest.raises(UsageError, match="No server has run"):
+    with pytest.raises(data_dir.DataDirError, match="No server has run"):
         say.run(Settings(data_dir=tmp_path), Namespace(text=["Hi."]))
-    (tmp_path / "server.json").write_text(json.dumps({"url": f"http://127.0.0.1:{free_port()}", "node": "n1"}))
-    with pytest.raises(UsageError, match=r"No server is running .*sayline serve"):
+    data_dir.claim(Settings(data_dir=tmp_path), url := f"http://127.0.0.1:{free_port()}", url)
+    with pytest.raises(data_dir.DataDirError, match=r"No server is running .*sayline serve"):
         say.run(Settings(data_dir=tmp_path), Namespace(text=["Hi."]))

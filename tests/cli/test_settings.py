@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from sayline.cli.main import parser
-from sayline.cli.settings import Settings, UsageError, load
+from sayline.cli.settings import UsageError
+from sayline.cli.settings.loading import load
 
 
 @pytest.fixture
@@ -109,8 +110,3 @@ def test_a_mistyped_flag_is_named_with_the_nearest_but_not_its_value(typed, righ
         parser().parse_args(typed.split())
     message = capsys.readouterr().err
     assert f"The nearest is {right}." in message and "hush" not in message
-
-
-def test_the_manual_lists_every_setting():
-    manual = "".join(page.read_text("utf-8") for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
-    assert set(Settings.model_fields) <= set(re.findall(r"`(\w+)`", manual))

@@ -14,7 +14,8 @@ from sayline.cli.clients import jsonc
 from sayline.cli.clients.known import named
 from sayline.cli.commands import setup as setup_command
 from sayline.cli.main import parser
-from sayline.cli.settings import UsageError, load
+from sayline.cli.settings import UsageError
+from sayline.cli.settings.loading import load
 
 PARSER = parser()
 PROGRAM = str(Path(sys.executable).with_name("sayline"))

@@ -4,10 +4,11 @@ from contextlib import AsyncExitStack
 
 import pytest
 
+from sayline.cli.assembly import load_engines
 from sayline.cli.commands import pull
 from sayline.cli.main import parser
-from sayline.cli.settings import UsageError, load
-from sayline.cli.settings.speech import load_engines
+from sayline.cli.settings import UsageError
+from sayline.cli.settings.loading import load
 from sayline.pipeline.engines.protocols import VOICEBOT_SEAT, ModelError
 
 STT = ["--stt-url=http://127.0.0.1:9", "--stt-model=m"]

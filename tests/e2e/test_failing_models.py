@@ -82,11 +82,11 @@ def test_sigterm_during_the_start_is_a_clean_exit(tmp_path, doing):
 
 FREEZE = """
 import asyncio, itertools, time
-from sayline.cli import exiting
+from sayline.cli import process
 
 async def serve():
-    exiting.WIND_UP_EVERY_S = 0.01
-    with exiting.if_frozen(0.2):
+    process.WIND_UP_EVERY_S = 0.01
+    with process.exit_if_frozen(0.2):
         await asyncio.sleep(0)
         time.sleep(0.4)
         while time.process_time() < began + 0.4:

@@ -12,8 +12,8 @@ from pathlib import Path
 import aiohttp
 from playwright.async_api import expect
 
-from sayline.cli.lan import self_made
 from sayline.client import connect
+from sayline.signaling.access import certificates
 from tests.e2e.phone import converse
 from tests.e2e.rig import PERSON_VOICE, STORE, browser, join, serving, silence
 from tests.e2e.visit import PUPPET, Visit, visiting
@@ -43,7 +43,7 @@ async def test_with_a_local_link_the_page_and_the_tool_explain_lan(server, tmp_p
 @contextmanager
 def nginx(folder, port, server_port):
     """With the manual's configuration, in which only ports and paths are changed."""
-    site = re.sub(r"/etc/letsencrypt/\S+\.pem", str(folder / self_made.FILE), NGINX)
+    site = re.sub(r"/etc/letsencrypt/\S+\.pem", str(folder / certificates.FILE), NGINX)
     site = site.replace("listen 443", f"listen 127.0.0.1:{port}").replace(":7295", f":{server_port}")
     temporary = "".join(
         f"{kind}_temp_path {folder}/{kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
@@ -70,7 +70,7 @@ def nginx(folder, port, server_port):
 async def test_a_call_goes_through_nginx_as_the_manual_sets_it_up(tmp_path, monkeypatch):
     proxy = tmp_path / "proxy"
     proxy.mkdir()
-    monkeypatch.setenv("SSL_CERT_FILE", str(self_made.current(proxy, "localhost").file))
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificates.current(proxy, "localhost").file))
     port, server_port = free_port(), free_port()
     public = f"https://localhost:{port}"
     with nginx(proxy, port, server_port):

@@ -15,8 +15,7 @@ from sayline.benchmarks.network import Wire
 from sayline.media.webrtc import candidates as paths
 from sayline.media.webrtc import transport as webrtc
 from sayline.media.webrtc.aiortc_internals import divert_sending, ice_connection
-from sayline.media.webrtc.ice import IceServer
-from sayline.media.webrtc.ice_settings import Reach
+from sayline.media.webrtc.ice import IceServer, Reach
 from sayline.media.webrtc.transport import WebRtcTransport
 from sayline.media.webrtc.udp_ports import NoPort, free_ports, open_sockets
 from tests.media.webrtc.test_transport import Recorder, connected

@@ -6,7 +6,7 @@ import pytest
 
 from sayline.benchmarks.caller import Caller
 from sayline.client import ToolError
-from sayline.signaling.access import guesses
+from sayline.signaling.access import rate_limits
 from sayline.signaling.agents.catalog import TOOLS as ALL_TOOLS
 from sayline.signaling.http.app import make_runner
 from tests.pipeline.fakes import FakeMind
@@ -165,7 +165,7 @@ async def everything(office):
 
 @pytest.mark.parametrize("credential", CREDENTIALS)
 async def test_a_credential_opens_what_the_table_says_and_a_refusal_changes_nothing(credential, tmp_path, monkeypatch):
-    monkeypatch.setattr(guesses, "MAX_WRONG", 1000)
+    monkeypatch.setattr(rate_limits, "MAX_WRONG", 1000)
     (stage := tmp_path / "stage.html").write_text("<p>Hello")
     (folder := tmp_path / "data").mkdir()
     rows = [(use_tool, *row) for row in TOOLS] + [(use_route, *row) for row in ROUTES]

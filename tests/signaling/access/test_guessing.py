@@ -6,16 +6,16 @@ from types import SimpleNamespace
 
 import pytest
 
-from sayline.cli.logs import FLOOD_WINDOW_S, MAX_ALIKE, WithoutFloods
-from sayline.signaling.access import guesses
-from sayline.signaling.access.guesses import MAX_CLIENTS, MAX_WRONG, WINDOW_S, Guesses, client_of
+from sayline.cli.process import FLOOD_WINDOW_S, MAX_ALIKE, WithoutFloods
+from sayline.signaling.access import rate_limits
+from sayline.signaling.access.rate_limits import MAX_CLIENTS, MAX_WRONG, WINDOW_S, Guesses, client_of
 from tests.signaling.office import KEY, open_office, refused
 
 
 @pytest.fixture
 def clock(monkeypatch):
     clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
-    monkeypatch.setattr(guesses, "time", clock)
+    monkeypatch.setattr(rate_limits, "time", clock)
     return clock
 
 

@@ -10,13 +10,13 @@ import httpx2
 import pytest
 from mcp import types
 
-from sayline.cli import data_dir
 from sayline.cli.commands import rotate
+from sayline.cli.commands.mcp import new_launcher
 from sayline.cli.main import parser
 from sayline.cli.settings import Settings, UsageError
-from sayline.cli.stdio.launcher import Launcher
-from sayline.cli.stdio.relay import Relay
 from sayline.signaling.access.credentials import Access
+from sayline.signaling.agents.stdio.relay import Relay
+from sayline.signaling.storage import data_dir
 from tests.signaling.office import open_office, refused, waiting
 
 URL = "http://localhost:7295"
@@ -63,7 +63,7 @@ async def test_a_stdio_front_that_waits_goes_on_with_the_new_key(tmp_path):
     async with running(tmp_path) as office, httpx2.AsyncClient(trust_env=False, timeout=60) as http:
         person = await office.person()
         flags = parser().parse_args(["mcp", f"--config={os.devnull}"])
-        relay = Relay(Launcher(Settings(data_dir=tmp_path), flags, http), None)
+        relay = Relay(new_launcher(Settings(data_dir=tmp_path), flags, http), None)
         request = types.CallToolRequestParams(name="next", arguments={"after": str(person.line.call.seq)})
         watching = await waiting(relay.call_tool(None, request))
         await run("key", tmp_path)

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from sayline.cli import data_dir
 from sayline.cli.commands import hook
 from sayline.cli.commands.claude_log import ToolUse, sessions_in
 from sayline.cli.settings import Settings
+from sayline.signaling.storage import data_dir
 from tests.signaling.office import KEY
 
 ROOT = Path(__file__).parents[3]

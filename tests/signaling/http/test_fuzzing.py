@@ -15,7 +15,7 @@ from PIL import Image
 from sayline.benchmarks.caller import Caller
 from sayline.pipeline.language.speakable import speakable
 from sayline.pipeline.speaking.phrases import MAX_PHRASE_CHARS, phrases
-from sayline.signaling.access import guesses
+from sayline.signaling.access import rate_limits
 from sayline.signaling.agents import hooks, joining, tool
 from sayline.signaling.agents.catalog import listing
 from sayline.signaling.page import taps
@@ -39,7 +39,7 @@ SDP = {"Content-Type": "application/sdp"}
 
 @pytest.fixture
 def bench(tmp_path, caplog, monkeypatch):
-    monkeypatch.setattr(guesses, "MAX_WRONG", 10**9)
+    monkeypatch.setattr(rate_limits, "MAX_WRONG", 10**9)
     # Nobody plays a goodbye here, for which `leave` would wait.
     monkeypatch.setattr(joining, "MAX_WAIT_S", 1)
     with bench_in(tmp_path, caplog) as bench:

@@ -12,9 +12,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from sayline.cli import data_dir, main
+from sayline.cli import main
 from sayline.cli.commands import say, stop
 from sayline.cli.settings import Settings, UsageError
+from sayline.signaling.storage import data_dir
 from sayline.signaling.storage.database import Store, StoreError
 from tests.signaling.office import KEY
 

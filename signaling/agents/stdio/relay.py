@@ -9,8 +9,8 @@ from typing import Any
 import httpx2
 from mcp import MCPError, types
 
-from ...signaling.agents.protocol import PUSHES, Context
-from ...signaling.refusal import Refusal
+from ...refusal import Refusal
+from ..protocol import PUSHES, Context
 from .channel import Channel
 from .launcher import Launcher
 
@@ -89,7 +89,7 @@ def _completed(tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
         return arguments | {"id": secrets.token_hex(8)}
     if tool == "html" and isinstance(text := arguments.get("path"), str):
         # Imported late, like the rest of the tools' arguments.
-        from ...signaling.agents.steering import as_path
+        from ..steering import as_path
 
         # Left as it is if it is no path at all, which the server then says.
         with suppress(ValueError, OSError):

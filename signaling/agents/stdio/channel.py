@@ -21,6 +21,8 @@ Push = types.Notification[dict[str, Any], Literal["notifications/claude/channel"
 
 
 class Channel:
+    """Pushes steering events to the client as Claude Code channel notifications. Nothing acknowledges one."""
+
     def __init__(self, launcher: Launcher, tasks: asyncio.TaskGroup) -> None:
         self._launcher = launcher
         self._tasks = tasks

@@ -7,11 +7,11 @@ import time
 import httpx2
 import pytest
 
+from sayline.cli.commands.mcp import new_launcher
 from sayline.cli.main import parser
 from sayline.cli.settings import Settings
-from sayline.cli.stdio import launcher
 from sayline.signaling.refusal import Refusal
-from sayline.signaling.storage import disk
+from sayline.signaling.storage import data_dir
 
 IN_A_GROUP = """
 import asyncio
@@ -42,9 +42,9 @@ async def test_the_cause_is_named(tmp_path, monkeypatch, server, full, cause):
 
     (tmp_path / "server.log").write_text("sayline: An earlier server's complaint.\n")
     monkeypatch.setattr(subprocess, "check_output", run_in_its_place)
-    monkeypatch.setattr(disk, "is_full", lambda folder: full)
+    monkeypatch.setattr(data_dir, "is_full", lambda folder: full)
     async with httpx2.AsyncClient() as http:
-        front = launcher.Launcher(Settings(data_dir=tmp_path), parser().parse_args(["mcp"]), http)
+        front = new_launcher(Settings(data_dir=tmp_path), parser().parse_args(["mcp"]), http)
         with pytest.raises(Refusal, match="does not start") as refusal:
             await front.until_ready(time.monotonic() + 60, report)
     assert cause.format(tmp_path) in refusal.value.message

@@ -11,8 +11,8 @@ import pytest
 from mcp import types
 
 from sayline.cli.settings import Settings
-from sayline.cli.stdio.launcher import Launcher
-from sayline.cli.stdio.relay import Relay
+from sayline.signaling.agents.stdio.launcher import Launcher
+from sayline.signaling.agents.stdio.relay import Relay
 from sayline.signaling.refusal import Refusal
 from tests.virtual_time import VirtualTime
 
@@ -24,7 +24,7 @@ def run(scene):
 
 class Server(Launcher):
     def __init__(self, ready_after_s=0.0, drops=0, refusal=None):
-        super().__init__(Settings(data_dir="/nonexistent"), None, None)
+        super().__init__(Settings(data_dir="/nonexistent"), None, [], {}, None)
         self.ready_at, self.drops, self.refusal, self.got = time.monotonic() + ready_after_s, drops, refusal, []
 
     async def request(self, method, path, **options):

@@ -1,17 +1,16 @@
-"""`sayline mcp`: the tools over stdio, as a thin front for the one server that all clients share."""
+"""The tools over stdio, as a thin front for the one server that all clients share."""
 
-import argparse
 import asyncio
 import secrets
+from collections.abc import Callable
 from contextlib import suppress
 
 import httpx2
 from mcp.server.runner import serve_loop
 from mcp.server.stdio import stdio_server
 
-from ...signaling.agents.protocol import CLIENT_HEADER, new_server
-from ...signaling.refusal import Refusal
-from ..settings import Settings
+from ...refusal import Refusal
+from ..protocol import CLIENT_HEADER, new_server
 from .channel import CAPABILITY, INSTRUCTIONS, Channel
 from .launcher import Launcher
 from .relay import Relay
@@ -20,11 +19,7 @@ from .relay import Relay
 TIMEOUT_S = 58.0
 
 
-def run(settings: Settings, flags: argparse.Namespace) -> None:
-    asyncio.run(_serve(settings, flags))
-
-
-async def _serve(settings: Settings, flags: argparse.Namespace) -> None:
+async def serve(new_launcher: Callable[[httpx2.AsyncClient], Launcher]) -> None:
     headers = {CLIENT_HEADER: secrets.token_hex(8)}
     async with (
         # The server is plain HTTP on this machine, so no proxy applies and no certificates need loading.
@@ -32,12 +27,12 @@ async def _serve(settings: Settings, flags: argparse.Namespace) -> None:
         stdio_server() as (reader, writer),
         asyncio.TaskGroup() as tasks,
     ):
-        launcher = Launcher(settings, flags, http)
+        launcher = new_launcher(http)
         channel = Channel(launcher, tasks)
         server = new_server(Relay(launcher, channel).call_tool, INSTRUCTIONS)
         starting = tasks.create_task(_start_early(launcher))
         options = server.create_initialization_options(experimental_capabilities={CAPABILITY: {}})
-        # Only protocol versions with a handshake: the later ones have no place for a push.
+        # Only the protocol versions that begin with `initialize`: 2026-07-28 has no place for a push.
         await serve_loop(server, reader, writer, lifespan_state=None, init_options=options)
         starting.cancel()
         channel.close()

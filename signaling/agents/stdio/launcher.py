@@ -1,13 +1,11 @@
 """Finds the data dir's server, starts one if there is none, and sends it requests."""
 
-import argparse
 import asyncio
-import os
 import re
 import subprocess
 import sys
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -15,10 +13,9 @@ import httpx2
 import psutil
 from filelock import AsyncFileLock
 
-from ...signaling.refusal import Refusal
-from ...signaling.storage import disk
-from ..data_dir import is_running, known_server, running_server, stop_mark
-from ..settings import Settings, UsageError, as_variables, load
+from ...refusal import Refusal
+from ...storage import data_dir
+from ...storage.data_dir import DataDirError, DataSettings
 
 POLL_S = 0.2
 HEALTH_TIMEOUT_S = 5.0
@@ -39,9 +36,19 @@ print(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL, start_new_sessio
 
 
 class Launcher:
-    def __init__(self, settings: Settings, flags: argparse.Namespace, http: httpx2.AsyncClient) -> None:
+    def __init__(
+        self,
+        settings: DataSettings,
+        http: httpx2.AsyncClient,
+        serve: Sequence[str],
+        environment: Mapping[str, str],
+        with_new_key: Callable[[], DataSettings | None],
+    ) -> None:
+        """`serve` is the server's command. `with_new_key` reads the settings again, if they can be read."""
         self._settings = settings
-        self._flags = flags
+        self._serve = serve
+        self._environment = environment
+        self._with_new_key = with_new_key
         self._http = http
         self._log = settings.data_dir / LOG_FILE
         self._started_pid: int | None = None
@@ -53,8 +60,8 @@ class Launcher:
     async def request(self, method: str, path: str, **options: Any) -> httpx2.Response:
         """Raises ConnectError while the server is down."""
         try:
-            server = running_server(self._settings)
-        except UsageError as error:
+            server = data_dir.running_server(self._settings)
+        except DataDirError as error:
             raise httpx2.ConnectError(str(error)) from None
         headers = {"Authorization": f"Bearer {server.key}"}
         try:
@@ -65,20 +72,17 @@ class Launcher:
 
     def has_new_key(self) -> bool:
         """The settings file may have changed since the client started the front."""
-        with suppress(UsageError):
-            if (key := load(self._flags).key) != self._settings.key:
-                self._settings = self._settings.model_copy(update={"key": key})
-                return True
-        return False
+        key, self._settings = self._settings.key, self._with_new_key() or self._settings
+        return self._settings.key != key
 
     def stopped_since(self, moment: float) -> bool:
         with suppress(OSError):
-            return stop_mark(self._settings).stat().st_mtime > moment
+            return data_dir.stop_mark(self._settings).stat().st_mtime > moment
         return False
 
     def key_was_rotated(self, response: httpx2.Response) -> bool:
         """Since the request was sent."""
-        return response.request.headers["Authorization"] != f"Bearer {known_server(self._settings).key}"
+        return response.request.headers["Authorization"] != f"Bearer {data_dir.known_server(self._settings).key}"
 
     def saw_it_go(self) -> None:
         self._served_at = time.monotonic()
@@ -111,7 +115,7 @@ class Launcher:
             self._settings.data_dir.mkdir(0o700, parents=True, exist_ok=True)
             # Of several clients that come up together, one starts the server.
             async with AsyncFileLock(self._settings.data_dir / "start.lock", run_in_executor=False):
-                while not is_running(self._settings):
+                while not data_dir.is_running(self._settings):
                     if self._started_pid is None:
                         self._started_pid = self._spawn()
                     elif not _is_alive(self._started_pid):
@@ -121,8 +125,8 @@ class Launcher:
         except OSError as error:
             folder = self._settings.data_dir
             cure = (
-                f"Tell the user: {disk.no_room(folder)}"
-                if disk.is_full(folder)
+                f"Tell the user: {data_dir.no_room(folder)}"
+                if data_dir.is_full(folder)
                 else "Tell the user to check --data-dir."
             )
             raise Refusal(503, f"The server cannot be started: {error}. {cure}") from None
@@ -132,18 +136,17 @@ class Launcher:
         if self._log.stat().st_size > MAX_LOG_BYTES:
             self._log.replace(f"{self._log}.old")
             self._log.touch(0o600)
-        command = [sys.executable, "-I", "-S", "-c", _DETACH, sys.executable, "-P", "-m", "sayline.cli", "serve"]
+        command = [sys.executable, "-I", "-S", "-c", _DETACH, *self._serve]
         with self._log.open("ab") as log:
             self._log_start = log.tell()
-            environment = {**os.environ, **as_variables(self._flags)}
-            return int(subprocess.check_output(command, stdin=subprocess.DEVNULL, stderr=log, env=environment))
+            return int(subprocess.check_output(command, stdin=subprocess.DEVNULL, stderr=log, env=self._environment))
 
     def _explain_exit(self) -> None:
         """A server that was stopped or killed leaves no complaint, and is simply started anew, but not for ever."""
         cause = _complaint(self._log.read_bytes()[self._log_start :].decode(errors="replace"))
         # Then not even its complaint could be written.
-        if not cause and disk.is_full(self._settings.data_dir):
-            cause = disk.no_room(self._settings.data_dir)
+        if not cause and data_dir.is_full(self._settings.data_dir):
+            cause = data_dir.no_room(self._settings.data_dir)
         self._silent_exits += not cause
         if not cause and self._silent_exits >= MAX_SILENT_EXITS:
             cause = f"It ended {self._silent_exits} times without a word: it crashes, or is killed for want of memory."

@@ -12,9 +12,12 @@ from cryptography.hazmat.primitives import serialization as pem
 from cryptography.x509.verification import PolicyBuilder, Store
 
 from sayline.cli.doctor import tls
-from sayline.cli.lan import address, self_made, site
 from sayline.cli.main import parser
-from sayline.cli.settings import Settings, UsageError, as_variables, load
+from sayline.cli.settings import Settings, UsageError
+from sayline.cli.settings.loading import as_variables, load
+from sayline.signaling.access import certificates
+from sayline.signaling.access import lan as site
+from sayline.signaling.access.certificates import LanError
 
 NOW = datetime.now(UTC)
 NO_FILE = {"SAYLINE_CONFIG": "/dev/null"}
@@ -27,7 +30,7 @@ def local(folder, **more):
 def issue(folder, *names, age_days=1):
     """A user's certificate and key."""
     folder.mkdir(exist_ok=True)
-    key, mark, chain = self_made.make([*names], NOW - timedelta(days=age_days)).partition(b"-----BEGIN CERT")
+    key, mark, chain = certificates.make([*names], NOW - timedelta(days=age_days)).partition(b"-----BEGIN CERT")
     (folder / "cert.pem").write_bytes(mark + chain)
     (folder / "key.pem").write_bytes(key)
     return {"tls_cert": str(folder / "cert.pem"), "tls_key": str(folder / "key.pem")}
@@ -61,8 +64,8 @@ def test_names_and_addresses_are_taken_as_people_write_them():
 
 def picked(interfaces, routes="", media=()):
     pairs = (each.split("=") for each in interfaces.split(", "))
-    found = [address.Candidate(name, ip_address(text)) for name, text in pairs]
-    return address.pick(found, routes.split(), [*map(ip_address, media)])
+    found = [site.Candidate(name, ip_address(text)) for name, text in pairs]
+    return site.pick(found, routes.split(), [*map(ip_address, media)])
 
 
 def test_the_address_is_the_one_that_a_phone_reaches():
@@ -74,21 +77,21 @@ def test_the_address_is_the_one_that_a_phone_reaches():
     assert picked("docker0=172.17.0.1, tailscale0=100.64.0.7") == "100.64.0.7"
     assert picked("eth0=192.168.1.2, wg0=10.9.0.1", "eth0", media=["127.0.0.1", "10.9.0.1"]) == "10.9.0.1"
     assert picked("docker0=172.17.0.1, eth0=10.0.0.5", media=["172.17.0.1", "10.0.0.5"]) == "10.0.0.5"
-    with pytest.raises(UsageError, match=r"no address.*--lan-address"):
+    with pytest.raises(LanError, match=r"no address.*--lan-address"):
         picked("lo=127.0.0.1, docker0=172.17.0.1, eth0=169.254.3.4, eth0=fe80::1", media=["127.0.0.1"])
 
 
 def test_the_port_follows_the_plain_one(tmp_path):
     ports = [site.plan(local(tmp_path, **given)).port for given in ({"port": 7295}, {}, {"lan_port": 8443})]
     assert ports == [7296, 0, 8443]
-    with pytest.raises(UsageError, match="--lan-port"):
+    with pytest.raises(LanError, match="--lan-port"):
         site.plan(local(tmp_path, port=65535))
-    with socket.create_server(("127.0.0.1", 0)) as busy, pytest.raises(UsageError, match=r"in use.*--lan-port"):
+    with socket.create_server(("127.0.0.1", 0)) as busy, pytest.raises(LanError, match=r"in use.*--lan-port"):
         site.LanSite(local(tmp_path, lan_port=busy.getsockname()[1]))
 
 
 def test_the_certificate_meets_the_browsers_rules_and_its_authority_can_sign_no_other(tmp_path):
-    server, authority = self_made.current(tmp_path, "192.168.1.20").chain
+    server, authority = certificates.current(tmp_path, "192.168.1.20").chain
     verifier = (
         PolicyBuilder().store(Store([authority])).build_server_verifier(x509.IPAddress(ip_address("192.168.1.20")))
     )
@@ -102,18 +105,18 @@ def test_the_certificate_meets_the_browsers_rules_and_its_authority_can_sign_no_
 
 
 def test_the_certificate_is_made_once_for_each_new_address(tmp_path):
-    home = self_made.current(tmp_path, "192.168.1.20")
-    assert self_made.current(tmp_path, "192.168.1.20") == home
-    office = self_made.current(tmp_path, "desk.local")
+    home = certificates.current(tmp_path, "192.168.1.20")
+    assert certificates.current(tmp_path, "192.168.1.20") == home
+    office = certificates.current(tmp_path, "desk.local")
     assert office.names == ["desk.local", "192.168.1.20"]
-    assert self_made.current(tmp_path, "192.168.1.20") == office
+    assert certificates.current(tmp_path, "192.168.1.20") == office
 
 
 @pytest.mark.parametrize("age_days", [800, 900, -5, None])
 def test_an_old_premature_or_damaged_certificate_is_replaced(tmp_path, age_days, caplog):
-    old = self_made.make(["10.0.0.5"], NOW - timedelta(days=age_days or 1))
+    old = certificates.make(["10.0.0.5"], NOW - timedelta(days=age_days or 1))
     (tmp_path / "lan.pem").write_bytes(old if age_days else old[:400])
-    new = self_made.current(tmp_path, "10.0.0.5")
+    new = certificates.current(tmp_path, "10.0.0.5")
     assert new.start < NOW < new.end - timedelta(days=800) and "install it again" in caplog.text
 
 
@@ -143,7 +146,7 @@ def test_each_fault_of_the_users_own_certificate_is_named(tmp_path):
         r"is for \*.example.org, not for 127.0.0.1.*--lan-name": other,
     }
     for cause, change in faults.items():
-        with pytest.raises(UsageError, match=cause):
+        with pytest.raises(LanError, match=cause):
             site.plan(local(tmp_path, **good | change))
 
     both = b"\xef\xbb\xbf" + (tmp_path / "good/cert.pem").read_bytes() + (tmp_path / "good/key.pem").read_bytes()
@@ -189,7 +192,7 @@ def test_doctor_checks_the_certificate_and_makes_none(tmp_path):
         return "\n".join(f"{finding.verdict} {finding.text}" for finding in tls.check(local(tmp_path, **more)))
 
     assert "note The next start makes a certificate" in report() and not [*tmp_path.iterdir()]
-    self_made.current(tmp_path, "127.0.0.1")
+    certificates.current(tmp_path, "127.0.0.1")
     assert f"ok {tmp_path / 'lan.pem'} is valid until" in report()
     assert "not for desk.local" in report(lan_name="desk.local")
     assert "expires soon" in report(**issue(tmp_path, "127.0.0.1", age_days=815))

@@ -1,1 +1,0 @@
-"""`--lan`: HTTPS for other devices, beside plain HTTP for this machine."""
