@@ -7,7 +7,7 @@ from weakref import WeakValueDictionary
 from aiohttp import web
 
 from ...media.webrtc.candidates import Paths, sdp_lines
-from ...media.webrtc.ice_settings import Reach
+from ...media.webrtc.ice import Reach
 from ...media.webrtc.offer import BadOffer
 from ...media.webrtc.transport import WebRtcTransport
 from ...media.webrtc.udp_ports import NoPort

@@ -7,10 +7,10 @@ from contextlib import asynccontextmanager
 import httpx2
 import pytest
 
-from sayline.cli import data_dir
 from sayline.cli.settings import Settings
 from sayline.client import Decision, Event, ToolError, join
 from sayline.client.wire import Wire
+from sayline.signaling.storage import data_dir
 from tests.pipeline.mock_services import eventually
 from tests.signaling.office import KEY, open_office, refused, waiting
 
