@@ -11,24 +11,25 @@ import soxr
 
 from ...pipeline.engines.protocols import HEARD_RATE_HZ, SILENT_BELOW, SPOKEN_RATE_HZ, Hints, ModelError
 from ...pipeline.engines.scheduling.scheduler import Urgency
+from ...pipeline.language import LANGUAGES
+from ..assembly import load_engines
 from ..settings import Settings
-from ..settings.speech import load_engines
 from .finding import Finding, failure, ok
 
-SENTENCES = {"en": "Good morning, can you hear me today?", "de": "Guten Morgen, kannst du mich heute hören?"}
 # Every voice reads these in its own language. They may come back as words, so any words will do.
 DIGITS = "1, 2, 3, 4, 5."
 MARGIN_SAMPLES = HEARD_RATE_HZ // 4
 
 
 def check(settings: Settings) -> Iterator[Finding]:
-    said = SENTENCES.get(settings.lang, DIGITS)
+    sentence = LANGUAGES[settings.lang].test_sentence if settings.lang in LANGUAGES else ""
+    said = sentence or DIGITS
     try:
         heard = asyncio.run(_speak_and_hear(settings, said))
     except ModelError as error:
         yield failure(str(error))
         return
-    expected, words = _words(SENTENCES.get(settings.lang, "")), _words(heard)
+    expected, words = _words(sentence), _words(heard)
     if words and 2 * len(expected & words) >= len(expected):
         yield ok(f"Said {said!r} and heard {heard!r}")
     else:

@@ -1,7 +1,12 @@
-"""How long to wait after a pause, judged from what was said before it."""
+"""How long to wait after a pause, judged from what was said before it.
+
+An audio model (Smart Turn v3.2) called a fifth of finished turns unfinished, and cost 80 ms a pause.
+"""
 
 import re
 from dataclasses import dataclass
+
+from . import LANGUAGES
 
 
 @dataclass(frozen=True)
@@ -35,46 +40,6 @@ MAX_FRAGMENT_WORDS = 4
 MAX_LEAD_IN_WORDS = 5
 
 
-@dataclass(frozen=True)
-class _Words:
-    """Each is a pattern."""
-
-    never_last: str
-    yielding: str
-    number: str
-    time: str
-    introduction: str
-    opener: str
-    clause: str
-    """A sign that a few words are a clause or a whole answer, and not only a name."""
-
-
-_WORDS = {
-    "en": _Words(
-        never_last="and|or|but|because|if|unless|although|whether|than|the|a|an|my|your|our|their|its|of|to|with"
-        "|from|for|at|into|is|it's|i|i'm|i'd|i'll|we're|let's|um|uh|er|erm|hmm|also|just|very",
-        yielding="please|thanks|thank you(?: (?:very|so) much)?|bye|goodbye",
-        number="zero|oh|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve",
-        time="a ?m|p ?m|o'clock",
-        introduction="my name is|my name's",
-        opener="okay|ok|alright|all right|right|sure|so|well|oh|yes|yeah|listen|look|actually",
-        clause="yes|yeah|yep|no|nope|sure|correct|exactly|done|stop|wait|i|you|he|she|it|we|they|me|us|them|that"
-        r"|this|there|is|are|was|were|be|has|have|had|do|does|did|can|will|would|should|the|\w+'\w+|\w{2,}ed",
-    ),
-    "de": _Words(
-        never_last="und|oder|aber|weil|dass|wenn|ob|sondern|als|der|die|den|dem|des|eine|einen|einem|einer"
-        "|mein|meine|meinen|für|von|vom|zum|zur|im|am|beim|äh|ähm|hm|also",
-        yielding="bitte|danke|danke schön|dankeschön|vielen dank|tschüss|wiederhören",
-        number="null|eins|zwei|zwo|drei|vier|fünf|sechs|sieben|acht|neun|zehn|elf|zwölf",
-        time="uhr",
-        introduction="mein name ist|ich heiße|hier ist",
-        opener="okay|ok|also|gut|ja|klar|na|naja|nun|hör mal|pass auf",
-        clause="ja|nein|doch|genau|richtig|fertig|stopp|warte|ich|du|er|sie|es|wir|ihr|mir|mich|das|die|der|den"
-        "|ist|sind|war|hat|habe|kann|wird|soll",
-    ),
-}
-
-
 def wait_after(text: str, lang: str, command: bool = False) -> Wait:
     """`command` says that these words, if they are all, steer the voice and make no turn."""
     # A capital "A" behind a word is a letter, as in "option A", and no article.
@@ -83,10 +48,10 @@ def wait_after(text: str, lang: str, command: bool = False) -> Wait:
         return YIELDED
     if text.endswith((",", "...", "…", "-", "–", "—", ":", ";")):
         return UNFINISHED
-    known = _WORDS.get(lang)
     words: list[str] = re.findall(r"[\w']+", text)
-    if known is None or not words:
+    if lang not in LANGUAGES or not words:
         return COMMAND if command else COMPLETE
+    known = LANGUAGES[lang].cues
 
     def ends_with(pattern: str) -> bool:
         return re.search(rf"(?:^| )(?:{pattern})$", " ".join(words)) is not None

@@ -13,51 +13,13 @@ from itertools import islice
 
 from jellyfish import jaro_winkler_similarity, levenshtein_distance
 
-from .words import MISHEARD_DIGITS, Word, plain, sound, sounds_like, split, word_set
+from . import LANGUAGES, language_of
+from .schema import Names
+from .words import Word, plain, sound, sounds_like, split
 
-_OPENERS = word_set("hey hi hello ok okay so and now well oh um uh please yes no a hallo also und jetzt äh ähm ja nein")
-_REQUESTS = word_set("please what what's how why when where which who do are bitte kannst könntest was wie")
-# These open a request only with their subject behind them: "Ada will you deploy", but "Ada will deploy".
-_AUXILIARIES = word_set("can could would will did does shall may might must won't can't kann wird muss könnte")
-_SUBJECTS = word_set("you u we i it that this there they du wir ich es das")
-# After these, a name at the start is the subject. The second kind also opens questions.
-_TELLING = word_set("said says thinks thought told wants found needs wrote sagt sagte meint braucht")
-_BEING = word_set("is was has had should ist war hat hatte soll")
-# After these, a name at the end is still a form of address.
-_BEFORE_ADDRESS = word_set("you think thanks please it that now morning bye danke bitte du das tschüss")
-# A label may be, or begin with, one of these. So may any order, so it takes a comma to make it an address.
-_WORK_WORDS = word_set(
-    "test tests build code review deploy release docs debug design research support data web app api main agent "
-    "front back frontend backend server client search plan check fix run new my the"
-)
-_COUNTING = word_set("of out more percent von mehr prozent fehler")
-_PLURAL = re.compile(r"(?!this$|does$)\w{2,}[^s]s|\w{3,}en")
-_JOINERS = word_set("and und")
-_EVERYONE = (
-    "everyone",
-    "everybody",
-    "both of you",
-    "all of you",
-    "you two",
-    "you both",
-    "you all",
-    "ihr beide",
-    "ihr alle",
-)
-_NEVER_A_NAME = (
-    _OPENERS
-    | _REQUESTS
-    | word_set("can could would will did add at it good great right sure wait done thanks later either")
-    | word_set("oder aber gut klar")
-)
 _QUOTED = re.compile(r'"[^"]*"|[“„][^“”„]*[”“]|`[^`]*`')
 _AT = re.compile(r"(?<![\w@])@(?=\w)")
 _TOKEN = re.compile(r"\w[\w-]*")
-# After these, a name between commas only says who is meant: "Ask the reviewer, Ada, to look".
-_GOES_ON = word_set("to or who's whose zu oder")
-# An agent under one of these would read as the person, or as sayline itself, in a transcript.
-_PERSON = word_set("you du")
-_RESERVED = _PERSON | word_set("me i myself user theuser person theperson human sie ich announcement ansage durchsage")
 _LOOKALIKES = str.maketrans("уүγυоοσսᴜ0", "yyyyooouuo")
 # A longer name may differ by one sound, if its spelling is this close.
 NEAR_SIMILARITY, NEAR_MIN_CHARS = 0.87, 5
@@ -90,23 +52,26 @@ class _Hit:
 
 def find_names(text: str, names: Sequence[str], lang: str, wary_of: str = "") -> Naming:
     """The name `wary_of` addresses only where it is set off."""
+    known = language_of(lang).names
     # Without its punctuation and behind a word, nothing in a quotation stands where an address would.
     unquoted = _QUOTED.sub(lambda quoted: f" quote {' '.join(plain(quoted[0], lang))} unquote ", text)
-    spellings = _spellings((*_EVERYONE, *names), lang)
+    spellings = _spellings((*known.everyone, *names), lang)
     words = split(_set_off_at_names(unquoted, spellings, lang), lang)
     addressed: list[str] = []
     mentioned: list[str] = []
     taken_out: set[int] = set()
     everyone = False
-    for group in _groups(list(_hits(words, spellings)), words):
+    for group in _groups(list(_hits(words, spellings, lang)), words, known):
         start, end = group[0].start, group[-1].end
-        sure = words[start].text not in _WORK_WORDS and all(
+        sure = words[start].text not in known.work and all(
             hit.fit > _Fit.SOUND and hit.names[0] in names and hit.names[0] != wary_of for hit in group
         )
         # Once someone is addressed, a name that opens a clause of the same sentence is its subject.
-        sure &= not (addressed and _opens(words, start) and not words[start - 1].ends_sentence)
-        is_address = _is_set_off(words, start, end) or (sure and _is_bare_address(words, start, end, "?" in text))
-        is_address &= not (addressed and end < len(words) and words[end].text in _GOES_ON)
+        sure &= not (addressed and _opens(words, start, known) and not words[start - 1].ends_sentence)
+        is_address = _is_set_off(words, start, end, known) or (
+            sure and _is_bare_address(words, start, end, "?" in text, known)
+        )
+        is_address &= not (addressed and end < len(words) and words[end].text in known.goes_on)
         # A word that fits two names equally is unclear, and names neither.
         clear = [hit for hit in group if len(hit.names) == 1]
         mentioned += [hit.names[0] for hit in clear if is_address or hit.fit is _Fit.WHOLE]
@@ -124,13 +89,15 @@ def find_names(text: str, names: Sequence[str], lang: str, wary_of: str = "") ->
 
 def name_for(words: Sequence[str], names: Sequence[str], lang: str) -> str | None:
     """The one name that these words are as a whole."""
-    fit, found = _best(words, _spellings(names, lang), by_sound=True)
+    fit, found = _best(words, _spellings(names, lang), lang, by_sound=True)
     return found[0] if fit and len(found) == 1 else None
 
 
 def is_reserved(label: str) -> bool:
+    """It reads as the person or as sayline itself, in any language that the call may change to."""
     words = plain(unicodedata.normalize("NFKC", label).casefold().translate(_LOOKALIKES), "en")
-    return "".join(words) in _RESERVED or not _PERSON.isdisjoint(words[:1])
+    every = [language.names for language in LANGUAGES.values()]
+    return any("".join(words) in known.reserved | known.person or known.person & {*words[:1]} for known in every)
 
 
 def _set_off_at_names(text: str, spellings: dict[str, list[str]], lang: str) -> str:
@@ -155,17 +122,18 @@ def _spellings(names: Sequence[str], lang: str) -> dict[str, list[str]]:
     return {name: spelling for name in names if (spelling := plain(name, lang))}
 
 
-def _hits(words: Sequence[Word], spellings: dict[str, list[str]]) -> Iterator[_Hit]:
+def _hits(words: Sequence[Word], spellings: dict[str, list[str]], lang: str) -> Iterator[_Hit]:
+    known = language_of(lang).names
     # A recogniser may cut a name into more words than it has.
     longest = max(map(len, spellings.values())) + 1
     joined = ["".join(spelling) for spelling in spellings.values()]
     start = 0
     while start < len(words):
         found: list[_Hit] = []
-        by_sound = _opens(words, start) or words[start - 1].text in _JOINERS
+        by_sound = _opens(words, start, known) or words[start - 1].text in known.joiners
         reach = longest if by_sound or any(name.startswith(words[start].text) for name in joined) else 0
         for end in range(start + 1, min(start + reach, len(words)) + 1):
-            fit, names = _best([word.text for word in words[start:end]], spellings, by_sound)
+            fit, names = _best([word.text for word in words[start:end]], spellings, lang, by_sound)
             if fit:
                 found.append(_Hit(start, end, names, fit))
             if words[end - 1].closes:
@@ -176,23 +144,29 @@ def _hits(words: Sequence[Word], spellings: dict[str, list[str]]) -> Iterator[_H
         start = best.end if best else start + 1
 
 
-def _best(words: Sequence[str], spellings: dict[str, list[str]], by_sound: bool) -> tuple[_Fit, tuple[str, ...]]:
-    fits = {name: _fit(words, spelling, by_sound and name not in _EVERYONE) for name, spelling in spellings.items()}
-    fits |= {name: _Fit.NONE for name in _EVERYONE if fits.get(name) is _Fit.FIRST_WORD}
+def _best(
+    words: Sequence[str], spellings: dict[str, list[str]], lang: str, by_sound: bool
+) -> tuple[_Fit, tuple[str, ...]]:
+    everyone = language_of(lang).names.everyone
+    fits = {
+        name: _fit(words, spelling, lang, by_sound and name not in everyone) for name, spelling in spellings.items()
+    }
+    fits |= {name: _Fit.NONE for name in everyone if fits.get(name) is _Fit.FIRST_WORD}
     best = max(fits.values(), default=_Fit.NONE)
     return best, tuple(name for name, fit in fits.items() if fit is best)
 
 
-def _fit(words: Sequence[str], spelling: Sequence[str], by_sound: bool) -> _Fit:
+def _fit(words: Sequence[str], spelling: Sequence[str], lang: str, by_sound: bool) -> _Fit:
+    language = language_of(lang)
     heard, name = "".join(words), "".join(spelling)
     if heard == name:
         return _Fit.WHOLE
-    if len(heard) >= 3 and heard == spelling[0] and heard not in _NEVER_A_NAME:
+    if len(heard) >= 3 and heard == spelling[0] and not _is_no_name(heard, language.names):
         return _Fit.FIRST_WORD
-    if not by_sound or all(word in _NEVER_A_NAME for word in words):
+    if not by_sound or all(_is_no_name(word, language.names) for word in words):
         return _Fit.NONE
     if name[-1:].isdecimal():
-        heard = "".join([*words[:-1], MISHEARD_DIGITS.get(words[-1], words[-1])])
+        heard = "".join([*words[:-1], language.prose.misheard_digits.get(words[-1], words[-1])])
     if re.findall(r"\d", heard) != re.findall(r"\d", name):
         return _Fit.NONE
     near = (
@@ -203,11 +177,15 @@ def _fit(words: Sequence[str], spelling: Sequence[str], by_sound: bool) -> _Fit:
     return _Fit.SOUND if near or sounds_like(heard, name) else _Fit.NONE
 
 
-def _groups(hits: Sequence[_Hit], words: Sequence[Word]) -> Iterator[list[_Hit]]:
+def _is_no_name(word: str, known: Names) -> bool:
+    return word in known.never_a_name or word in known.openers or word in known.requests
+
+
+def _groups(hits: Sequence[_Hit], words: Sequence[Word], known: Names) -> Iterator[list[_Hit]]:
     """Names with only an "and" between them stand or fall together."""
     group: list[_Hit] = []
     for hit in hits:
-        if group and not (hit.start == group[-1].end + 1 and words[hit.start - 1].text in _JOINERS):
+        if group and not (hit.start == group[-1].end + 1 and words[hit.start - 1].text in known.joiners):
             yield group
             group = []
         group.append(hit)
@@ -215,44 +193,48 @@ def _groups(hits: Sequence[_Hit], words: Sequence[Word]) -> Iterator[list[_Hit]]
         yield group
 
 
-def _opens(words: Sequence[Word], start: int) -> bool:
+def _opens(words: Sequence[Word], start: int, known: Names) -> bool:
     """At the start of a clause, but for a "hey" or two."""
     for index in range(start, max(start - 3, -1), -1):
         if index == 0 or words[index - 1].closes:
             return True
-        if words[index - 1].text not in _OPENERS:
+        if words[index - 1].text not in known.openers:
             break
     return False
 
 
-def _is_set_off(words: Sequence[Word], start: int, end: int) -> bool:
-    return _opens(words, start) and (words[end - 1].closes or _asks(words, start, end))
+def _is_set_off(words: Sequence[Word], start: int, end: int, known: Names) -> bool:
+    return _opens(words, start, known) and (words[end - 1].closes or _asks(words, start, end, known))
 
 
-def _asks(words: Sequence[Word], start: int, end: int) -> bool:
+def _asks(words: Sequence[Word], start: int, end: int, known: Names) -> bool:
     after = words[end]
-    if after.text not in _AUXILIARIES:
-        return after.text in _REQUESTS
+    if after.text not in known.auxiliaries:
+        return after.text in known.requests
     # A recogniser swallows the "you" of "Ada, can you".
-    return (start == 0 and after.text in ("can", "could")) or (not after.closes and words[end + 1].text in _SUBJECTS)
+    return (start == 0 and after.text in known.pleas) or (not after.closes and words[end + 1].text in known.subjects)
 
 
-def _counts(words: Sequence[Word], start: int) -> bool:
+def _counts(words: Sequence[Word], start: int, known: Names) -> bool:
     """Whether the number here counts something. Otherwise it is a part of another name, as in "Claude 3 run it"."""
     if words[start].closes:
         return False
     counted = [word.text for word in words[start + 1 : start + 3]]
-    if counted[0] in _BEING | _TELLING | _REQUESTS | _AUXILIARIES:
+    if counted[0] in known.being | known.reporting | known.requests | known.auxiliaries:
         return False
-    return words[start].text == "1" or counted[0] in _COUNTING or any(_PLURAL.fullmatch(word) for word in counted)
+    return (
+        words[start].text == "1"
+        or counted[0] in known.counting
+        or any(re.fullmatch(known.plural, word) for word in counted)
+    )
 
 
-def _is_bare_address(words: Sequence[Word], start: int, end: int, asking: bool) -> bool:
+def _is_bare_address(words: Sequence[Word], start: int, end: int, asking: bool, known: Names) -> bool:
     """Recognisers and typists leave commas out."""
-    if _opens(words, start):
+    if _opens(words, start, known):
         after = words[end].text
         if after.isdecimal():
-            return _counts(words, end)
-        return after not in _TELLING and (asking or after not in _BEING | _AUXILIARIES)
-    refused = words[max(start - 2, 0)].text in ("not", "nicht")
-    return words[end - 1].closes and words[start - 1].text in _BEFORE_ADDRESS and not refused
+            return _counts(words, end, known)
+        return after not in known.reporting and (asking or after not in known.being | known.auxiliaries)
+    refused = words[max(start - 2, 0)].text in known.refusing
+    return words[end - 1].closes and words[start - 1].text in known.before_address and not refused

@@ -1,13 +1,10 @@
 """Rules that spell out money, dates, times, versions, units and plain numbers."""
 
 import re
-from collections.abc import Callable, Iterable
-from typing import Any, cast
+from collections.abc import Iterable
+from functools import partial
 
-import num2words
-
-from .lexicon import Counted, Lexicon
-from .traced import Rule
+from .schema import Counted, Form, Lexicon, Rule, Say
 
 # More digits than this are an id, and are read one by one.
 MAX_AMOUNT_DIGITS = 12
@@ -21,9 +18,7 @@ def any_of(words: Iterable[str]) -> str:
 class Numbers:
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
-        self._german = lexicon.lang == "de"
-        # Each month by its first three letters.
-        self._months = {name[:3]: index for index, name in enumerate(lexicon.months, 1)}
+        self._short_months = {name[:3]: name for name in lexicon.months} | {"Sept": lexicon.months[8]}
 
     def rules(self) -> list[Rule]:
         lexicon = self._lexicon
@@ -31,26 +26,15 @@ class Numbers:
         amount = rf"(?P<amount>(?:[1-9]\d{{0,2}}(?:{group}\d{{3}})+(?!\d)|\d+)(?:[{mark}.]\d+)?)"
         scale = rf"(?: ?(?P<scale>{any_of(lexicon.scales)})(?!\w))?"
         currency = rf"(?P<currency>{any_of(lexicon.currencies)})"
-        month = rf"(?P<month>{any_of(lexicon.months)}|(?:{any_of([*self._months, 'Sept'])})\b\.?)(?!\w)"
+        month = rf"(?P<month>{any_of(lexicon.months)}|(?:{any_of(self._short_months)})\b\.?)(?!\w)"
         day, year = r"(?P<day>3[01]|[12]\d|0?[1-9])", r"(?P<year>[12]\d{3})"
         month_number = r"(?P<month>1[0-2]|0?[1-9])"
         start, end = r"(?<![\w.,])", r"(?!\w|[.,]\d)"
-        if self._german:
-            dates = [
-                rf"{start}{day}\. ?{month_number}\.(?: ?{year}{end}|(?![\d.]))",
-                rf"{start}{day}\. ?{month}(?: {year}{end})?",
-            ]
-        else:
-            dates = [
-                rf"{start}{month_number}/{day}/{year}{end}",
-                rf"{start}{day}/{month_number}/{year}{end}",
-                rf"\b{month} {day}(?:st|nd|rd|th)?{end}(?:,? {year}{end})?",
-                rf"{start}{day}(?:st|nd|rd|th)? (?:of )?{month}(?:,? {year}{end})?",
-            ]
-        rules: list[tuple[str, Callable[[re.Match[str]], str]]] = [
-            *((pattern, self._date) for pattern in [rf"{start}{year}-{month_number}-{day}(?!\d)T?", *dates]),
-            (r"(?i)(?<=\d) ?([ap])m\b", lambda m: m[0] if self._german else f" {m[1].upper()}-M"),
-            (r"(?<![\d:])([01]?\d|2[0-3]):([0-5]\d)(?::[0-5]\d)?(?![\d:])( ?Uhr\b)?", self._time),
+        parts = {"day": day, "month": month, "month_number": month_number, "year": year, "start": start, "end": end}
+        dates = [date.format(**parts) for date in (r"{start}{year}-{month_number}-{day}(?!\d)T?", *lexicon.dates)]
+        return [
+            *((pattern, partial(_spaced, self._date)) for pattern in dates),
+            *((pattern, partial(_spaced, say)) for pattern, say in lexicon.times),
             (r"(?i)\b(v|version |python )(\d+(?:\.\d+)*)(?!\w)", self._named_version),
             (
                 rf"{start}(?![1-9]\d{{0,2}}(?:{group}\d{{3}})+{end})\d+(?:\.\d+){{2,}}",
@@ -68,22 +52,16 @@ class Numbers:
             (r"\b((?:19|20)\d0)s\b", lambda m: re.sub("y$", "ie", self._spell(m[1], "year")) + "s"),
             (rf"{start}{amount}[ \u00a0\u202f]?(?P<unit>{any_of(lexicon.units)})(?![\w'’])", self._measure),
             (r"\b(\d{1,9})(?:st|nd|rd|th)\b", lambda m: self._spell(m[1], "ordinal")),
-            (
-                r"\b((?i:der|die|das|den|dem|des|am|im|zum|zur|beim|vom) )(\d{1,2})\.(?= \w)",
-                self._german_ordinal,
-            ),
             (r"(?<![\w/.])(\d{1,6})/(\d{1,6})(?![\w/])", self._fraction),
             (r"(?<=\d) ?\* ?(?=\d)", lambda _: " × "),
-            (rf"{start}1 (?=([A-ZÄÖÜ][a-zäöüß]+))", self._german_one),
+            *lexicon.grammar,
             (r"#(?=\d)", lambda _: f" {lexicon.number} "),
             (r"(?<![\w.])\.(?=\d)", lambda _: "0" + lexicon.decimal_mark),
-            (amount, lambda m: _spaced(m, self._amount(m[0]))),
+            (amount, partial(_spaced, lambda m: self._amount(m[0]))),
         ]
-        return [(re.compile(pattern), say) for pattern, say in rules]
 
-    def _spell(self, digits: str | int, form: str = "cardinal") -> str:
-        spoken: str = cast(Any, num2words).num2words(int(digits), lang=self._lexicon.lang, to=form)
-        return spoken.replace(",", "")
+    def _spell(self, digits: str, form: Form = "cardinal") -> str:
+        return self._lexicon.spell(int(digits), form)
 
     def _digits(self, digits: str) -> str:
         return " ".join(map(self._spell, digits))
@@ -93,7 +71,7 @@ class Numbers:
         return self._digits(digits) if one_by_one else self._spell(digits)
 
     def _parts(self, amount: str) -> tuple[str, str]:
-        """The digits before and after the decimal mark. German text often has an English decimal in it."""
+        """The digits before and after the decimal mark. Any text may have an English decimal in it."""
         ungrouped = re.sub(rf"(?<!^0){re.escape(self._lexicon.group_mark)}(?=\d{{3}}(?!\d))", "", amount)
         whole, _, fraction = ungrouped.replace(",", ".").partition(".")
         return whole, fraction.replace(".", "")
@@ -120,28 +98,16 @@ class Numbers:
             return self._count(whole, major)
         if not whole.strip("0"):
             return self._count(cents, minor)
-        if self._german:
-            return f"{self._count(whole, major)} {self._spell(cents)}"
-        return f"{self._count(whole, major)} and {self._count(cents, minor)}"
+        named, bare = self._count(cents, minor), self._spell(cents)
+        return self._lexicon.with_cents.format(whole=self._count(whole, major), cents=named, number=bare)
 
     def _date(self, match: re.Match[str]) -> str:
-        number = int(match["month"]) if match["month"].isdigit() else self._months[match["month"][:3]]
-        month, day = self._lexicon.months[number - 1], self._spell(match["day"], "ordinal")
-        spoken = f"{day}{_german_ending(match)} {month}" if self._german else f"{month} {day}"
-        year = f" {self._spell(match['year'], 'year')}" if match["year"] else ""
-        return _spaced(match, spoken + year)
-
-    def _german_ordinal(self, match: re.Match[str]) -> str:
-        if not self._german:
-            return match[0]
-        ending = "" if match[1].lower() in ("der ", "die ", "das ") else "n"
-        return f"{match[1]}{self._spell(match[2], 'ordinal')}{ending}"
-
-    def _german_one(self, match: re.Match[str]) -> str:
-        """Before a noun it is an article, and the noun's ending mostly tells which."""
-        if not self._german:
-            return match[0]
-        return "eine " if match[1].endswith(("e", "ei", "ung", "ion", "heit", "keit", "schaft", "tät")) else "ein "
+        written = match["month"].rstrip(".")
+        month = (
+            self._lexicon.months[int(written) - 1] if written.isdigit() else self._short_months.get(written, written)
+        )
+        spoken = self._lexicon.date(match.string[: match.start()], self._spell(match["day"], "ordinal"), month)
+        return spoken + (f" {self._spell(match['year'], 'year')}" if match["year"] else "")
 
     def _fraction(self, match: re.Match[str]) -> str:
         share = f"{match[1]} {self._lexicon.out_of} {match[2]}" if int(match[1]) <= int(match[2]) else match[0]
@@ -150,17 +116,6 @@ class Numbers:
     def _in_year(self, match: re.Match[str]) -> str:
         counts_units = re.match(rf" ?(?:{any_of(self._lexicon.units)})(?!\w)", match.string[match.end() :])
         return match[0] if counts_units else match[1] + self._spell(match[2], "year")
-
-    def _time(self, match: re.Match[str]) -> str:
-        hour, minute = int(match[1]), int(match[2])
-        if self._german:
-            return self._count(str(hour), self._lexicon.units["Uhr"]) + (f" {self._spell(minute)}" if minute else "")
-        half_day = re.match(" ?[AP]-M", match.string[match.end() :])
-        if minute:
-            spoken = f"{self._spell(hour)} {'oh ' * (minute < 10)}{self._spell(minute)}"
-        else:
-            spoken = self._spell(hour) + ("" if half_day else " hundred" if hour > 12 else " o'clock")
-        return _spaced(match, spoken)
 
     def _version(self, digits: str) -> str:
         return f" {self._lexicon.version_dot} ".join(map(self._whole, digits.split(".")))
@@ -177,15 +132,7 @@ class Numbers:
         return f"{match[1]} {self._lexicon.to} {match[2]}" if int(match[1]) < int(match[2]) else match[0]
 
 
-def _german_ending(match: re.Match[str]) -> str:
-    """ "Der dritte Mai", "am dritten Mai", and with no word that governs it "dritter Mai"."""
-    before = match.string[: match.start()].lower().split()[-1:]
-    if before == ["der"]:
-        return ""
-    return "n" if before and before[0] in ("am", "vom", "zum", "bis", "ab", "seit", "den", "dem", "des") else "r"
-
-
-def _spaced(match: re.Match[str], spoken: str) -> str:
+def _spaced(say: Say, match: re.Match[str]) -> str:
     """Keeps the words apart from letters that touched the digits, as in `utf8`."""
     before, after = match.string[: match.start()][-1:], match.string[match.end() :][:1]
-    return " " * before.isalnum() + spoken + " " * after.isalnum()
+    return " " * before.isalnum() + say(match) + " " * after.isalnum()

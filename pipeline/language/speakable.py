@@ -6,9 +6,9 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cache, partial
 
-from .lexicon import LEXICONS, Lexicon
+from . import LANGUAGES, language_of
 from .numbers import Numbers, any_of
-from .traced import Rule, TracedText
+from .schema import NEVER, Lexicon, Rule, Say
 
 # Anything longer is no word, and would make one very long step for the synthesiser.
 MAX_WORD_CHARS = 60
@@ -20,24 +20,38 @@ class Word:
     through: int
     """How many characters of the original text are spoken once this word is."""
     ends_line: bool
+    joins: bool
+    """It joins two clauses."""
 
 
 def speakable(text: str, lang: str) -> list[Word]:
-    traced = TracedText(text)
-    for rule in _rules(lang):
-        traced.rewrite(rule)
-    found = [m for m in re.finditer(rf"\S{{1,{MAX_WORD_CHARS}}}", traced.text) if has_words(m[0])]
+    spoken, origins = text, list(range(len(text)))
+    for pattern, say in _rules(lang):
+        spoken, origins = _rewritten(spoken, origins, pattern, say)
+    found = [m for m in re.finditer(rf"\S{{1,{MAX_WORD_CHARS}}}", spoken) if has_words(m[0])]
     written_ends = [0, *(match.end() for match in re.finditer(r"\S+", text))]
+    joining = re.compile(language_of(lang).prose.joining)
     words: list[Word] = []
     for match, following in zip(found, [*found[1:], None], strict=False):
-        if following is None:
-            words.append(Word(match[0], len(text), True))
-            continue
         # Up to the written word in which the next spoken one begins.
-        through = written_ends[bisect_right(written_ends, traced.origins[following.start()]) - 1]
-        ends_line = "\n" in traced.text[match.end() : following.start()]
-        words.append(Word(match[0], through, ends_line))
+        through = written_ends[bisect_right(written_ends, origins[following.start()]) - 1] if following else len(text)
+        ends_line = not following or "\n" in spoken[match.end() : following.start()]
+        words.append(Word(match[0], through, ends_line, bool(joining.fullmatch(match[0]))))
     return words
+
+
+def _rewritten(text: str, origins: list[int], pattern: re.Pattern[str], say: str | Say) -> tuple[str, list[int]]:
+    """`origins` has, for each character, the place in the original text that it comes from."""
+    parts: list[str] = []
+    moved: list[int] = []
+    done = 0
+    for match in pattern.finditer(text):
+        new = say if isinstance(say, str) else say(match)
+        if new != match[0]:
+            parts += [text[done : match.start()], new]
+            moved += origins[done : match.start()] + [origins[match.start()]] * len(new)
+            done = match.end()
+    return "".join(parts) + text[done:], moved + origins[done:]
 
 
 def has_words(text: str) -> bool:
@@ -46,40 +60,27 @@ def has_words(text: str) -> bool:
 
 
 @cache
-def _rules(lang: str) -> list[Rule]:
-    """A language without a lexicon loses its markup, and leaves its numbers to the synthesiser."""
-    lexicon = LEXICONS.get(lang)
+def _rules(lang: str) -> list[tuple[re.Pattern[str], str | Say]]:
+    """A language without a file loses its markup, and leaves its numbers to the synthesiser."""
+    lexicon = LANGUAGES[lang].lexicon if lang in LANGUAGES else None
     spelled = [*_abbreviations(lexicon), *Numbers(lexicon).rules(), *_symbols(lexicon)] if lexicon else []
-    return [*_markup(lexicon), *spelled, *_LEFTOVERS]
+    return [(re.compile(pattern), say) for pattern, say in (*_markup(lexicon), *spelled, *_LEFTOVERS)]
 
 
 def _markup(lexicon: Lexicon | None) -> list[Rule]:
     code_block = f"\n{lexicon.code_block}\n" if lexicon else "\n"
     return [
-        (re.compile(r"(?s)(```|~~~)[^\n`]*\n.*?(?:\1|\Z)"), code_block),
-        (re.compile(r"(?<=\])\([^\s()]*(?:\([^\s()]*\)[^\s()]*)?(?: \"[^\"]*\")?\)"), ""),
+        (r"(?s)(```|~~~)[^\n`]*\n.*?(?:\1|\Z)", code_block),
+        (r"(?<=\])\([^\s()]*(?:\([^\s()]*\)[^\s()]*)?(?: \"[^\"]*\")?\)", ""),
         # Of an address, only the host means anything to a listener.
-        (
-            re.compile(r"(?i)<?\bhttps?://(?:[^\s/@]*@)?(?:www\.)?([\w.-]*\w)(?:\S*[^\s.,;:!?)])?"),
-            lambda m: m[1],
-        ),
-        (
-            re.compile(r"(?i)</?(?:a|b|i|u|p|br|em|strong|code|pre|div|span|ul|ol|li|h[1-6])(?: [^<>]*)?/?>"),
-            " ",
-        ),
-        (re.compile(r"(?m)^[ \t]*(?:#{1,6} |(?:> ?)+|[-*+•] (?:\[[ xX]\] )?|[-*_=|: ]{3,}\r?$)"), ""),
-        (
-            re.compile(r"(?m)^[ \t]*(\d{1,2})[.)] (?!(?:Jan|Feb|Mär|Apr|Mai|Ju[nl]|Aug|Sep|Okt|Nov|Dez))"),
-            _list_number,
-        ),
-        (re.compile(r"(?m)^[ \t]*\||\|[ \t\r]*$"), ""),
-        (re.compile(r" ?(?<!\|)\|(?!\|) ?| ?— ?| [-–]{1,2} "), ", "),
-        (re.compile(r"\*\*+|~~|`+|!?\[|\]|(?<!\S)\*(?=\S)|(?<=[^\s\d])\*|(?<=\S)\*(?![ \d])"), _apart),
+        (r"(?i)<?\bhttps?://(?:[^\s/@]*@)?(?:www\.)?([\w.-]*\w)(?:\S*[^\s.,;:!?)])?", lambda m: m[1]),
+        (r"(?i)</?(?:a|b|i|u|p|br|em|strong|code|pre|div|span|ul|ol|li|h[1-6])(?: [^<>]*)?/?>", " "),
+        (r"(?m)^[ \t]*(?:#{1,6} |(?:> ?)+|[-*+•] (?:\[[ xX]\] )?|[-*_=|: ]{3,}\r?$)", ""),
+        (rf"(?m)^[ \t]*(\d{{1,2}})[.)] (?!{lexicon.after_day if lexicon else NEVER})", lambda m: f"{m[1]}, "),
+        (r"(?m)^[ \t]*\||\|[ \t\r]*$", ""),
+        (r" ?(?<!\|)\|(?!\|) ?| ?— ?| [-–]{1,2} ", ", "),
+        (r"\*\*+|~~|`+|!?\[|\]|(?<!\S)\*(?=\S)|(?<=[^\s\d])\*|(?<=\S)\*(?![ \d])", _apart),
     ]
-
-
-def _list_number(match: re.Match[str]) -> str:
-    return f"{match[1]}, "
 
 
 def _apart(match: re.Match[str]) -> str:
@@ -100,11 +101,8 @@ def _abbreviations(lexicon: Lexicon) -> list[Rule]:
 
     titles = [*lexicon.titles, *(title[0].upper() + title[1:] for title in lexicon.titles)]
     return [
-        (re.compile(rf"(?<![\w.])(?:{any_of(titles)})"), partial(expand, may_end_sentence=False)),
-        (
-            re.compile(rf"(?<![^\W\d])(?<!\.)(?:{any_of(lexicon.abbreviations)})(?!\w)"),
-            partial(expand, may_end_sentence=True),
-        ),
+        (rf"(?<![\w.])(?:{any_of(titles)})", partial(expand, may_end_sentence=False)),
+        (rf"(?<![^\W\d])(?<!\.)(?:{any_of(lexicon.abbreviations)})(?!\w)", partial(expand, may_end_sentence=True)),
     ]
 
 
@@ -113,11 +111,11 @@ def _symbols(lexicon: Lexicon) -> list[Rule]:
         return f" {lexicon.symbols[match[0]]} "
 
     return [
-        (re.compile(r"(?<=\w)\.(?=[^\W\d])|(?<!\S)\.(?=[A-Za-z])"), f" {lexicon.dot} "),
-        (re.compile(r"(?<=\b[CF])#"), " sharp"),
+        (r"(?<=\w)\.(?=[^\W\d])|(?<!\S)\.(?=[A-Za-z])", f" {lexicon.dot} "),
+        (r"(?<=\b[CF])#", " sharp"),
         # Around a word these are brackets, and in front of a path a tilde is no estimate.
-        (re.compile(r"<(?=[^\s<>]+>)|(?<=[^\s=-])>(?!=)|~(?=/)"), " "),
-        (re.compile(any_of(lexicon.symbols)), name),
+        (r"<(?=[^\s<>]+>)|(?<=[^\s=-])>(?!=)|~(?=/)", " "),
+        (any_of(lexicon.symbols), name),
     ]
 
 
@@ -127,9 +125,9 @@ def _unless_letter_part(match: re.Match[str]) -> str:
 
 # Whatever is still no letter or punctuation goes, emoji included.
 _LEFTOVERS: list[Rule] = [
-    (re.compile(r"(?<=\w) ?\((?=\w)(?=[^()]* [^()]*\))"), ", "),
-    (re.compile(r"[\ufe00-\ufe0f\u20e3\u2139_]|::"), " "),
-    (re.compile(r"(?<=\w):(?=\w)"), ", "),
-    (re.compile(r"[^\w\s.,;:!?…'’\-。，！？、।]"), _unless_letter_part),
-    (re.compile(r"(?<=\S)[^\S\n]+(?=[.,;:!?])"), ""),
+    (r"(?<=\w) ?\((?=\w)(?=[^()]* [^()]*\))", ", "),
+    (r"[\ufe00-\ufe0f\u20e3\u2139_]|::", " "),
+    (r"(?<=\w):(?=\w)", ", "),
+    (r"[^\w\s.,;:!?…'’\-。，！？、।]", _unless_letter_part),
+    (r"(?<=\S)[^\S\n]+(?=[.,;:!?])", ""),
 ]

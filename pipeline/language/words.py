@@ -1,13 +1,14 @@
 """Text as words, with the differences gone that come from how a recogniser or a typist spells them."""
 
 import re
-import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from typing import Any, cast
 
-import num2words
 from jellyfish import jaro_winkler_similarity
+
+from . import ENGLISH, language_of
+from .schema import fold
 
 _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)*|\d+")
 _BREAK = re.compile(r"[,;!?…—–\n，、。！？]|[.:]\W*\s| - ")
@@ -34,7 +35,6 @@ _RESPELLINGS = [
 # Words that sound the same also share most of their spelling. This parts "idea" from "Ada". With more sounds
 # in common, less is needed: "Jiminy" is "Gemini".
 MIN_SIMILARITY, MIN_SIMILARITY_LONG, LONG_SOUNDS = 0.75, 0.6, 6
-MISHEARD_DIGITS = {"to": "2", "too": "2", "for": "4", "won": "1"}
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Word:
 
 
 def split(text: str, lang: str) -> list[Word]:
-    text = re.sub(r"(?<=[a-z])#", " sharp ", _fold(text).replace("+", " plus "))
+    text = re.sub(r"(?<=[a-z])#", " sharp ", fold(text).replace("+", " plus "))
     found = list(_WORD.finditer(text))
     starts = [match.start() for match in found[1:]]
     digits = _digits(lang)
@@ -64,8 +64,26 @@ def plain(text: str, lang: str) -> list[str]:
     return [word.text for word in split(text, lang)]
 
 
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(_fold(text).split())
+def keywords(words: Sequence[str], lang: str) -> list[str]:
+    """The words that say what a sentence is about, without their endings."""
+    known = language_of(lang).keywords
+    spelled_out = re.sub(r"'(?:s|re|ve|ll|m|d)\b", "", " ".join(words).replace("n't", " not")).replace("which", "what")
+    kept = [word for word in spelled_out.split() if word not in known.little]
+    ending = re.compile(rf"(?<=\w{{3}})(?:{known.ending})$")
+    return [word if word in known.decisive else ending.sub("", word) for word in kept]
+
+
+def keywords_in(text: str, lang: str) -> set[str]:
+    return set(keywords(plain(text, lang), lang))
+
+
+def has(pattern: str, text: str) -> bool:
+    """As whole words."""
+    return bool(re.search(rf"\b(?:{pattern})\b", text))
+
+
+def as_sentence(text: str) -> str:
+    return text if text.endswith((".", "!", "?", "…")) else f"{text}."
 
 
 @lru_cache(maxsize=4096)
@@ -80,14 +98,7 @@ def sounds_like(heard: str, meant: str) -> bool:
     return jaro_winkler_similarity(heard, meant) >= needed and sound(heard) == sound(meant)
 
 
-def _fold(text: str) -> str:
-    decomposed = unicodedata.normalize("NFKD", text.casefold().replace("’", "'"))
-    return "".join(char for char in decomposed if not unicodedata.combining(char))
-
-
 @cache
 def _digits(lang: str) -> dict[str, str]:
-    spell = cast(Any, num2words).num2words
-    return {
-        _fold(spell(number, lang=each)): str(number) for number in range(21) for each in {"en", lang} & {"en", "de"}
-    }
+    lexicons = ENGLISH.lexicon, language_of(lang).lexicon
+    return {fold(lexicon.spell(number, "cardinal")): str(number) for number in range(21) for lexicon in lexicons}

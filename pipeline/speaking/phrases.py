@@ -18,7 +18,6 @@ CLAUSE_GAP_S = 0.04
 
 _SENTENCE_END = re.compile(r"(?<!^[A-Z])[.!?…。！？।]['’]?$")
 _CLAUSE_END = re.compile(r"[,;:，、]$")
-_JOINING_WORD = re.compile(r"and|but|or|because|so|which|that|when|while|if|before|after|und|aber|oder|sondern")
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ def _cut(sentence: Sequence[Word], wanted_chars: int) -> int:
     joins: list[int] = []
     chars = 0
     for index, word in enumerate(sentence):
-        if index >= 4 and len(sentence) - index >= 3 and _JOINING_WORD.fullmatch(word.spoken):
+        if index >= 4 and len(sentence) - index >= 3 and word.joins:
             joins.append(index)
         chars += len(word.spoken) + 1
         if chars > wanted_chars and commas:

@@ -9,14 +9,21 @@ The first of these that has an answer gives it:
 """
 
 import re
-from collections.abc import Callable, Generator, Iterator, Sequence
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ..engines.roberta.model import Span
-from .about import SAME_QUESTION, SUBJECTS, Setup
-from .facts import Facts, facts_in, whole_facts_in
+from ..language import LANGUAGES, language_of
+from ..language.en import ASKED_OF_SAYLINE, SMALL_TALK
+from ..language.words import keywords_in
+from .about import Setup
 from .fitting import (
     could_answer,
     dates_something_else,
@@ -26,10 +33,8 @@ from .fitting import (
     settles,
     shares_its_words,
 )
-from .lines import LINES
 from .mind import RAISE_TOPICS, Brief, Message
 from .questions import (
-    SMALL_TALK,
     as_question,
     asks_for_everything,
     is_chatty,
@@ -39,6 +44,7 @@ from .questions import (
     questions_in,
     subject_of,
 )
+from .sentences import facts_in, whole_facts_in
 
 MAX_QUESTIONS, SUMMARY_FACTS = 3, 3
 # Of the conversation. With the longest context, they still fit the cache of embeddings.
@@ -56,7 +62,15 @@ OUTDONE = -8.0
 # Of nearness. A fact further than this behind the nearest is about something else.
 RIVAL_WITHIN = 0.15
 UNRELATED, ON_THE_SUBJECT, IS_SMALL_TALK = 0.2, 0.35, 0.6
+# Of cosines: only the same question in other words comes so near.
+SAME_QUESTION = 0.62
+# For a shared word. The embedder knows English only, and no project's jargon.
+WORD_CREDIT = 0.06
+# More than the longest context can have.
+MAX_CACHED_FACTS = 8192
+STEP_S = 0.05
 
+SUBJECTS = {question: subject for subject, questions in ASKED_OF_SAYLINE.items() for question in questions}
 _TO_THE_VOICEBOT = re.compile(r"(?i)\b(?:say ?line|(?:what|which)\b.* (?:can you do|are you)|can you run|my agent)\b")
 _NAMES_SAYLINE = re.compile(r"(?i)\bsay ?line\b")
 
@@ -68,6 +82,41 @@ class _Found:
     fact: str
     words: str
     """The part of it that answers."""
+
+
+class Facts:
+    """Finds, among the sentences that the voicebot was given, those that bear on what was said.
+
+    Its steps run on threads, and one that was given up may still be running. So it keeps nothing but a cache.
+    """
+
+    def __init__(self, embed: Callable[[str], NDArray[np.float32]]) -> None:
+        @lru_cache(MAX_CACHED_FACTS)
+        def learned(text: str, lang: str) -> tuple[NDArray[np.float32], set[str]]:
+            return embed(text), keywords_in(text, lang)
+
+        self._learned = learned
+
+    def learn(self, texts: Iterable[str], lang: str) -> Iterator[None]:
+        """In steps, so that a question finds little left to do."""
+        step_ends = time.monotonic() + STEP_S
+        for text in texts:
+            self._learned(text, lang)
+            if time.monotonic() > step_ends:
+                yield
+                step_ends = time.monotonic() + STEP_S
+
+    def cosine(self, one: str, other: str, lang: str) -> float:
+        return float(self._learned(one, lang)[0] @ self._learned(other, lang)[0])
+
+    def ranked(self, text: str, facts: Iterable[str], lang: str) -> dict[str, float]:
+        """Each with its nearness to the text, the nearest first."""
+
+        def nearness(fact: str) -> float:
+            shared = self._learned(fact, lang)[1] & self._learned(text, lang)[1]
+            return self.cosine(fact, text, lang) + WORD_CREDIT * min(len(shared), 3)
+
+        return dict(sorted(((fact, nearness(fact)) for fact in facts), key=lambda pair: -pair[1]))
 
 
 class Answers:
@@ -93,9 +142,9 @@ class Answers:
 
         In a language that it hardly knows, it does the same with a fact.
         """
-        lines = LINES.get(brief.lang, LINES["en"])
+        lines = language_of(brief.lang).lines
         phrases = {lines.unknown, lines.no_more, *self._setup.scripts(brief.lang)}
-        phrases.update(facts_in(brief.context) if brief.lang != "en" else ())
+        phrases.update(facts_in(brief.context, brief.lang) if brief.lang != "en" else ())
         kept: list[Message] = []
         for message in history:
             if message.role != "assistant" or not any(phrase in message.text for phrase in phrases):
@@ -109,7 +158,7 @@ class Answers:
         if truth := self._setup.on_privacy(question, lang):
             return truth
         if brief.context and asks_for_everything(question, lang):
-            return facts_in(brief.context)[:SUMMARY_FACTS]
+            return facts_in(brief.context, brief.lang)[:SUMMARY_FACTS]
         if _NAMES_SAYLINE.search(question) and not any(map(_NAMES_SAYLINE.search, told)):
             told = {}
         ranked = self._facts.ranked(subject_of(question) or question, told, lang)
@@ -121,9 +170,9 @@ class Answers:
             return [_quoted(found, told[found.fact], lang)]
         if scripted := self._about_sayline(question, brief, small_talk):
             return scripted
-        if is_small_talk or is_chatty(question, lang) or lang not in LINES:
+        if is_small_talk or is_chatty(question, lang) or lang not in LANGUAGES:
             return []
-        return [LINES[lang].unknown] if brief.context or needs_telling(question, lang) else []
+        return [LANGUAGES[lang].lines.unknown] if brief.context or needs_telling(question, lang) else []
 
     def _find(
         self, question: str, ranked: dict[str, float], told: dict[str, Source], lang: str
@@ -190,15 +239,15 @@ class Answers:
 
 def _told(brief: Brief, history: Sequence[Message]) -> dict[str, Source]:
     """Each sentence that may answer a question, the oldest first."""
-    told: dict[str, Source] = dict.fromkeys(facts_in(f"{brief.instructions}\n{brief.topics}"), "role")
-    told |= dict.fromkeys(whole_facts_in(brief.context), "context")
+    told: dict[str, Source] = dict.fromkeys(facts_in(f"{brief.instructions}\n{brief.topics}", brief.lang), "role")
+    told |= dict.fromkeys(whole_facts_in(brief.context, brief.lang), "context")
     said: list[tuple[str, Source]] = []
     for before, message in pairwise([Message("assistant", ""), *history]):
         # The voicebot's own replies are no source. A line of its own that replies to nothing was put there by an agent.
         is_reply = message.role == "assistant" and before.role != "assistant"
         if not is_reply and not message.text.startswith(RAISE_TOPICS.format("")):
             source: Source = "person" if message.role == "user" else "note"
-            said.extend((fact, source) for fact in whole_facts_in(message.text))
+            said.extend((fact, source) for fact in whole_facts_in(message.text, brief.lang))
     for fact, source in said[-MAX_SAID_FACTS:]:
         if "?" not in fact and not as_question(fact, brief.lang):
             told.setdefault(fact, source)
@@ -208,7 +257,7 @@ def _told(brief: Brief, history: Sequence[Message]) -> dict[str, Source]:
 def _quoted(found: _Found, source: Source, lang: str) -> str:
     match source:
         case "person":
-            return LINES[lang].you_said.format(found.fact) if lang in LINES else found.fact
+            return LANGUAGES[lang].lines.you_said.format(found.fact) if lang in LANGUAGES else found.fact
         case "role":
             # The sentence is addressed to the voicebot.
             return f"{found.words[:1].upper()}{found.words[1:].rstrip('.')}."

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
+from functools import partial
 
 import httpx2
 from pydantic import BaseModel, ValidationError
@@ -70,7 +71,9 @@ class EndpointMind:
 
         async def fetch() -> None:
             body, chars = self._model | {"messages": self._messages(brief, history), "stream": True}, 0
-            async with aclosing(self._service.post("/chat/completions", _read, json=body)) as stream:
+            async with aclosing(
+                self._service.post("/chat/completions", partial(_read, brief.lang), json=body)
+            ) as stream:
                 async for sentence in stream:
                     sentences.put_nowait(sentence)
                     if (chars := chars + len(sentence)) >= MAX_REPLY_CHARS:
@@ -110,9 +113,9 @@ def _tokens(text: str) -> int:
     return len(text.encode()) // BYTES_PER_TOKEN + MESSAGE_TOKENS
 
 
-async def _read(response: httpx2.Response) -> AsyncGenerator[str]:
+async def _read(lang: str, response: httpx2.Response) -> AsyncGenerator[str]:
     """Only whole sentences count as an answer, so neither a trickle nor endless thinking holds off the time limit."""
-    sentences, finished = Sentences(), False
+    sentences, finished = Sentences(lang), False
     try:
         async for event in httpx2.EventSource(response):
             if event.data.strip() == "[DONE]":

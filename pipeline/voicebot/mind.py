@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, Protocol
 
 from ..engines.protocols import ModelError
+from ..language import LANGUAGES
 
 Role = Literal["user", "assistant", "system"]
 
@@ -69,10 +70,11 @@ class Mind(Protocol):
 
 
 def persona(brief: Brief) -> str:
+    language = LANGUAGES[brief.lang].name if brief.lang in LANGUAGES else f"the language {brief.lang}"
     parts = [
         brief.instructions or f"You are {brief.name}, a friendly voice assistant.",
         "Your words are spoken aloud. Answer in one or two short sentences, with no lists or markdown.",
-        "" if brief.lang == "en" else f"Answer in {'German' if brief.lang == 'de' else f'the language {brief.lang}'}.",
+        "" if brief.lang == "en" else f"Answer in {language}.",
         brief.personality and f"Your manner: {brief.personality}",
         brief.topics and f"Subjects to bring up: {brief.topics}",
     ]

@@ -5,6 +5,7 @@ import logging
 from contextlib import aclosing
 
 from ..engines.scheduling import failures
+from ..language import LANGUAGES
 from .grounding import keeps_meaning
 from .mind import Brief, Message, Mind
 
@@ -19,24 +20,10 @@ _INSTRUCTIONS = (
     "You reword each message for speaking aloud, in a relaxed way. Keep every fact, name and number, and add none. "
     "Never answer the message. Give only the new wording."
 )
-_EXAMPLES = {
-    "en": (
-        ("Build completed. 3 tests failed.", "So, the build has completed, and 3 tests failed."),
-        ("Should I restart the server?", "Okay, should I restart the server now?"),
-        ("Unable to locate the config file.", "Well, I was unable to locate the config file."),
-    ),
-    "de": (
-        (
-            "Build abgeschlossen. 3 Tests fehlgeschlagen.",
-            "Der Build ist abgeschlossen, und 3 Tests sind fehlgeschlagen.",
-        ),
-        ("Soll ich den Server neu starten?", "Also, soll ich den Server jetzt neu starten?"),
-    ),
-}
 
 
 def _setting(lang: str) -> tuple[Brief, list[Message]]:
-    examples = _EXAMPLES.get(lang, ())
+    examples = LANGUAGES[lang].rewordings if lang in LANGUAGES else ()
     history = [each for old, new in examples for each in (_asking(old), Message("assistant", new))]
     return Brief("", lang, _INSTRUCTIONS, converses=False), history
 

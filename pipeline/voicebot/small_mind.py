@@ -21,14 +21,13 @@ from ..engines.roberta.model import Roberta
 from ..engines.scheduling.health import Health
 from ..engines.scheduling.loading import load_apart
 from ..engines.scheduling.scheduler import Scheduler, Urgency
+from ..language import language_of
 from .about import Setup
-from .answers import Answers
-from .facts import Facts, facts_in
+from .answers import Answers, Facts
 from .grounding import makes_up
-from .lines import LINES
 from .mind import Brief, Chat, Message, MindError, in_turns, persona, recent
 from .questions import questions_in
-from .sentences import Sentences
+from .sentences import Sentences, facts_in
 
 MAX_REPLY_TOKENS, MAX_SENTENCES = 72, 3
 # A longer history slows every token, and the model only repeats it.
@@ -157,7 +156,7 @@ class _SmallChat:
             lambda: _prompt(model, brief, shown, last) + model.opening("assistant"), urgency
         )
         said: list[str] = []
-        async with aclosing(self._write(model, reader, prompt, model.encode(last.text))) as written:
+        async with aclosing(self._write(model, reader, prompt, model.encode(last.text), brief.lang)) as written:
             async for sentence in written:
                 if sentence in said:
                     return
@@ -170,9 +169,11 @@ class _SmallChat:
                 if len(said) == MAX_SENTENCES:
                     return
 
-    async def _write(self, model: Llama, reader: Reader, prompt: list[int], source: list[int]) -> AsyncGenerator[str]:
+    async def _write(
+        self, model: Llama, reader: Reader, prompt: list[int], source: list[int], lang: str
+    ) -> AsyncGenerator[str]:
         """`source` is what the reply is likely to quote."""
-        urgency, sentences = _pressing(), Sentences()
+        urgency, sentences = _pressing(), Sentences(lang)
         written: list[int] = []
         passed_on = ""
         while len(written) < MAX_REPLY_TOKENS and model.end not in written:
@@ -219,11 +220,11 @@ def _is_made_up(sentence: str, brief: Brief, history: Sequence[Message]) -> bool
         return False
     told = [message.text for message in history if message.role != "assistant" and "?" not in message.text]
     sources = "\n".join([persona(brief), *told])
-    return makes_up(sentence, facts_in(sources), sources, brief.lang)
+    return makes_up(sentence, facts_in(sources, brief.lang), sources, brief.lang)
 
 
 def _in_its_place(brief: Brief, last: Message) -> str:
-    lines = LINES.get(brief.lang, LINES["en"])
+    lines = language_of(brief.lang).lines
     return lines.unknown if questions_in(last.text, brief.lang) else lines.no_more
 
 
@@ -236,7 +237,10 @@ def _spare_time() -> Urgency:
 
 
 def _prompt(model: Llama, brief: Brief, history: Sequence[Message], *last: Message) -> list[int]:
-    """`last` does not push older messages out, so that what was prepared without it still holds."""
+    """`last` does not push older messages out, so that what was prepared without it still holds.
+
+    It has no examples, which the model repeats. Told that it may not know, it says so to half of what it could answer.
+    """
     # In another language it would recite the context in reply to anything.
     has_context = brief.lang == "en" and 0 < len(brief.context) <= WHOLE_CONTEXT_CHARS
     known = f"\nYou know this:\n{brief.context}" if has_context else ""

@@ -1,15 +1,14 @@
 """The tools for coming and going: `create_call`, `join` and `leave`."""
 
 import re
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field
 
+from ...pipeline.language import LANGUAGES, language_of
 from ..access.credentials import session_hash
-from ..access.links import reach
 from ..calls.inbox import Json
 from ..line.requests import Newcomer
-from ..line.wording import share_text
 from ..refusal import Refusal
 from .listening import context, earlier_turns
 from .tool import (
@@ -24,12 +23,10 @@ from .tool import (
     sayable,
 )
 
-if TYPE_CHECKING:
-    pass
-
 MAX_LABEL_CHARS = 22
 # The recogniser's prompt has no room for more.
 MAX_VOCABULARY_CHARS = 500
+_CODES = " or ".join(LANGUAGES)
 PHONE_HINT = (
     "This link works on the server's machine only. For a phone, the user restarts the server with "
     "`sayline serve --lan`, or puts an HTTPS proxy in front of it and gives its address as --public-url."
@@ -43,7 +40,7 @@ LAN_HINT = (
 def _language(value: str) -> str:
     code = re.split("[-_]", value.strip().lower())[0]
     if len(code) > 3:
-        raise ValueError("give a language's code, such as en or de")
+        raise ValueError(f"give a language's code, such as {_CODES}")
     return code
 
 
@@ -67,7 +64,7 @@ class CreateCall(Tool):
     """
 
     lang: Annotated[str, Field(max_length=16), AfterValidator(_language)] = Field(
-        default="", description="The call's language, such as en or de. Default: the server's."
+        default="", description=f"The call's language, such as {_CODES}. Default: the server's."
     )
     vocabulary: Annotated[list[Name], Field(max_length=100), AfterValidator(_short_enough)] = Field(
         default=[], description="Names and jargon that the user may say, to help recognition. 500 characters in all."
@@ -86,11 +83,11 @@ class CreateCall(Tool):
             "room": room,
             "human_url": link,
             "operator_invite_url": access.link(room, "operator"),
-            "share_text": share_text(log.call.lang, link),
+            "share_text": language_of(log.call.lang).lines.share.format(link=link),
             "expires_in": round(switchboard.limits.unopened_s),
-            "reachable": reach(access),
+            "reachable": access.reach,
         }
-        if reach(access) == "this machine":
+        if access.reach == "this machine":
             created["hint"] = PHONE_HINT
         elif access.base_url == access.lan_url:
             created["hint"] = LAN_HINT + access.link(room, "person", near=True)
@@ -133,7 +130,7 @@ class Join(Tool):
                 "message": "The person has not started the call yet. See that they have the link, then join again.",
             }
             if access.is_owner(caller.bearer):
-                waiting["share_text"] = share_text(call.lang, access.link(call.room, "person"))
+                waiting["share_text"] = language_of(call.lang).lines.share.format(link=access.link(call.room, "person"))
             return waiting
 
         session, guest_by = access.new_session(room), access.invite_mark(room) if is_guest else None

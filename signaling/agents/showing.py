@@ -3,7 +3,7 @@
 import re
 import secrets
 from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated, Self
+from typing import Annotated, Self
 
 from pydantic import (
     AfterValidator,
@@ -15,16 +15,13 @@ from pydantic import (
     model_validator,
 )
 
+from ...pipeline.language import LANGUAGES
 from ..calls import events as ev
 from ..calls.inbox import Json
-from ..line.wording import YES_NO
 from ..refusal import Refusal
 from ..storage.pictures import Picture, read_picture
 from .listening import unread_turns
 from .tool import Arguments, Caller, Session, Tool, lowered, one_line, sayable
-
-if TYPE_CHECKING:
-    pass
 
 MAX_ITEMS, MAX_ITEM_CHARS = 10, 200
 
@@ -169,7 +166,7 @@ class Decide(Tool):
             return None
         wanted = str(self.recommend).casefold()
         if isinstance(self.recommend, str):
-            for names in [self.options] if self.options else YES_NO.values():
+            for names in [self.options] if self.options else [each.lines.yes_no for each in LANGUAGES.values()]:
                 if wanted in (folded := [name.casefold() for name in names]):
                     return folded.index(wanted)
         last = len(self.options) - 1 if self.options else 1

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ...pipeline.language import language_of
 from ...pipeline.language.answers import NO, by_number, choice_in, option_named
 from ...pipeline.language.names import Naming
 from ...pipeline.turn import Turn
@@ -48,12 +49,11 @@ def _answer(call: Call, turn: Turn, words: list[str], named: tuple[str, ...] | N
         asked = decision.asked
         # After "I recommend no", an "okay" may well agree with that.
         okay_is_yes = asked.recommend != NO and (numbered or (decision in recent and not decision.talked_on))
-        # Whisper writes "nein" as the English number that it sounds like.
-        if spoken and (call.lang, among[:1], asked.options) == ("de", ["9"], ()):
-            among = ["nein", *among[1:]]
+        if spoken and not asked.options and language_of(call.lang).answers.no_heard_as & {*among[:1]}:
+            among = ["no", *among[1:]]
         return None if unsure else choice_in(among, asked.question, asked.options, call.lang, okay_is_yes)
 
-    if numbered := by_number(words):
+    if numbered := by_number(words, call.lang):
         number, rest, surely = numbered
         for decision in candidates:
             if decision.asked.number == number and (surely or choice(decision, rest, numbered=True) is not None):

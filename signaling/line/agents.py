@@ -11,6 +11,8 @@ from itertools import count
 from ...pipeline.driver import Driver
 from ...pipeline.engines.protocols import ModelError
 from ...pipeline.engines.speech import Engines
+from ...pipeline.language import LANGUAGES
+from ...pipeline.language.answers import choices, reading_of
 from ...pipeline.language.names import is_reserved
 from ..calls import events as ev
 from ..calls.call import Agent
@@ -22,7 +24,6 @@ from .conversing import Conversing
 from .limits import Limits
 from .requests import Newcomer
 from .says import Says
-from .wording import choices, greeting, reading_of
 
 MAX_OPEN_DECISIONS = 10
 STATUS_REQUEST_EVERY_S = 8.0
@@ -83,7 +84,8 @@ class Agents:
             await self._engines.voice(self._log.call.lang, seat)
 
     def greet(self, agent: str) -> None:
-        hello = greeting(self._log.call.lang, self._log.call.agents[agent].label)
+        language, label = LANGUAGES.get(self._log.call.lang), self._log.call.agents[agent].label
+        hello = language.lines.greeting.format(label=label) if language else f"{label}."
         self._says.submit_once(ev.SayQueued(agent, hello, kind="greeting"))
 
     def left(self, agent: Agent) -> None:
@@ -112,7 +114,7 @@ class Agents:
             raise Refusal(429, f"You have {MAX_OPEN_DECISIONS} open decisions, the limit. Withdraw one, or wait.")
         self._says.require_room()
         number = call.decisions.count + 1
-        text, heard_at = reading_of(call.lang, number, question, options, recommend)
+        text, heard_at = reading_of(number, question, options, recommend, call.lang)
         name = id_of(self._log.append(ev.DecisionAsked(agent.id, number, question, (*options,), recommend, heard_at)))
         self._says.submit(ev.SayQueued(agent.id, text, decision=name))
         return call.decisions.by_id[name]
@@ -129,7 +131,7 @@ class Agents:
         if decision is None or decision.state != "open":
             raise Refusal(409, "That decision is no longer open.")
         asked = decision.asked
-        buttons = choices(self._log.call.lang, asked.options)
+        buttons = choices(asked.options, self._log.call.lang)
         if choice >= len(buttons):
             raise Refusal(422, "That decision has no such option.")
         self._log.append(ev.Tapped(decision.answered_with(choice), asked.question, asked.options, buttons[choice]))

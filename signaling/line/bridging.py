@@ -3,11 +3,12 @@
 import time
 
 from ...pipeline.driver import Driver
+from ...pipeline.language import LANGUAGES
 from ...pipeline.language.intents import Intent, intent_of
 from ...pipeline.language.names import Naming
+from ...pipeline.language.schema import Lines
 from ...pipeline.say import MOVES, Say, State
 from ...pipeline.voicebot import boards
-from ...pipeline.voicebot.lines import LINES, Lines
 from ...pipeline.voicebot.silences import Announce, Hold, Silences
 from ..calls import events as ev
 from ..calls.call import Agent
@@ -34,7 +35,8 @@ class Bridging:
 
     @property
     def _lines(self) -> Lines | None:
-        return LINES.get(self._call.lang) if self.voicebot.bridging else None
+        language = LANGUAGES.get(self._call.lang)
+        return language.lines if language and self.voicebot.bridging else None
 
     def reply_to(self, turn: ev.Turn, naming: Naming, may_speak: bool) -> str | None:
         """What to say to it at once. Failing that, the wait for an agent's answer begins."""
@@ -52,7 +54,7 @@ class Bridging:
             return None
         posted = [_posted(agent, now) for agent in call.agents.values()]
         addressed = [call.agents[agent].label for agent in turn.addressees]
-        found = boards.answer(naming.rest, turn.text, posted, addressed, lines, call.lang)
+        found = boards.answer(naming.rest, turn.text, posted, addressed, call.lang)
         if found is None and not addressed and call.in_focus:
             return lines.cannot_tell.format(label=call.agents[call.in_focus].label)
         return found

@@ -1,8 +1,10 @@
 """The rule for one permission request: what grants it, what denies it, and when it expires. No I/O and no clock."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
+from ...pipeline.language import language_of
 from ...pipeline.listening.turns import CONTINUES_WITHIN_S
 from ...pipeline.turn import Turn
 from ..calls import events as ev
@@ -11,15 +13,14 @@ from ..calls import events as ev
 ECHO_S = 1.0
 
 _Word = Literal["allow", "deny", "no"]
-# Whisper may write "deny" as "denied". The granting word gets no such leeway.
-_ENGLISH: dict[str, _Word] = {"allow": "allow", "deny": "deny", "denied": "deny", "no": "no"}
-_WORDS: dict[str, dict[str, _Word]] = {"de": {**_ENGLISH, "erlauben": "allow", "ablehnen": "deny", "nein": "no"}}
 
 
 def word_in(text: str, lang: str) -> _Word | None:
     """The whole text must be it. A question mark, a comma or an ellipsis leaves it open."""
     bare = text.strip().strip("\"'“”„").rstrip("! ").removesuffix(".").rstrip()
-    return _WORDS.get(lang, _ENGLISH).get(bare.casefold())
+    known = language_of(lang).consent
+    patterns: dict[_Word, str] = {"deny": known.deny, "no": known.no, "allow": known.allow}
+    return next((word for word, pattern in patterns.items() if re.fullmatch(pattern, bare.casefold())), None)
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from ...pipeline.driver import Driver
 from ...pipeline.engines.protocols import ModelError
 from ...pipeline.engines.scheduling import failures
+from ...pipeline.language import LANGUAGES, language_of
 from ...pipeline.language.intents import Intent, intent_of
 from ...pipeline.say import MOVES, Say, State
-from ...pipeline.voicebot.lines import LINES
 from ...pipeline.voicebot.mind import RAISE_TOPICS, Brief, Chat, Mind, MindError
 from ..calls import events as ev
 from ..storage.log import CallLog
@@ -269,11 +269,11 @@ class Conversing:
 
     async def _greeting(self) -> AsyncGenerator[str]:
         await asyncio.sleep(GREET_AFTER_S)
-        if (lines := LINES.get(self._call.lang)) and self.mind and self._driver.floor.hearing is None:
-            yield (lines.hello_small if self.mind.small else lines.hello).format(name=self._name)
+        if (language := LANGUAGES.get(self._call.lang)) and self.mind and self._driver.floor.hearing is None:
+            yield (language.lines.hello_small if self.mind.small else language.lines.hello).format(name=self._name)
 
     async def _apology(self) -> AsyncGenerator[str]:
-        yield LINES.get(self._call.lang, LINES["en"]).apology
+        yield language_of(self._call.lang).lines.apology
 
     def _brief(self) -> Brief:
         return Brief.of(self._name, self._call.lang, self._state.blocks)

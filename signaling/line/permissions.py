@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from ...pipeline.driver import Driver
+from ...pipeline.language import language_of
 from ...pipeline.news import Cause, Hearing, News, NotUnderstood, SayChanged, Withdrew
 from ...pipeline.say import Say, State
 from ...pipeline.turn import Turn
@@ -15,7 +16,6 @@ from ..storage.log import CallLog
 from .consent import Consent, word_in
 from .requests import Page, Request
 from .says import Says
-from .wording import permission_line
 
 MAX_WAITING = 8
 # Each request gets its whole time once it is shown, but its hook gives up soon after this.
@@ -189,8 +189,9 @@ class Permissions:
         return consent
 
     def _announce(self, shown: Shown) -> None:
-        text, shown.heard_at_chars = permission_line(self._call.lang)
-        shown.line = self._says.submit(ev.SayQueued(ev.VOICEBOT, text, kind="permission"))
+        news, where = language_of(self._call.lang).lines.permission
+        shown.heard_at_chars = len(news.rstrip("."))
+        shown.line = self._says.submit(ev.SayQueued(ev.VOICEBOT, f"{news} {where}", kind="permission"))
 
     def _pass_on(self, consent: Consent) -> bool:
         turns = consent.take_ordinary()

@@ -4,8 +4,8 @@ import time
 from collections.abc import Awaitable, Callable
 
 from ...pipeline.driver import Driver
+from ...pipeline.language import language_of
 from ...pipeline.say import Kind
-from ...pipeline.voicebot.lines import LINES
 from ..calls import events as ev
 from ..storage.log import CallLog
 from .says import Says
@@ -47,7 +47,7 @@ class TimeLimit:
                 with self._driver.changing() as floor:
                     floor.drop_says()
                 if call.present:
-                    seq = self._say(LINES.get(call.lang, LINES["en"]).time_up, "time_up")
+                    seq = self._say(language_of(call.lang).lines.time_up, "time_up")
                     await self._log.until(lambda seq=seq: seq not in call.says or not call.present, LAST_LINE_S)
                 if call.opened:
                     await end()
@@ -62,7 +62,7 @@ class TimeLimit:
         return left_s is not None
 
     def _warn(self, left_s: float) -> None:
-        lines = LINES.get(self._call.lang, LINES["en"])
+        lines = language_of(self._call.lang).lines
         seconds = max(10, round(left_s, -1))
         self._say(lines.two_minutes if seconds >= WARN_AHEAD_S else lines.seconds_left.format(int(seconds)), "warning")
 

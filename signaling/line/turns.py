@@ -4,10 +4,10 @@ import time
 from dataclasses import dataclass, replace
 
 from ...pipeline.driver import Driver
+from ...pipeline.language import LANGUAGES
 from ...pipeline.language.names import find_names
 from ...pipeline.say import MOVES, Mode, Say
 from ...pipeline.turn import Turn
-from ...pipeline.voicebot.lines import LINES
 from ..calls import events as ev
 from ..storage.log import CallLog
 from .addressing import placed
@@ -64,8 +64,8 @@ class Turns:
             if time.time() - self._gave_up_at < CANNOT_HEAR_EVERY_S:
                 return
             self._gave_up_at = time.time()
-        if lines := LINES.get(self._log.call.lang):
-            text = lines.cannot_hear if gives_up else lines.say_again
+        if language := LANGUAGES.get(self._log.call.lang):
+            text = language.lines.cannot_hear if gives_up else language.lines.say_again
             self._apology = self._says.submit(ev.SayQueued(ev.VOICEBOT, text, Mode.URGENT.value, "apology"))
         else:
             self._driver.sound_loss()

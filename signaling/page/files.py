@@ -1,24 +1,30 @@
 """The call page, and the page that says why a link does not work."""
 
+import re
 from html import escape
 from pathlib import Path
 from string import Template
+from typing import Literal
 
 from aiohttp import web
 
 from ... import web as assets
+from ...pipeline.language import LANGUAGES
+from ..access.credentials import LinkFault
 from ..access.guard import invite_of, require_person
+from ..calls import events as ev
 from ..line.switchboard import Switchboard
 from ..refusal import Refusal, WrongCredential
-from .link_notices import NOTICES, OTHER_TITLE, Cause
+
+Cause = LinkFault | ev.EndDetail | Literal["for_agent", "deleted", "starting"]
 
 CONTENT_TYPES = {"js": "text/javascript", "css": "text/css", "svg": "image/svg+xml"}
 
 
 def _reader_lang(request: web.Request) -> str:
     """A link that opens no call has no language of its own. Browsers list theirs best first."""
-    tags = (tag.strip()[:2].lower() for tag in request.headers.get("Accept-Language", "").split(","))
-    return next((tag for tag in tags if tag in NOTICES), "en")
+    tags = (re.split("[-_;]", tag)[0].strip().lower() for tag in request.headers.get("Accept-Language", "").split(","))
+    return next((tag for tag in tags if tag in LANGUAGES), "en")
 
 
 class Pages:
@@ -31,6 +37,10 @@ class Pages:
             for file in (*root.glob("*"), *root.glob("*/*"))
             if file.suffix[1:] in ("html", *CONTENT_TYPES) and file.parent.name != "vscode"
         }
+        # A page cannot list a folder, so this module tells it which languages have strings.
+        langs = [lang for lang in LANGUAGES if f"strings/{lang}.js" in self._files]
+        imports = "".join(f'import {{ strings as {lang} }} from "./{lang}.js";\n' for lang in langs)
+        self._files["strings/found.js"] = f"{imports}export default {{ {', '.join(langs)} }};\n"
 
     async def home(self, request: web.Request) -> web.Response:
         """The page holds no secret. At the bare address it brings the invite that the browser has kept."""
@@ -54,7 +64,8 @@ class Pages:
             return await self._call_page(room)
         except Refusal as refusal:
             lang, cause = _reader_lang(request), await self._cause(refusal, room, invite_of(request))
-            title, message = NOTICES[lang][cause] if cause else (OTHER_TITLE[lang], refusal.message)
+            notices = LANGUAGES[lang].notices
+            title, message = notices[cause] if cause else (notices["wrong"][0], refusal.message)
             return self._page("notice.html", refusal.code, lang=lang, title=title, message=message)
 
     async def _cause(self, refusal: Refusal, room: str, invite: str) -> Cause | None:

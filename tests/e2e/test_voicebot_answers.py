@@ -9,8 +9,8 @@ import pytest
 from sayline.benchmarks import quiz
 from sayline.benchmarks.caller import dial, whip_url
 from sayline.benchmarks.voicebot import verdict
+from sayline.cli.assembly import open_mind
 from sayline.cli.settings import Settings
-from sayline.cli.settings.voicebot import open_mind
 from sayline.pipeline.engines.scheduling.scheduler import Scheduler
 from sayline.pipeline.voicebot.mind import RAISE_TOPICS, Brief, Message
 from tests.e2e.rig import serving

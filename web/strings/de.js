@@ -1,5 +1,5 @@
-/** @type {typeof import("./en.js").english} */
-export const german = {
+/** @type {typeof import("./en.js").strings} */
+export const strings = {
   agent: "Agent",
   you: "Du",
   close: "Schließen",

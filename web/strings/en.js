@@ -1,6 +1,6 @@
 // Every text of the page. Backticks mark a command in advice.
 
-export const english = {
+export const strings = {
   agent: "Agent",
   you: "You",
   close: "Close",

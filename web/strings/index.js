@@ -1,9 +1,8 @@
-// The page speaks the call's language if that is German, and English otherwise.
+// The page speaks the call's language if that has a file here, and English otherwise.
 
-import { german } from "./de.js";
-import { english } from "./en.js";
+import found from "./found.js";
 
-/** @typedef {keyof typeof english} Phrase */
+/** @typedef {keyof typeof import("./en.js").strings} Phrase */
 
 export let language = "";
 
@@ -12,12 +11,12 @@ export let language = "";
  * @param {Record<string, string | number>} [values]
  */
 export function t(phrase, values = {}) {
-  return (language === "de" ? german : english)[phrase].replace(/\{(\w+)\}/g, (_, name) => String(values[name]));
+  return found[language][phrase].replace(/\{(\w+)\}/g, (_, name) => String(values[name]));
 }
 
 /** @param {string} lang The call's. */
 export function setLanguage(lang) {
-  const next = /^de\b/.test(lang) ? "de" : "en";
+  const next = Object.hasOwn(found, lang) ? lang : "en";
   if (next === language) return;
   language = document.documentElement.lang = next;
   for (const target of document.querySelectorAll("[data-text]")) {

@@ -114,7 +114,7 @@ def test_an_option_is_chosen_by_its_words_its_sound_or_its_place(options, answer
     ],
 )
 def test_a_decision_is_found_by_its_number(text, found):
-    assert by_number(plain(text, "de")) == found
+    assert by_number(plain(text, "de"), "de") == found
 
 
 @given(

@@ -14,11 +14,10 @@ from sayline.pipeline.engines.scheduling.scheduler import Scheduler
 from sayline.pipeline.engines.services.http import Service, Timeout
 from sayline.pipeline.voicebot.about import Setup
 from sayline.pipeline.voicebot.endpoint_mind import EndpointMind
-from sayline.pipeline.voicebot.facts import facts_in
 from sayline.pipeline.voicebot.grounding import keeps_meaning, makes_up
 from sayline.pipeline.voicebot.mind import Brief, Message, MindError, in_turns, recent
 from sayline.pipeline.voicebot.rewording import Rewording, sent_chars
-from sayline.pipeline.voicebot.sentences import MAX_SENTENCE_CHARS, Sentences
+from sayline.pipeline.voicebot.sentences import MAX_SENTENCE_CHARS, Sentences, facts_in
 from sayline.pipeline.voicebot.small_mind import SmallMind
 from tests.programs import free_port
 
@@ -27,7 +26,7 @@ BRIEF, HELLO = Brief("Delta", "en", context="It is red."), [Message("user", "Hel
 
 
 def cut(*pieces):
-    sentences = Sentences()
+    sentences = Sentences("de")
     return [sentence for piece in pieces for sentence in sentences.add(piece)] + sentences.finish()
 
 
@@ -55,7 +54,7 @@ def test_no_word_is_lost_and_no_sentence_is_overlong(pieces):
 
 
 def test_a_context_is_taken_as_people_write_it():
-    assert facts_in("# Trip\r\n- We leave at 6. Bring a hat.\r\n\r\n2) Tom drives") == [
+    assert facts_in("# Trip\r\n- We leave at 6. Bring a hat.\r\n\r\n2) Tom drives", "en") == [
         "Trip",
         "We leave at 6.",
         "Bring a hat.",

@@ -2,11 +2,11 @@
 
 import pytest
 
+from sayline.cli.assembly import setup_of
 from sayline.cli.settings import Settings
-from sayline.cli.settings.voicebot import setup_of
-from sayline.pipeline.voicebot.facts import whole_facts_in
 from sayline.pipeline.voicebot.fitting import could_answer, has_the_kind, is_of_another
 from sayline.pipeline.voicebot.questions import questions_in
+from sayline.pipeline.voicebot.sentences import whole_facts_in
 
 SERVICE = "http://127.0.0.1:9/v1"
 STT = {"stt_url": SERVICE, "stt_model": "m"}
@@ -138,7 +138,7 @@ def test_a_job_is_not_where_someone_works():
 
 
 def test_a_pronoun_keeps_the_sentence_that_it_refers_to():
-    assert whole_facts_in("Ann leads. She is in Rome. Tom drives.") == [
+    assert whole_facts_in("Ann leads. She is in Rome. Tom drives.", "en") == [
         "Ann leads.",
         "Ann leads. She is in Rome.",
         "Tom drives.",

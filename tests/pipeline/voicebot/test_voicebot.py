@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from sayline.pipeline.language.words import plain
 from sayline.pipeline.voicebot.boards import Posted, answer
-from sayline.pipeline.voicebot.lines import LINES
 from sayline.pipeline.voicebot.silences import Announce, Hold, Silences
 
 FAQ = [
@@ -21,7 +20,7 @@ DOING = "Ada's board says: Fixing the login. The latest from Ada: Ran the tests.
 
 
 def asked(text, everyone=(ADA, BOB), addressed=("Bob",), lang="en"):
-    return answer(plain(text, lang), text, everyone, addressed, LINES[lang], lang)
+    return answer(plain(text, lang), text, everyone, addressed, lang)
 
 
 @pytest.mark.parametrize(

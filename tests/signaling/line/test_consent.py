@@ -2,10 +2,10 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from sayline.pipeline.language import language_of
 from sayline.pipeline.listening.turns import CONTINUES_WITHIN_S
 from sayline.pipeline.turn import Timing, Turn
 from sayline.signaling.line.consent import ECHO_S, Consent, Verdict, word_in
-from sayline.signaling.line.wording import permission_line
 
 
 class Scene:
@@ -145,7 +145,7 @@ def test_a_tap_on_deny_overrules_a_word_that_is_still_held():
 
 @pytest.mark.parametrize("lang", ["en", "de", "fr"])
 def test_no_word_of_the_announcement_is_an_answer(lang):
-    assert not any(word_in(word, lang) for word in permission_line(lang)[0].split())
+    assert not any(word_in(word, lang) for word in " ".join(language_of(lang).lines.permission).split())
 
 
 TEXTS = st.sampled_from(["Allow.", "Allow.", "Okay.", "Yes.", "Allow me.", "No.", ""]) | st.text(max_size=6)

@@ -3,10 +3,10 @@ import logging
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from sayline.pipeline.language import LANGUAGES
 from sayline.pipeline.listening.turns import NoiseEnded, SoundStarted
 from sayline.pipeline.news import NotUnderstood
 from sayline.pipeline.turn import Timing, Turn
-from sayline.pipeline.voicebot.lines import LINES
 from sayline.signaling.monitoring.slow_turns import Circumstances, explain
 from tests.signaling.line.test_permissions import in_a_call
 from tests.signaling.office import KEY, later, refused
@@ -128,7 +128,7 @@ async def test_a_slow_turn_is_one_line_with_its_stages_and_none_of_its_words(off
 
 @pytest.mark.parametrize("lang", ["en", "de"])
 async def test_a_lost_turn_is_asked_for_again_and_a_broken_recogniser_is_not_answered_every_time(office, lang):
-    person, lines, heard = await office.person(), LINES[lang], []
+    person, lines, heard = await office.person(), LANGUAGES[lang].lines, []
     person.line.set_lang(lang)
     for _ in range(5):
         mishear(person)

@@ -4,9 +4,9 @@ from typing import get_args
 
 import pytest
 
+from sayline.pipeline.language import LANGUAGES
 from sayline.signaling.access.credentials import LinkFault
 from sayline.signaling.calls import events as ev
-from sayline.signaling.page.link_notices import NOTICES
 from tests.signaling.office import KEY, refused
 
 
@@ -21,7 +21,10 @@ async def a_link(office):
 
 
 def test_every_cause_has_its_words_in_every_language():
-    assert NOTICES["de"].keys() == NOTICES["en"].keys() >= {*get_args(LinkFault), *get_args(ev.EndDetail)}
+    for language in LANGUAGES.values():
+        assert (
+            language.notices.keys() == LANGUAGES["en"].notices.keys() >= {*get_args(LinkFault), *get_args(ev.EndDetail)}
+        )
 
 
 @pytest.mark.parametrize(
