@@ -17,7 +17,7 @@ from ..pipeline.engines.protocols import SPOKEN_RATE_HZ, WINDOW_S, WINDOW_SAMPLE
 from ..pipeline.engines.scheduling.health import Health
 from ..pipeline.engines.silero import Silero
 from ..pipeline.engines.speech import PiperVoices, load_whisper
-from ..pipeline.listening.turns import PAUSE
+from ..pipeline.engines.voicing import PAUSE
 from .caller import RATE_HZ
 from .corpus import Clip
 from .reference import Reference

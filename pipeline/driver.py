@@ -17,9 +17,9 @@ from .engines.protocols import SPOKEN_RATE_HZ, Pcm
 from .engines.speech import Engines
 from .floor.floor import Floor, Rewind, Rules, SpeedChanged
 from .language.intents import Intent, intent_of
-from .listening.ear import Ear, Report
+from .listening.ear import Ear
 from .listening.echo import EchoGate
-from .listening.turns import CONTINUES_WITHIN_S, NoiseEnded, SoundStarted, TurnFinder, WordsSoFar
+from .listening.turns import CONTINUES_WITHIN_S, Heard, NoiseEnded, SoundStarted, WordsSoFar
 from .news import News, NotUnderstood, PhrasePlayed, SayChanged, WordPlayed
 from .say import Say, State
 from .speaking.tone import Tone
@@ -46,8 +46,8 @@ class Driver:
         """Whether a page shows the person's words as they come."""
         self.floor = Floor(rules, time.monotonic())
         """To read. It is changed only inside `changing`."""
-        self._finder = TurnFinder(lang, is_command=lambda text: self.floor.is_command(self._intent_of(text)))
-        self._ear = Ear(engines, self._finder, tasks, self._heard)
+        self._ear = Ear(engines, lang, lambda text: self.floor.is_command(self._intent_of(text)), tasks, self._heard)
+        self._finder = self._ear.finder
         self._voice = Voice(engines, lang, tasks, self._voice_failed)
         self._tone = Tone()
         self._lost_at = float("-inf")
@@ -163,7 +163,7 @@ class Driver:
 
     # Between the parts
 
-    def _heard(self, report: Report) -> None:
+    def _heard(self, report: Heard) -> None:
         with self.changing() as floor:
             match report:
                 case SoundStarted():
@@ -210,7 +210,7 @@ class Driver:
                 case _:
                     self._tell(outcome)
         voice.prepare(floor.upcoming(PREPARED_SAYS))
-        self._ear.want_guesses(self.watched, len(floor.queue) > 0, floor.speaking is not None)
+        self._ear.want_partials(self.watched, len(floor.queue) > 0, floor.speaking is not None)
 
     def _tell(self, news: News) -> None:
         self.news.append(news)

@@ -12,11 +12,13 @@ from typing import Protocol
 import numpy as np
 
 from .cache import ModelStore
+from .clips.adapter import ClipAdapter
 from .onnx import cuda
 from .piper.model import Piper, free_espeak
 from .protocols import (
     HEARD_RATE_HZ,
     VOICEBOT_SEAT,
+    ClipRecogniser,
     Detector,
     Hints,
     ModelError,
@@ -41,11 +43,10 @@ HUNG_AFTER_WARM_UPS = 50
 
 
 class Engines(Protocol):
-    @property
-    def scheduler(self) -> Scheduler: ...
+    """What a call needs."""
 
     @property
-    def recogniser(self) -> Recogniser: ...
+    def scheduler(self) -> Scheduler: ...
 
     @property
     def guesses_for_show(self) -> bool:
@@ -53,6 +54,10 @@ class Engines(Protocol):
         ...
 
     def detector(self) -> Detector: ...
+
+    def listen(self, tasks: asyncio.TaskGroup, hints: Callable[[], Hints], wake: Callable[[], None]) -> Recogniser:
+        """For one microphone. It works in `tasks`, and calls `wake` from there when it has a result."""
+        ...
 
     async def voice(self, lang: str, seat: int = 0) -> Synthesiser:
         """Raises ModelError if no call can be held in this language."""
@@ -66,13 +71,16 @@ class Voices(Protocol):
 @dataclass
 class SpeechEngines:
     scheduler: Scheduler
-    recogniser: Recogniser
+    recogniser: ClipRecogniser
     _voices: Voices
     guesses_for_show: bool = True
     _silero: Silero = field(default_factory=Silero)
 
     def detector(self) -> Detector:
         return self._silero.detector()
+
+    def listen(self, tasks: asyncio.TaskGroup, hints: Callable[[], Hints], wake: Callable[[], None]) -> Recogniser:
+        return ClipAdapter(self.recogniser, self.scheduler, tasks, hints, wake)
 
     async def voice(self, lang: str, seat: int = 0) -> Synthesiser:
         voice = await self._voices.voice(lang, seat)
@@ -99,7 +107,7 @@ class _RenewableWhisper:
 
 async def load_whisper(
     store: ModelStore, name: str, workers: int, health: Health, device: str = "cpu", threads: int = 1
-) -> Recogniser:
+) -> ClipRecogniser:
     if device == "cuda":
         cuda.require_for_recogniser()
 

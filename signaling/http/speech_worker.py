@@ -12,10 +12,11 @@ from aiohttp.typedefs import Handler
 from pydantic import ValidationError
 
 from ...pipeline.engines import progress
+from ...pipeline.engines.clips.adapter import transcribe
 from ...pipeline.engines.protocols import SPOKEN_RATE_HZ, ModelError, Pcm
 from ...pipeline.engines.scheduling import failures
 from ...pipeline.engines.scheduling.scheduler import STUCK_BEYOND_WORKERS, Urgency
-from ...pipeline.engines.speech import Engines
+from ...pipeline.engines.speech import SpeechEngines
 from ...pipeline.engines.worker import wire as wire
 
 R = TypeVar("R", bound=wire.Request)
@@ -28,7 +29,7 @@ MAX_REQUEST_S = 120.0
 
 class SpeechWorker:
     def __init__(self, key: str) -> None:
-        self.engines: Engines | None = None
+        self.engines: SpeechEngines | None = None
         """None while they load."""
         self.open = 0
         self._key = key.encode()
@@ -67,7 +68,7 @@ class SpeechWorker:
         finally:
             self.open -= 1
 
-    def _ready(self) -> Engines:
+    def _ready(self) -> SpeechEngines:
         if not self.engines:
             raise web.HTTPServiceUnavailable(text="The worker is starting")
         return self.engines
@@ -97,15 +98,11 @@ class SpeechWorker:
         if not engines.recogniser.knows(asked.hints.lang):
             raise web.HTTPUnprocessableEntity(text="The recogniser does not know that language")
         try:
-            steps = engines.scheduler.steps(engines.recogniser.recognise(pcm, asked.hints), urgency)
-            async with aclosing(steps):
-                async for transcript in steps:
-                    if transcript:
-                        return _whole(wire.Answer(transcript=transcript, waited_s=urgency.waited_s, last=True))
-            raise ModelError("The recogniser gave no transcript.")
+            transcript = await transcribe(engines.recogniser, engines.scheduler, pcm, asked.hints, urgency)
         except Exception as error:
             failures.note("recogniser", "Recognition failed", error)
             raise web.HTTPInternalServerError(text="Recognition failed") from None
+        return _whole(wire.Answer(transcript=transcript, waited_s=urgency.waited_s, last=True))
 
     async def _synthesise(self, request: web.Request) -> web.StreamResponse:
         asked, _ = await _read(request, wire.ToSynthesise)

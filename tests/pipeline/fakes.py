@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from sayline.pipeline.engines.clips.adapter import ClipAdapter
 from sayline.pipeline.engines.protocols import SPOKEN_RATE_HZ, Chunk, ModelError, Transcript
 from sayline.pipeline.engines.scheduling.scheduler import Scheduler, Urgency
 
@@ -47,6 +48,9 @@ class FakeEngines:
 
     def detector(self):
         return self
+
+    def listen(self, tasks, hints, wake):
+        return ClipAdapter(self.recogniser, self.scheduler, tasks, hints, wake)
 
     async def voice(self, lang, seat=0):
         if lang not in ("en", "de"):

@@ -9,39 +9,16 @@ then show what the pass left out, and that is put back.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 
-from ..protocols import WINDOW_S, Transcript
+from ..protocols import WINDOW_S, Transcript, Window, Word
+from ..voicing import LASTS_ABOVE, PRE_ROLL, SURE_ABOVE, is_speech, may_be_speech, windows
 from .omissions import ends_with_a_repeat, is_too_short, may_leave_out, restored
 
-
-def windows(seconds: float) -> int:
-    return round(seconds / WINDOW_S)
-
-
-LASTS_ABOVE = 0.35
-# A sound that stays under this needs more length to be worth recognising.
-SURE_ABOVE = 0.7
-SHORTEST_WORD, UNSURE_BUT_LONG = windows(0.06), windows(0.16)
-# What each sure window adds to the recogniser's confidence, and the most that they add.
-SURE_CREDIT, MAX_CREDIT = 0.08, 0.64
-# So much sure speech is never thrown away, whatever the recogniser thinks of it.
-BEYOND_DOUBT = windows(0.7)
-# The detector fires after a soft onset has begun.
-PRE_ROLL = windows(0.32)
 # Less speech than this is one sentence at most.
 TWO_SENTENCES = windows(2.0)
 # A pass that takes this long, and twice as long as the last, is caught in a loop. It would hold the turn up.
 STUCK_AFTER_S = 1.0
-
-
-def may_be_speech(voiced: int, sure: int) -> bool:
-    return voiced >= (SHORTEST_WORD if sure else UNSURE_BUT_LONG)
-
-
-def has_words(result: Transcript, sure: int) -> bool:
-    """`sure` counts the windows that the detector was sure of."""
-    credit = min(sure * SURE_CREDIT, MAX_CREDIT)
-    return bool(result.text) and (sure >= BEYOND_DOUBT or result.confidence + credit > 0)
 
 
 @dataclass(eq=False)
@@ -53,7 +30,7 @@ class Recognise:
     asked_at: float
     result: Transcript | None = None
     failed: bool = False
-    worker_wait_s: float = 0.0
+    waited_s: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -74,7 +51,6 @@ class Pass:
     result: Transcript | None = None
     evidence: str = ""
     """What the next pass is checked against. Where the rest was recognised alone, it is a sentence of its own here."""
-    answered_at: float = 0.0
     trusted: bool = False
     """Its words are no noise, so no later pass may drop them."""
     incomplete: bool = False
@@ -84,8 +60,8 @@ class Pass:
         return self.whole.end
 
     @property
-    def worker_wait_s(self) -> float:
-        return self.whole.worker_wait_s + (self.rest.worker_wait_s if self.rest else 0.0)
+    def waited_s(self) -> float:
+        return self.whole.waited_s + (self.rest.waited_s if self.rest else 0.0)
 
 
 class Passes:
@@ -93,27 +69,28 @@ class Passes:
         self._tell = tell
         self._open: list[Pass] = []
         """An earlier one comes before those that wait for it."""
-        self._probabilities: list[float] = []
+        self._windows: list[Window] = []
         self._first = 0
         self._took_s = math.inf
 
-    def window(self, probability: float, keep_from: int) -> None:
-        self._probabilities.append(probability)
-        del self._probabilities[: keep_from - self._first]
+    def hear(self, window: Window, keep_from: int) -> None:
+        """Older audio is kept only while an open pass may ask for it."""
+        keep_from = min([keep_from, *(each.whole.start for each in self._open)])
+        del self._windows[: keep_from - self._first]
         self._first = keep_from
+        self._windows.append(window)
 
-    def keep_from(self, position: int) -> int:
-        """`position`, unless an open pass may ask for audio from before it."""
-        return min([position, *(each.whole.start for each in self._open)])
+    def audio(self, start: int, end: int) -> list[Window]:
+        return self._windows[start - self._first : end - self._first]
 
     def begin(self, start: int, end: int, guess: bool, earlier: Pass | None, now: float) -> Pass:
         begun = Pass(Recognise(start, end, guess, now), earlier, may_split=not guess)
-        if self._count(start, end, LASTS_ABOVE):
+        if self._above(start, end, LASTS_ABOVE):
             self._open.append(begun)
             self._tell(begun.whole)
         else:
             # Whisper invents words for silence.
-            begun.result, begun.answered_at = Transcript(""), now
+            begun.result = Transcript("")
         return begun
 
     def abandon(self, unwanted: Pass | None, keep: Pass | None) -> None:
@@ -134,11 +111,10 @@ class Passes:
 
     def recognised(self, request: Recognise, result: Transcript | None, now: float) -> list[Pass]:
         """Gives the passes that now have their result."""
-        request.result, request.failed = result or Transcript(""), result is None
+        request.result, request.failed = self._timed(result or Transcript(""), request), result is None
         self._took_s = now - request.asked_at
         for each in [*self._open]:
             self._check(each, now)
-            each.answered_at = now
         done = [each for each in self._open if each.result]
         self._open = [each for each in self._open if not each.result]
         return done
@@ -155,12 +131,12 @@ class Passes:
             if this.rest.result:
                 self._choose(this, whole.result, earlier, known, this.rest, this.rest.result)
         elif self._is_speech(whole) and not may_leave_out(
-            whole.result.text, earlier.evidence, self._voice_s(earlier.end, this.end)
+            whole.result.text, earlier.evidence, self._sure(earlier.end, this.end) * WINDOW_S
         ):
             self._accept(this, whole.result)
         else:
-            voiced = [at for at in range(earlier.end, this.end) if self._probability(at) >= LASTS_ABOVE]
-            if may_be_speech(len(voiced), self._count(earlier.end, this.end, SURE_ABOVE)):
+            voiced = self._above(earlier.end, this.end, LASTS_ABOVE)
+            if may_be_speech(len(voiced), self._sure(earlier.end, this.end)):
                 this.rest = Recognise(max(earlier.end, voiced[0] - PRE_ROLL), this.end, whole.guess, now)
                 self._tell(this.rest)
             else:
@@ -169,7 +145,7 @@ class Passes:
     def _split(self, this: Pass, result: Transcript, now: float) -> bool:
         """With no earlier pass, only a lack of words shows an omission. Then one is made, up to the faintest moment."""
         start, end = this.whole.start, this.end
-        sure = [at for at in range(start, end) if self._probability(at) >= SURE_ABOVE]
+        sure = self._above(start, end, SURE_ABOVE)
         if this.whole.failed or len(sure) < TWO_SENTENCES or not is_too_short(result.text, len(sure) * WINDOW_S):
             return False
         cut = min(range(sure[len(sure) // 4], sure[-len(sure) // 4]), key=self._probability)
@@ -189,9 +165,12 @@ class Passes:
         adds_words = self._is_speech(this.whole) and not is_too_short(whole.text, 0.0, known.text)
         if adds_words and not ends_with_a_repeat(whole.text):
             # Where the whole has words at all, they are the better ones.
-            self._accept(this, replace(whole, text=restored(whole.text, evidence)))
+            text = restored(whole.text, evidence)
+            mended = self._timed(replace(whole, text=text, words=()), this.whole)
+            self._accept(this, whole if text == whole.text else mended)
         else:
-            self._mend(this, replace(added, text=f"{known.text} {added.text}"), earlier.incomplete)
+            both = replace(added, text=f"{known.text} {added.text}", words=known.words + added.words)
+            self._mend(this, both, earlier.incomplete)
         this.evidence = evidence
 
     def _accept(self, this: Pass, result: Transcript) -> None:
@@ -203,14 +182,38 @@ class Passes:
         this.result, this.trusted, this.incomplete = result, True, incomplete
         this.evidence, this.earlier = result.text, None
 
+    def _timed(self, result: Transcript, clip: Recognise) -> Transcript:
+        """With words, timed from the start of the stream."""
+        if result.words:
+            offset_s = clip.start * WINDOW_S
+            words = [
+                replace(word, start_s=word.start_s + offset_s, end_s=word.end_s + offset_s) for word in result.words
+            ]
+        else:
+            words = _spread(result, self._above(clip.start, clip.end, LASTS_ABOVE) or [clip.start])
+        return replace(result, words=tuple(words))
+
     def _is_speech(self, request: Recognise) -> bool:
-        return bool(request.result and has_words(request.result, self._count(request.start, request.end, SURE_ABOVE)))
+        result = request.result
+        return bool(result and result.text and is_speech(result.confidence, self._sure(request.start, request.end)))
 
-    def _voice_s(self, start: int, end: int) -> float:
-        return self._count(start, end, SURE_ABOVE) * WINDOW_S
+    def _sure(self, start: int, end: int) -> int:
+        return len(self._above(start, end, SURE_ABOVE))
 
-    def _count(self, start: int, end: int, above: float) -> int:
-        return sum(each >= above for each in self._probabilities[start - self._first : end - self._first])
+    def _above(self, start: int, end: int, probability: float) -> list[int]:
+        return [at for at, window in enumerate(self.audio(start, end), start) if window.probability >= probability]
 
     def _probability(self, position: int) -> float:
-        return self._probabilities[position - self._first]
+        return self._windows[position - self._first].probability
+
+
+def _spread(result: Transcript, voiced: list[int]) -> list[Word]:
+    """Each word gets a share of the voiced windows, by its length."""
+    texts = result.text.split()
+    letters = sum(map(len, texts))
+    words: list[Word] = []
+    for text, (before, through) in zip(texts, pairwise(accumulate(map(len, texts), initial=0)), strict=True):
+        first = len(voiced) * before // letters
+        last = max(first, len(voiced) * through // letters - 1)
+        words.append(Word(text, voiced[first] * WINDOW_S, (voiced[last] + 1) * WINDOW_S, result.confidence))
+    return words

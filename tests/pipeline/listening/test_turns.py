@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sayline.pipeline.engines.clips.passes import Abandon, Recognise
-from sayline.pipeline.engines.protocols import WINDOW_S, Transcript
+from sayline.pipeline.engines.clips.pieces import Pieces
+from sayline.pipeline.engines.protocols import WINDOW_S, Transcript, Window
 from sayline.pipeline.language import cues
 from sayline.pipeline.listening.turns import NoiseEnded, SoundStarted, TurnFinder
 from sayline.pipeline.turn import Turn
@@ -13,7 +14,8 @@ class Room:
     """Plays words to a turn finder, and recognises the ones that it asks for."""
 
     def __init__(self, recognition_s=0.1, **options):
-        self.finder, self.recognition_s = TurnFinder("en", **options), recognition_s
+        self.recogniser = Pieces(self.carry_out)
+        self.finder, self.recognition_s = TurnFinder(self.recogniser, "en", **options), recognition_s
         self.tape, self.pending, self.requests, self.ended, self.started = [], [], [], [], 0
         self.recognise = lambda words: Transcript(" ".join(words))
 
@@ -24,39 +26,41 @@ class Room:
     def sound(self, seconds, probability, word=None):
         for index in range(max(1, round(seconds / WINDOW_S))):
             self.tape.append(word if index == 0 else None)
-            kept = self.finder.keep_from
-            self.finder.window(probability, self.now)
-            self.collect(kept)
+            self.finder.hear(Window(word if index == 0 else None, probability), self.now)
+            self.collect()
             while self.pending and self.pending[0].asked_at + self.recognition_s <= self.now:
                 self.answer()
 
     def answer(self):
-        request, kept = self.pending.pop(0), self.finder.keep_from
+        request = self.pending.pop(0)
         words = [word for word in self.tape[request.start : request.end] if word]
-        self.finder.recognised(request, self.recognise(words), self.now)
-        self.collect(kept)
+        self.recogniser.recognised(request, self.recognise(words), self.now)
+        self.finder.tick(self.now)
+        self.collect()
 
     def hang_up(self):
         """No time passes, and no audio comes."""
-        kept = self.finder.keep_from
         self.finder.finish(self.now)
-        self.collect(kept)
+        self.collect()
         while self.pending:
             self.answer()
 
     def give_up(self):
         self.finder.give_up(self.now)
-        self.collect(0)
+        self.collect()
 
-    def collect(self, kept):
+    def carry_out(self, order):
+        match order:
+            case Recognise(start, end):
+                assert start < end <= len(self.tape) and (end - start) * WINDOW_S < 28
+                assert [window.pcm for window in self.recogniser._passes.audio(start, end)] == self.tape[start:end]
+                self.pending.append(order), self.requests.append(order)
+            case Abandon(request):
+                self.pending.remove(request)
+
+    def collect(self):
         for outcome in self.finder.take_outcomes():
             match outcome:
-                case Recognise():
-                    assert kept <= outcome.start < outcome.end <= len(self.tape)
-                    assert (outcome.end - outcome.start) * WINDOW_S < 28
-                    self.pending.append(outcome), self.requests.append(outcome)
-                case Abandon(request):
-                    self.pending.remove(request)
                 case SoundStarted():
                     self.started += 1
                 case NoiseEnded():
@@ -126,7 +130,7 @@ def test_a_cough_after_a_turn_does_not_deliver_it_again_and_it_can_still_be_cont
 @pytest.mark.parametrize("more", ["No.", "No, on second thoughts I would much rather that you keep it."])
 def test_words_that_the_recogniser_skips_after_a_pause_are_heard_on_their_own(more):
     room = Room()
-    room.finder.guessing = True
+    room.recogniser.wants_partials = True
     room.recognise = lambda words: Transcript(" ".join(words[:2] if "Delete" in words else words))
     room.speak("Delete it."), room.pause(1), room.speak(more), room.pause(2)
     assert room.turns[1:] == [(f"Delete it. {more}", True)]
@@ -206,7 +210,7 @@ STEPS = st.one_of(
 @given(st.lists(STEPS, max_size=14), st.sampled_from([0.05, 0.4, 1.5]), st.booleans())
 def test_every_word_is_delivered_once_and_in_order_and_every_sound_ends(steps, recognition_s, guessing):
     room = Room(recognition_s)
-    room.finder.guessing = guessing
+    room.recogniser.wants_partials = guessing
     said = []
     for kind, value in steps:
         match kind:
@@ -270,7 +274,7 @@ def test_audio_that_is_held_up_is_no_pause():
     for tenths in range(40):
         room.finder.held_up(room.now + tenths / 10)
         room.finder.tick(room.now + tenths / 10 + 0.05)
-    assert room.finder.take_outcomes() == []
+    assert room.finder.take_outcomes() == room.requests == []
 
     room.speak("server.")
     room.pause(3)
@@ -294,11 +298,11 @@ def test_hanging_up_delivers_an_unfinished_sentence_at_once_and_later_turns_wait
 
 def test_hanging_up_recognises_words_that_began_in_a_dismissed_noise():
     room = Room()
-    room.finder.guessing = True
+    room.recogniser.wants_partials = True
     room.sound(2.2, 0.6), room.speak("Stop.")
     assert (room.started, len(room.ended)) == (1, 1)
     room.finder.finish(room.now)
-    room.collect(0)
+    room.collect()
     assert (room.started, len(room.ended)) == (2, 1)
     room.hang_up()
     assert room.turns == [("Stop.", False)]
@@ -306,7 +310,7 @@ def test_hanging_up_recognises_words_that_began_in_a_dismissed_noise():
 
 def test_giving_up_delivers_the_words_so_far_as_incomplete_and_nothing_later():
     room = Room()
-    room.finder.guessing = True
+    room.recogniser.wants_partials = True
     room.speak("Delete all the branches")
     room.give_up()
     room.pause(5)

@@ -34,7 +34,7 @@ def ends(room):
 @pytest.mark.parametrize("way", ["plain", "guessing", "talk key", "slow", "hanging up"])
 def test_a_skipped_sentence_is_in_the_turn_and_no_delivery_takes_words_back(skipped, gap_s, way):
     room = Room(recognition_s=0.45 if way == "slow" else 0.1)
-    room.recognise, room.finder.guessing = skipping(skipped), way == "guessing"
+    room.recognise, room.recogniser.wants_partials = skipping(skipped), way == "guessing"
     room.finder.talk_key(way == "talk key", room.now)
     for sentence in SENTENCES:
         room.pause(gap_s), room.speak(sentence)
@@ -55,7 +55,7 @@ def test_every_word_arrives_whichever_sentences_each_pass_skips(shape, random, g
         return Transcript(" ".join([each for each in sentences if random.random() < 0.6] or sentences[:1]))
 
     room, said = Room(), []
-    room.recognise, room.finder.guessing = recognise, guessing
+    room.recognise, room.recogniser.wants_partials = recognise, guessing
     for number, (count, pause_s) in enumerate(shape):
         sentence = " ".join(f"word{chr(97 + number)}{chr(97 + place)}" for place in range(count)) + "."
         said += sentence.split()

@@ -1,0 +1,89 @@
+"""Runs a clip model as a Recogniser: each clip that pieces.py asks for is a task on the scheduler."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import aclosing
+from dataclasses import replace
+
+import numpy as np
+
+from ..protocols import ClipRecogniser, Hints, ModelError, Pcm, Transcript, Window
+from ..scheduling import failures
+from ..scheduling.scheduler import Scheduler, Urgency
+from .passes import Abandon, Recognise
+from .pieces import Pieces
+from .pitch import pitch_credit
+
+# The person's first sounds may drown in the echo, so the newest windows of it are kept for recognition.
+ECHO_KEPT_WINDOWS = 3
+GUESS_DEADLINE_S = 1.0
+
+
+class ClipAdapter(Pieces):
+    def __init__(
+        self,
+        model: ClipRecogniser,
+        scheduler: Scheduler,
+        tasks: asyncio.TaskGroup,
+        hints: Callable[[], Hints],
+        wake: Callable[[], None],
+    ) -> None:
+        super().__init__(self._carry_out)
+        self._model, self._scheduler, self._tasks = model, scheduler, tasks
+        self._hints, self._wake = hints, wake
+        self._echo: deque[Pcm] = deque()
+        self._draft_start, self._draft = 0, ""
+        self._recognising: dict[Recognise, asyncio.Task[None]] = {}
+
+    def hear(self, window: Window, now: float) -> None:
+        if window.echo:
+            window = replace(window, pcm=window.pcm.copy())
+            self._echo.append(window.pcm)
+            if len(self._echo) > ECHO_KEPT_WINDOWS:
+                self._echo.popleft().fill(0.0)
+        else:
+            self._echo.clear()
+        super().hear(window, now)
+
+    def _carry_out(self, order: Recognise | Abandon) -> None:
+        match order:
+            case Recognise(start, end):
+                pcm = np.concatenate([window.pcm for window in self._passes.audio(start, end)])
+                task = self._recognising[order] = self._tasks.create_task(self._recognise(order, pcm))
+                task.add_done_callback(lambda _: self._recognising.pop(order))
+            case Abandon(request):
+                if task := self._recognising.get(request):
+                    task.cancel()
+
+    async def _recognise(self, request: Recognise, pcm: Pcm) -> None:
+        urgency = Urgency(request.asked_at + GUESS_DEADLINE_S * request.guess, spare_time=request.guess)
+        hints = replace(self._hints(), draft=self._draft if request.start == self._draft_start else "")
+        try:
+            result = _credited(await transcribe(self._model, self._scheduler, pcm, hints, urgency), pitch_credit(pcm))
+            self._draft_start, self._draft = request.start, result.text
+        except Exception as error:
+            failures.note("recogniser", "Recognition failed", error)
+            if request.guess:
+                # It stays unanswered. An empty result would mean a noise, and the audio so far would be dropped.
+                return
+            result = None
+        request.waited_s = urgency.waited_s
+        self.recognised(request, result, time.monotonic())
+        self._wake()
+
+
+async def transcribe(
+    model: ClipRecogniser, scheduler: Scheduler, pcm: Pcm, hints: Hints, urgency: Urgency
+) -> Transcript:
+    async with aclosing(scheduler.steps(model.recognise(pcm, hints), urgency)) as steps:
+        async for transcript in steps:
+            if transcript:
+                return transcript
+    raise ModelError("The recogniser gave no transcript.")
+
+
+def _credited(result: Transcript, credit: float) -> Transcript:
+    words = tuple(replace(word, confidence=word.confidence + credit) for word in result.words)
+    return replace(result, confidence=result.confidence + credit, words=words)

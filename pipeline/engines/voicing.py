@@ -1,0 +1,31 @@
+"""What a detector's probabilities say of speech. Lengths count windows."""
+
+from .protocols import WINDOW_S
+
+
+def windows(seconds: float) -> int:
+    return round(seconds / WINDOW_S)
+
+
+# A window is voiced from the first of these, but it takes the second to start a sound.
+LASTS_ABOVE, STARTS_ABOVE = 0.35, 0.5
+# A sound that stays under this needs more length to be worth recognising.
+SURE_ABOVE = 0.7
+SHORTEST_WORD, UNSURE_BUT_LONG = windows(0.06), windows(0.16)
+# What each sure window adds to the recogniser's confidence, and the most that they add.
+SURE_CREDIT, MAX_CREDIT = 0.08, 0.64
+# So much sure speech is never thrown away, whatever the recogniser thinks of it.
+BEYOND_DOUBT = windows(0.7)
+# The detector fires after a soft onset has begun.
+PRE_ROLL = windows(0.32)
+# A shorter gap is a part of the speech.
+PAUSE = windows(0.1)
+
+
+def may_be_speech(voiced: int, sure: int) -> bool:
+    return voiced >= (SHORTEST_WORD if sure else UNSURE_BUT_LONG)
+
+
+def is_speech(confidence: float, sure: int) -> bool:
+    """From the recogniser's confidence in some words, and the windows that the detector was sure of."""
+    return sure >= BEYOND_DOUBT or confidence + min(sure * SURE_CREDIT, MAX_CREDIT) > 0
