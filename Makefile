@@ -32,7 +32,7 @@ lint: .venv/installed-dev node_modules/.installed
 	$(WITH_NODE) node_modules/.bin/tsc --project web/vscode
 
 docs: .venv/installed
-	$(BIN)/python -m sayline.signaling.agents.reference > docs/reference.md
+	$(BIN)/python -m sayline.cli.manual
 
 vsix: node_modules/.installed
 	mkdir -p "$(DIST)"

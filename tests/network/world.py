@@ -16,7 +16,7 @@ from tests.network.hosts import cable, new_host, this_host
 SERVER, ROUTER, TURN = "10.0.0.2", "198.51.100.2", "203.0.113.10"
 PHONE_ON_WIFI, PHONE_ON_MOBILE = "192.0.2.2", "192.0.2.130"
 SECRET = "c2VjcmV0-of-the-test"
-MANUAL = Path(__file__).parents[2] / "docs" / "network.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "deployment.md"
 
 # TCP comes in, as through a tunnel. UDP comes in only as a reply.
 NAT = f"""nft -f - <<END
