@@ -106,7 +106,7 @@ class _RenewableWhisper:
 
 
 async def load_whisper(
-    store: ModelStore, name: str, workers: int, health: Health, device: str = "cpu", threads: int = 1
+    store: ModelStore, name: str, at_once: int, health: Health, device: str = "cpu", threads: int = 1
 ) -> ClipRecogniser:
     if device == "cuda":
         cuda.require_for_recogniser()
@@ -115,9 +115,10 @@ async def load_whisper(
         try:
             decoder = store.whisper_decoder(folder) if device == "cpu" else None
         except ModelError as error:
+            # A model of the user's own needs nothing from the cache, which may be read-only.
             log.warning("Recognition goes without its quick decoder, and takes twice as long. %s", error)
             decoder = None
-        model = Whisper(folder, workers, threads, decoder, device)
+        model = Whisper(folder, at_once, threads, decoder, device)
         began, cpu_before = time.monotonic(), time.process_time()
         list(model.recognise(np.zeros(HEARD_RATE_HZ, np.float32), Hints("en")))
         # So the limit fits this model on this processor.

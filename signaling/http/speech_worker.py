@@ -15,9 +15,9 @@ from ...pipeline.engines import progress
 from ...pipeline.engines.clips.adapter import transcribe
 from ...pipeline.engines.protocols import SPOKEN_RATE_HZ, ModelError, Pcm
 from ...pipeline.engines.scheduling import failures
-from ...pipeline.engines.scheduling.scheduler import STUCK_BEYOND_WORKERS, Urgency
+from ...pipeline.engines.scheduling.scheduler import Urgency
 from ...pipeline.engines.speech import SpeechEngines
-from ...pipeline.engines.worker import wire as wire
+from ...pipeline.engines.worker import wire
 
 R = TypeVar("R", bound=wire.Request)
 
@@ -77,7 +77,7 @@ class SpeechWorker:
         if not self.engines:
             return web.json_response({"status": "starting", "doing": str(progress.current)}, status=503)
         scheduler = self.engines.scheduler
-        if any(health.stuck >= scheduler.workers + STUCK_BEYOND_WORKERS for health in scheduler.health.values()):
+        if any(map(scheduler.is_stuck, scheduler.health)):
             return web.json_response({"status": "stuck"}, status=503)
         return web.json_response({"status": "ok", "requests": self.open})
 

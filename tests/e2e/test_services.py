@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import numpy as np
 
-from sayline.pipeline.engines.services.word_ends import at_slowest_pace, spread_over
+from sayline.pipeline.engines.services.phrase_stream import at_slowest_pace, spread_over
 from tests.e2e.rig import AGENT_VOICE, PERSON_VOICE, call, serving, silence, speech, voice
 from tests.pipeline.mock_services import KEY, mock_services, refuse
 

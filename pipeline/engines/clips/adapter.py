@@ -9,16 +9,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..protocols import ClipRecogniser, Hints, ModelError, Pcm, Transcript, Window
+from ..protocols import HEARD_RATE_HZ, WINDOW_SAMPLES, ClipRecogniser, Hints, ModelError, Pcm, Transcript, Window
 from ..scheduling import failures
 from ..scheduling.scheduler import Scheduler, Urgency
 from .passes import Abandon, Recognise
 from .pieces import Pieces
-from .pitch import pitch_credit
 
 # The person's first sounds may drown in the echo, so the newest windows of it are kept for recognition.
 ECHO_KEPT_WINDOWS = 3
 GUESS_DEADLINE_S = 1.0
+PITCH_LAGS = np.arange(HEARD_RATE_HZ // 350, HEARD_RATE_HZ // 70)
+# About three seconds, which keeps it to a millisecond.
+PITCH_WINDOWS = 96
+# Vowels are more periodic than this, and most noises less.
+NEUTRAL = 0.53
+SLOPE, MAX_CREDIT = 3.0, 0.3
 
 
 class ClipAdapter(Pieces):
@@ -87,3 +92,13 @@ async def transcribe(
 def _credited(result: Transcript, credit: float) -> Transcript:
     words = tuple(replace(word, confidence=word.confidence + credit) for word in result.words)
     return replace(result, confidence=result.confidence + credit, words=words)
+
+
+def pitch_credit(pcm: Pcm) -> float:
+    """What to add to a transcript's confidence: a voice has a pitch, and a knock has none. Loud windows count most."""
+    windows = pcm.reshape(-1, WINDOW_SAMPLES)[-PITCH_WINDOWS:]
+    spectra = np.fft.rfft(windows - windows.mean(axis=1, keepdims=True), 2 * WINDOW_SAMPLES)
+    correlation = np.fft.irfft(np.abs(spectra) ** 2)
+    peaks = (correlation[:, PITCH_LAGS] * WINDOW_SAMPLES / (WINDOW_SAMPLES - PITCH_LAGS)).max(axis=1)
+    periodicity = float(peaks.sum() / (correlation[:, 0].sum() + 1e-9))
+    return min(max(SLOPE * (periodicity - NEUTRAL), -MAX_CREDIT), MAX_CREDIT)

@@ -7,12 +7,14 @@ opinion, and nothing or far less in their place is an omission. Lengths count le
 import re
 from difflib import SequenceMatcher
 
+from ...language import LANGUAGES
+
 # In Chinese and Japanese a sign is a syllable, and no space ends a word.
 _SIGNS = r"\d\u3040-\u30ff\u3400-\u9fff"
 _SIGN = re.compile(f"[{_SIGNS}]")
 _WORD = re.compile(rf"[{_SIGNS}]|[^\W{_SIGNS}]+(?:['’][^\W{_SIGNS}]+)*")
 _SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
-_FILLER = re.compile(r"u+[hm]+|er+m|hm+|[ao]+h+|ä+h+m*")
+_FILLER = re.compile("|".join(language.prose.hesitation for language in LANGUAGES.values()))
 # About what a digit or a sign takes to say.
 SIGN_LETTERS = 4
 # Two words. A second opinion on the same sounds is seldom so much shorter.

@@ -1,4 +1,7 @@
-"""A small language model, in steps short enough to schedule, that never reads the same tokens twice."""
+"""A small language model, in steps short enough to schedule, that never reads the same tokens twice.
+
+It is not on CTranslate2, which can cache only a fixed prompt and runs a whole reply as one job.
+"""
 
 import threading
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Loads models away from the workers, and again when one may be stuck."""
+"""Loads models away from the scheduler's threads, and again when one may be stuck."""
 
 import asyncio
 import logging
@@ -21,7 +21,7 @@ RENEWAL_WAIT_S = 5.0
 
 
 def load_apart(find: Callable[[], Path], open_model: Callable[[Path], T]) -> "asyncio.Future[T]":
-    """On a thread of its own, which takes no worker from running calls and does not hold up an exit."""
+    """On a thread of its own, which takes none from running calls and does not hold up an exit."""
     result: Future[T] = Future()
     result.set_running_or_notify_cancel()
 

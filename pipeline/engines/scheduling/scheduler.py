@@ -15,24 +15,24 @@ from ..protocols import ModelError, Steps
 from . import failures
 from .failures import Model, StepHung
 from .health import TICK_S, Health, counted_s
-from .threads import CLOSE_WITHIN_S, Worker
+from .threads import CLOSE_WITHIN_S, ModelThread
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-# One fault may catch every worker at once. Each stuck thread also keeps a copy of its model in memory.
-STUCK_BEYOND_WORKERS = 2
+# One fault may catch every thread at once. Each stuck thread also keeps a copy of its model in memory.
+MORE_MAY_HANG = 2
 
 
 @dataclass
 class Urgency:
     deadline: float
     spare_time: bool = False
-    """Nobody waits for it yet: a guess, or a phrase for later. All such work shares one worker."""
+    """Nobody waits for it yet: a guess, or a phrase for later. All such work shares one thread."""
     model: Model = "recogniser"
     waited_s: float = 0.0
-    """For a worker, over all its steps so far."""
+    """For a thread, over all its steps so far."""
     on_hurry: Callable[[], None] | None = None
 
 
@@ -63,11 +63,12 @@ class Scheduler:
 
     def __init__(self, workers: int) -> None:
         self.workers = workers
+        """How many steps run at once, under the name that its flag and its metric have."""
         self.health: defaultdict[Model, Health] = defaultdict(Health)
         self.waits = Waits()
         self._waiting: list[_Job] = []
-        self._running: dict[_Job, Worker] = {}
-        self._idle: list[Worker] = []
+        self._running: dict[_Job, ModelThread] = {}
+        self._idle: list[ModelThread] = []
         self._watching = self._closed = False
 
     @property
@@ -78,15 +79,19 @@ class Scheduler:
     def running(self) -> int:
         return len(self._running)
 
+    def is_stuck(self, model: Model) -> bool:
+        """So many of its threads hang that it gets no more."""
+        return self.health[model].stuck >= self.workers + MORE_MAY_HANG
+
     async def run(self, step: Callable[[], T], urgency: Urgency) -> T:
-        """Cancelling drops a step that has not started. One that has keeps its worker until it ends or hangs."""
+        """Cancelling drops a step that has not started. One that has keeps its thread until it ends or hangs."""
         job = _Job(step, urgency, asyncio.get_running_loop().create_future(), time.monotonic())
         self._waiting.append(job)
         self._dispatch()
         return await job.result
 
     async def steps(self, steps: Steps[T], urgency: Urgency) -> AsyncGenerator[T]:
-        """Advance an iterator, each step as a job of its own. An asynchronous one needs no worker."""
+        """Advance an iterator, each step as a job of its own. An asynchronous one needs no thread."""
         if isinstance(steps, AsyncGenerator):
             current_urgency.set(urgency)
             async with aclosing(steps):
@@ -113,12 +118,12 @@ class Scheduler:
         self._dispatch()
 
     def close(self) -> None:
-        self._closed, workers = True, [*self._idle, *self._running.values()]
+        self._closed, threads = True, [*self._idle, *self._running.values()]
         deadline = time.monotonic() + CLOSE_WITHIN_S
-        for worker in workers:
-            worker.dismiss()
-        for worker in workers:
-            worker.wait(deadline)
+        for thread in threads:
+            thread.dismiss()
+        for thread in threads:
+            thread.wait(deadline)
 
     def _dispatch(self) -> None:
         self._waiting = [job for job in self._waiting if not job.result.cancelled()]
@@ -127,7 +132,8 @@ class Scheduler:
             if job.urgency.spare_time and any(other.urgency.spare_time for other in self._running):
                 return
             self._waiting.remove(job)
-            if (stuck := self.health[job.urgency.model].stuck) >= self.workers + STUCK_BEYOND_WORKERS:
+            if self.is_stuck(job.urgency.model):
+                stuck = self.health[job.urgency.model].stuck
                 job.result.set_exception(ModelError(f"The {_name(job)} hangs in {stuck} threads. Restart the server."))
             else:
                 self._start(job)
@@ -139,13 +145,13 @@ class Scheduler:
             self.waits.steps[urgency.model] += 1
             self.waits.seconds[urgency.model] += now - job.since
         job.since = now
-        worker = self._running[job] = self._idle.pop() if self._idle else Worker()
-        worker.do(partial(self._work, job, loop))
+        thread = self._running[job] = self._idle.pop() if self._idle else ModelThread()
+        thread.do(partial(self._work, job, loop))
         if not self._watching:
             self._watch(loop)
 
     def _work(self, job: _Job, loop: asyncio.AbstractEventLoop) -> None:
-        """On the worker's thread."""
+        """On its thread."""
         value = failure = None
         try:
             value = job.step()
@@ -166,7 +172,7 @@ class Scheduler:
             health.crashed(time.monotonic())
         if not job.result.cancelled():
             job.result.set_exception(error) if error else job.result.set_result(value)
-        # After the waiter has woken, so that its next step competes for this worker.
+        # After the waiter has woken, so that its next step competes for this thread.
         job.result.get_loop().call_soon(self._dispatch)
 
     def _watch(self, loop: asyncio.AbstractEventLoop) -> None:
@@ -202,5 +208,5 @@ def _took_s(job: _Job) -> float:
 
 
 def _cpu_beside_loop_s() -> float:
-    """Not a worker's own time: it only waits while CTranslate2's threads work."""
+    """Not the step's own thread's time: it only waits while CTranslate2's threads work."""
     return time.process_time() - time.thread_time()

@@ -34,7 +34,7 @@ def any_at_work() -> bool:
     return any(thread.name == THREAD_NAME for thread in threading.enumerate())
 
 
-class Worker:
+class ModelThread:
     def __init__(self) -> None:
         self._orders: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
         self._thread = start_thread(self._work)
@@ -52,5 +52,5 @@ class Worker:
     def _work(self) -> None:
         while work := self._orders.get():
             work()
-            # Or an idle worker would keep the last step's model in memory.
+            # Or an idle thread would keep the last step's model in memory.
             del work

@@ -1,6 +1,11 @@
-"""Makes chunks of one phrase as a service sends it: 16-bit mono samples at SPOKEN_RATE_HZ, cut anywhere."""
+"""Makes chunks of one phrase as a service sends it: 16-bit mono samples at SPOKEN_RATE_HZ, cut anywhere.
+
+Where the service does not tell where words end, that is estimated. A word not heard must not count, so the estimates
+err late: by a median of half a second on Piper's two English voices, whose true ends are known.
+"""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any, cast
 
 import numpy as np
@@ -8,7 +13,6 @@ import soxr
 
 from ..protocols import SILENT_BELOW, SPOKEN_RATE_HZ, Chunk, Pcm
 from .http import WrongAnswer
-from .word_ends import at_slowest_pace, spread_over
 
 # Kept in front of the first audible sample. These voices have softer onsets than Piper's.
 LEAD_SAMPLES = round(0.03 * SPOKEN_RATE_HZ)
@@ -16,6 +20,14 @@ LEAD_SAMPLES = round(0.03 * SPOKEN_RATE_HZ)
 MIN_CHUNK_SAMPLES = round(0.1 * SPOKEN_RATE_HZ)
 # A model that runs on for this much longer than the slowest reading has lost its way.
 OVERRUN_SAMPLES = 10 * SPOKEN_RATE_HZ
+# In letters' time: a word's own overhead, a digit that is read as a word, and a long pause at a mark.
+WORD_LETTERS, DIGIT_LETTERS, PAUSE_LETTERS = 2, 6, 8
+# About twice what people and voices take.
+SLOWEST_LETTER_S = 0.11
+# How far a word may end behind its share of the phrase: so long, and this part of the phrase.
+LATE_S, LATE_SHARE = 0.25, 0.06
+# An end moves on to the quietest moment within reach, since the voice may be paused there.
+SLOT_SAMPLES, REACH_SLOTS = round(0.01 * SPOKEN_RATE_HZ), 12
 
 _FILE_STARTS = {b"RIFF": "WAV", b"OggS": "Ogg", b"fLaC": "FLAC", b"ID3": "MP3", b'{"': "JSON", b"<!": "HTML"}
 
@@ -87,3 +99,39 @@ class PhraseStream:
         if self._resampler:
             pcm = np.clip(self._resampler.resample_chunk(pcm, last=last), -1.0, 1.0)
         return Chunk(pcm, [max(1, round((end - start) / self._pitch)) for end in ends])
+
+
+def at_slowest_pace(words: Sequence[str], start: int, speed: float) -> list[int]:
+    """While the length of the audio is not known. Some models ignore a higher speed."""
+    letter_s = SLOWEST_LETTER_S / min(speed, 1.0)
+    return [start + round((LATE_S + letters * letter_s) * SPOKEN_RATE_HZ) for letters in _letters_through(words)]
+
+
+def spread_over(words: Sequence[str], pcm: Pcm, start: int) -> list[int]:
+    """The words fill the audio from `start` to its end."""
+    # A word ends latest if the voice pauses at every mark before it, and at none after it.
+    shares = [
+        through / (through + sum(map(_letters, words[index + 1 :])))
+        for index, through in enumerate(_letters_through(words))
+    ]
+    length = max(0, len(pcm) - start)
+    late = LATE_S * SPOKEN_RATE_HZ + LATE_SHARE * length
+    ends = (_quiet_from(pcm, start + round(length * share + late)) for share in shares)
+    return list(accumulate((min(end, start + length) for end in ends), max))
+
+
+def _letters(word: str) -> int:
+    # In bytes, because a sign of a script that needs more of them mostly takes longer to say.
+    return WORD_LETTERS + len(word.encode(errors="replace")) + DIGIT_LETTERS * sum(map(str.isdigit, word))
+
+
+def _letters_through(words: Sequence[str]) -> list[int]:
+    """Up to each word's end, with the pauses in front of it."""
+    pauses = [0, *(PAUSE_LETTERS * (not word[-1:].isalnum()) for word in words)]
+    return list(accumulate(pause + _letters(word) for pause, word in zip(pauses, words, strict=False)))
+
+
+def _quiet_from(pcm: Pcm, sample: int) -> int:
+    reach = pcm[sample : sample + REACH_SLOTS * SLOT_SAMPLES]
+    slots = reach[: len(reach) // SLOT_SAMPLES * SLOT_SAMPLES].reshape(-1, SLOT_SAMPLES)
+    return sample + int(np.argmin((slots**2).sum(axis=1))) * SLOT_SAMPLES if len(slots) else sample

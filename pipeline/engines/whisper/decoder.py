@@ -61,6 +61,7 @@ class GreedyDecoder:
 
         A pass mostly waits for its weights to come from memory, so it also reads the tokens that `draft` expects.
         What follows from one counts only if that token is then chosen, so a draft changes nothing but rounding.
+        It saves a tenth of the recognition.
         """
         window = min(len(prompt) + budget, len(self._positions))
         caches = [

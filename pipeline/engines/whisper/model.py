@@ -18,6 +18,7 @@ import faster_whisper.tokenizer
 import numpy as np
 import tokenizers
 
+from ...language import LANGUAGES
 from ..protocols import HEARD_RATE_HZ, Hints, Pcm, Transcript
 from .decoder import Decoded, GreedyDecoder, Special
 
@@ -35,10 +36,11 @@ SURE_ABOVE = 0.6
 # The sentences that it invents for a noise score far lower than the single words.
 SENTENCE_WORDS, SENTENCE_SURE_ABOVE = 3, 0.4
 
+_SIGN_OFFS = "|".join(language.prose.sign_offs for language in LANGUAGES.values())
 # What Whisper writes for coughs and clatter, and the sign-offs that it learned from subtitles.
 NOT_SPEECH = re.compile(
     r"\W*+(?:(?>a?h?-?choo+|a+h+|o+h+|u+g?h+|u+m+|hah?|you|the)\W*+)*+"
-    r"|.*(?:thanks? (?:you )?for watching|untertitel(?:ung)? (?:im auftrag|de[rs]|von)|amara\.org).*",
+    rf"|.*(?:{_SIGN_OFFS}).*",
     re.IGNORECASE,
 )
 
@@ -62,16 +64,16 @@ FULL = Effort(min_window_s=FULL_WINDOW_S, margin_s=0.0, beam_size=5, silence_pad
 
 class Whisper:
     def __init__(
-        self, folder: Path, workers: int = 1, threads: int = 1, decoder: Path | None = None, device: str = "cpu"
+        self, folder: Path, at_once: int = 1, threads: int = 1, decoder: Path | None = None, device: str = "cpu"
     ) -> None:
-        """`decoder` is for the CPU only."""
+        """It takes `at_once` clips, each on `threads` cores. `decoder` is for the CPU only."""
         self._greedy = decoder and GreedyDecoder(decoder, threads)
         self._model = cast(Any, ctranslate2).models.Whisper(
             str(folder),
             device=device,
             # Not every GPU computes in 8 bits.
             compute_type="int8" if device == "cpu" else "auto",
-            inter_threads=workers,
+            inter_threads=at_once,
             intra_threads=threads,
         )
         self._vocabulary = cast(Any, tokenizers).Tokenizer.from_file(str(folder / "tokenizer.json"))

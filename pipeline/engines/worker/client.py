@@ -12,8 +12,8 @@ import httpx2
 from ..protocols import Chunk, Hints, ModelError, Pcm, Synthesiser, Transcript
 from ..scheduling.scheduler import Urgency, current_urgency
 from ..services.http import RETRY_AFTER_S, Service, ServiceError, WrongAnswer
-from . import wire as wire
-from .splicing import Takes
+from . import wire
+from .splicing import Splicer
 
 log = logging.getLogger(__name__)
 
@@ -102,16 +102,16 @@ class _Voice:
     async def synthesise(self, words: Sequence[str], speed: float) -> AsyncGenerator[Chunk]:
         if len(" ".join(words)) > wire.MAX_PHRASE_CHARS:
             raise ModelError(f"A phrase has over {wire.MAX_PHRASE_CHARS} characters, which no speech worker takes.")
-        request, takes = wire.ToSynthesise(lang=self.lang, seat=self.seat, words=[*words], speed=speed), Takes()
+        request, splicer = wire.ToSynthesise(lang=self.lang, seat=self.seat, words=[*words], speed=speed), Splicer()
         async with aclosing(self.workers.ask("/synthesise", request)) as frames:
             async for frame in frames:
                 if not frame:
-                    chunk = takes.break_off()
+                    chunk = splicer.break_off()
                 else:
-                    chunk = None if frame[0].last else takes.add(Chunk(frame[1], frame[0].word_ends))
+                    chunk = None if frame[0].last else splicer.add(Chunk(frame[1], frame[0].word_ends))
                 if chunk:
                     yield chunk
-        if chunk := takes.finish():
+        if chunk := splicer.finish():
             yield chunk
 
 

@@ -13,7 +13,7 @@ from ..protocols import SPOKEN_RATE_HZ, Chunk, Pcm
 FADE_SAMPLES = round(0.005 * SPOKEN_RATE_HZ)
 
 
-class Takes:
+class Splicer:
     def __init__(self) -> None:
         self._given = 0
         self._ends: list[int] = []

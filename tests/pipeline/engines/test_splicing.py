@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sayline.pipeline.engines.protocols import Chunk
-from sayline.pipeline.engines.worker.splicing import FADE_SAMPLES, Takes
+from sayline.pipeline.engines.worker.splicing import FADE_SAMPLES, Splicer
 
 WORDS = 4
 LENGTHS = st.lists(st.integers(8000, 30_000), min_size=WORDS, max_size=WORDS)
@@ -18,10 +18,10 @@ def take(lengths, chunk_samples):
 
 
 def joined(broken, whole):
-    takes, chunks = Takes(), []
+    splicer, chunks = Splicer(), []
     for part in broken:
-        chunks += [*map(takes.add, part), takes.break_off()]
-    return [chunk for chunk in (*chunks, *map(takes.add, whole), takes.finish()) if chunk]
+        chunks += [*map(splicer.add, part), splicer.break_off()]
+    return [chunk for chunk in (*chunks, *map(splicer.add, whole), splicer.finish()) if chunk]
 
 
 def test_an_unbroken_take_is_unchanged_and_its_first_chunk_is_not_held_back():

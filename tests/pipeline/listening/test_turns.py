@@ -323,3 +323,11 @@ def test_hanging_up_and_giving_up_in_silence_report_nothing():
     room.hang_up(), room.give_up()
     room.speak("Hello?"), room.pause(1)
     assert [(ended.text, ended.continues) for _, ended in room.ended] == [("Is it done?", False), ("Hello?", False)]
+
+
+def test_giving_up_just_after_a_piece_is_settled_leaves_the_next_turn_whole():
+    room = Room(patience=4.0)
+    room.speak("and " * 30), room.pause(0.26), room.sound(0.03, 0.95)
+    room.give_up()
+    room.pause(1), room.speak("Is it done?"), room.pause(3)
+    assert room.turns[1:] == [("Is it done?", False)]

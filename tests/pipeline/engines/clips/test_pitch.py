@@ -1,6 +1,6 @@
 import numpy as np
 
-from sayline.pipeline.engines.clips.pitch import pitch_credit
+from sayline.pipeline.engines.clips.adapter import pitch_credit
 from tests.pipeline.listening.test_echo import vowels
 
 
