@@ -2,10 +2,12 @@
 
 A file is the stage's own if the page names it, or a file of its own does. How plainly depends on what it is:
 
-- An image, a font, a sound or a video: any string will do, and any part of its name may be left open.
-- A script, a page or data: it is loaded or linked by name. A mere string counts if some script loads by variable.
-  An open part stands for a number or another string, and for anything only after a folder or a stem of its own.
-- What is named like settings, or is of a type that pages seldom load: only its whole name, where it is loaded.
+- An image, a font, a sound or a video: any string will do.
+- A script, a page or data: it is loaded or linked by name. A mere string counts if files of its kind are loaded by
+  variable.
+- An open part of a name stands for a number or another string, and for anything only after a folder or a stem.
+- A type that pages seldom load: no mere string counts.
+- What is named like settings: only its whole name, where it is loaded.
 - Keys and credentials: never.
 """
 
@@ -14,7 +16,8 @@ import re
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path, PurePosixPath
 
 from .references import HOLE, MAX_NAME_CHARS, References, references_in
@@ -39,7 +42,8 @@ _DATA = re.compile(
     r"\.(wasm|xml|topojson|glb|bin|obj|mtl|stl|hdr|glsl|wgsl|vert|frag|pdf|parquet|arrow|mmd|dot|diff|patch)"
 )
 _SETTINGS = re.compile(
-    r"(?:^|[/._-])(?:configs?|conf|(?:app)?settings|env|auth|tokens?|keys?|passwords?|private|service.?account)(?:$|[/._-])"
+    r"(?:^|[/._-])(?:(?:configs?|conf|(?:app)?settings|env|passwords?|private|service.?account)(?:$|[/._-])"
+    r"|(?:auth|tokens?|keys?)(?:$|[/.]))"
 )
 _KEYS = re.compile(
     r"(?:^|/)id_(?:rsa|dsa|ecdsa|ed25519)|\.(?:pem|key|p12|pfx|jks|ppk|kdbx|env|tfstate|tfvars)$"
@@ -89,10 +93,10 @@ class _Source:
 
     @classmethod
     def of(cls, name: str, stamp: Stamp, found: References) -> "_Source":
-        names = References(
-            _tidied(found.loaded), _tidied(found.linked), _tidied(found.spelled), found.loads_by_variable
+        names = replace(
+            found, loaded=_tidied(found.loaded), linked=_tidied(found.linked), spelled=_tidied(found.spelled)
         )
-        words = frozenset(word.casefold() for word in names.spelled)
+        words = frozenset(_slug(word) for word in names.spelled)
         return cls(posixpath.dirname(name), stamp, names, _patterns(names.loaded), _patterns(names.spelled), words)
 
 
@@ -141,10 +145,7 @@ class StageAssets:
             unread = {*self._unread()}
             batch = [each for each in unread if _suffix(each) in _CODE] or unread
             if not batch or len(self._own) >= MAX_READ_FILES:
-                raise Withheld(
-                    "the page does not plainly load it. Give its whole name in a src, an href, a url(), an import or "
-                    "a fetch(), or keep such files in a folder that the page names, as in fetch(`data/${name}.json`)"
-                )
+                raise Withheld(_why_not_own(name))
             for each in batch:
                 self._read(each)
 
@@ -184,26 +185,47 @@ class StageAssets:
     def _is_named(self, name: str) -> bool:
         sources, suffix = [*self._own.values(), self._posted], _suffix(name)
         is_media = bool(_MEDIA.fullmatch(suffix))
-        is_usual = is_media or ((suffix in _READ or _DATA.fullmatch(suffix)) and not _SETTINGS.search(name.lower()))
-        strings_count = is_media or suffix in PAGES or any(each.names.loads_by_variable for each in sources)
+        is_plain = is_media or not _SETTINGS.search(name.lower())
+        runs = suffix in _CODE and suffix not in PAGES
+        by_variable = any(each.names.runs_by_variable if runs else each.names.loads_by_variable for each in sources)
+        strings_count = is_media or (is_plain and _is_usual(suffix) and (suffix in PAGES or by_variable))
         pages = self._page_folders()
 
         def is_word(text: str) -> bool:
-            return any(text.strip("/").casefold() in each.words for each in sources)
+            return any(_slug(text) in each.words for each in sources)
 
         for source in sources:
             names = source.names
             for path in {posixpath.relpath(f"/{name}", f"/{base}") for base in (source.folder, *pages)}:
-                if path in names.loaded or (path in names.linked and (is_usual or suffix in PAGES)):
+                if path in names.loaded or (path in names.linked and (is_plain or suffix in PAGES)):
                     return True
                 patterns = source.loaded_patterns + (source.spelled_patterns if strings_count else [])
-                if is_usual and strings_count and path in names.spelled:
+                if strings_count and path in names.spelled:
                     return True
-                if is_usual and any(_fits(path, pattern, is_media, is_word) for pattern in patterns):
+                if is_plain and any(_fits(path, pattern, is_media, is_word) for pattern in patterns):
                     return True
         # As in `folder + file`.
         splits = ((name[:at], name[at + 1 :]) for at, char in enumerate(name) if char == "/")
-        return bool(is_usual and strings_count) and any(is_word(folder) and is_word(file) for folder, file in splits)
+        return strings_count and any(is_word(folder) and is_word(file) for folder, file in splits)
+
+
+def _is_usual(suffix: str) -> bool:
+    return suffix in _READ or bool(_DATA.fullmatch(suffix))
+
+
+def _why_not_own(name: str) -> str:
+    whole = "Give its whole name in a src, a url(), an import or a fetch()"
+    if _SETTINGS.search(name.lower()):
+        return f"it is named like settings, and the page does not plainly load it. {whole}"
+    return (
+        f"the page does not plainly load it. {whole}, or keep such files in a folder that the page names with their "
+        f"type, as in fetch(`data/${{name}}{_suffix(name)}`)"
+    )
+
+
+def _slug(text: str) -> str:
+    """Scripts make "new-york" of "New York"."""
+    return re.sub(r"[ _-]+", "-", text.strip("/").casefold())
 
 
 def _suffix(name: str) -> str:
@@ -227,15 +249,16 @@ def _fits(path: str, pattern: str, is_media: bool, is_word: Callable[[str], bool
         return False
     has_folder, has_type = bool(re.search(r"\w/", start)), bool(re.search(r"\.\w+$", rest[-1]))
     has_stem = bool(re.search(r"\w[_-]$", start))
-    is_open = (has_folder or has_type) if is_media else (has_type and (has_folder or has_stem))
+    is_open = (has_folder or has_stem) if is_media else (has_type and (has_folder or has_stem))
 
-    def fills(text: str) -> bool:
-        return (is_open and (has_folder or "/" not in text)) or bool(_NUMBER.fullmatch(text)) or is_word(text)
+    def fills(text: str, after: str) -> bool:
+        anything = is_open or (is_media and after.endswith("/"))
+        return (anything and (has_folder or "/" not in text)) or bool(_NUMBER.fullmatch(text)) or is_word(text)
 
     ends = {len(start)}
-    for fixed in rest:
+    for before, fixed in pairwise([start, *rest]):
         places = [at for at in range(len(path) + 1) if path.startswith(fixed, at)]
-        ends = {at + len(fixed) for at in places if any(end <= at and fills(path[end:at]) for end in ends)}
+        ends = {at + len(fixed) for at in places if any(end <= at and fills(path[end:at], before) for end in ends)}
     return len(path) in ends
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import time
 from collections import deque
 from collections.abc import Sequence
@@ -27,6 +28,8 @@ MAX_MESSAGES_PER_S = 20
 # Told to the agent, for each version of the stage.
 MAX_REFUSALS = 20
 MAX_NAME_CHARS = 200
+# The browser blocks such an address, so no request would come that could be told why.
+_FROM_THE_ROOT = re.compile(rb"""<(?:script|img|link)\b[^<>]{0,200}?\s(?:src|href)=["']?(/[\w.][^\s"'>]{0,200})""")
 
 
 @dataclass(frozen=True)
@@ -84,7 +87,11 @@ class LiveStage:
                 raise Refusal(404, "The stage's folder has no such file.")
             if file.suffix.lower() not in PAGES or stamp[1] > MAX_PAGE_BYTES:
                 return file
-            return await asyncio.to_thread(lambda: (page := file.read_bytes(), page_charset(page)))
+            page, charset = await asyncio.to_thread(lambda: (page := file.read_bytes(), page_charset(page)))
+            if rooted := _FROM_THE_ROOT.search(page):
+                address = rooted[1].decode(errors="replace")
+                self._refuse(f"{address!r} is not served: a stage's addresses must be relative. Drop the first slash.")
+            return page, charset
         except (Withheld, OSError, ValueError) as error:
             cause = error.strerror if isinstance(error, OSError) else error
             self._refuse(why := f"{name[:MAX_NAME_CHARS]!r} is not served: {cause}.")

@@ -23,12 +23,14 @@ _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL
 # What comes right before an address in a script.
 _LOADER = re.compile(
     r"""(?:\b(?:fetch|import|importScripts|Worker|Request|addModule|d3\.(?:json|csv|tsv|text))\s*+\(
-    |\.open\(\s*+["'](?i:get)["']\s*+,
+    |\.open\(\s*+(?:["'](?i:get)["']|\w++)\s*+,
     |(?P<literal_only>\b(?:from|import)\b|\b(?:URL|Audio|(?:load|fetch|getJSON)\w*+)\s*+\(
     |(?:\.src|\.href|url|Url|URL)\s*+=))\s*+""",
     re.VERBOSE,
 )
-_MAKES_LOADER = re.compile(r"""createElement\(\s*+["'`](?:script|link)["'`]""")
+_RUNS_BY_VARIABLE = re.compile(
+    r"""createElement\(\s*+["'`](?:script|link)["'`]|\b(?:import|importScripts|Worker|addModule)\s*+\(\s*+(?!new\b)[\w$]"""
+)
 _TOKEN = re.compile(
     r"""\s*+(?:(?P<comment>//[^\r\n]*+|/\*.*?(?:\*/|\Z))
     |(?P<string>"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?)|(?P<word>[\w$]++)|(?P<mark>\S))""",
@@ -48,6 +50,8 @@ class References:
     spelled: set[str] = field(default_factory=set[str])
     """Every short string. One may be a file's name, a part of one, or nothing of the kind."""
     loads_by_variable: bool = False
+    runs_by_variable: bool = False
+    """Some script or style that it loads has a name that only running it would give."""
 
     def load(self, address: str) -> None:
         if name := _name_in(address):
@@ -175,7 +179,7 @@ class _Script:
         self._loaders = {match.end(): not match["literal_only"] for match in _LOADER.finditer(source)}
         # One for each bracket that is open.
         self._sums = [_Sum()]
-        found.loads_by_variable |= bool(_MAKES_LOADER.search(source))
+        found.runs_by_variable |= bool(_RUNS_BY_VARIABLE.search(source))
 
     @staticmethod
     def read_markup_in(text: str, found: References) -> None:

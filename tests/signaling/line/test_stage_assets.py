@@ -11,6 +11,7 @@ PRIVATE_KEY = "-----BEGIN OPENSSH PRIVATE KEY-----\nb3BlbnNzaC1rZXktdjEAAAAA\n"
 PROJECT = (
     *("credentials.json", "config/id_rsa", "config/production.json", "config.json", "settings.js", "dump.csv"),
     *("package.json", "server.js", "src/db.js", "admin.html", "notes.md", "main.py", "scans/passport.png"),
+    "passport.png",
 )
 
 
@@ -83,6 +84,17 @@ STAGES = {
         + script('// fetch("package.json")\n/* import "./src/db.js" */ show(["dump.csv", "server.js"]); img.src = x'),
         {},
     ),
+    "scripts in a list": (script('fetch(any); show(["server.js", `src/${name}.js`])'), {}),
+    "scripts by variable": (script('for (const each of ["a.js"]) import(each)'), {"a.js": ""}),
+    "pictures beside others": (
+        script('for (const city of ["New York"]) img.src = `${slug(city)}.png`'),
+        {"new-york.png": ""},
+    ),
+    "any type in a folder, and words that only look like keys": (
+        '<a href="report.xlsx">All</a>' + script("fetch(`data/${name}.json`); fetch(`logs/${name}.log`)"),
+        dict.fromkeys(["report.xlsx", "data/key-metrics.json", "data/token-usage.json", "logs/a.log"], ""),
+    ),
+    "a request": (script('const get = (how, url) => request.open(how, url); get("GET", "d.json")'), {"d.json": ""}),
     "settings in a list": (script('fetch(any); show(["config.json", "settings.js", "main.py"])'), {}),
     "keys by name": ('<a href="config/id_rsa"></a>' + script('fetch("credentials.json"); fetch("config/id_rsa")'), {}),
 }
@@ -148,6 +160,14 @@ async def test_a_refusal_says_why_to_all_and_does_not_show_what_exists(office, p
     assert (await office.page())["stage"]["refused"] in keys
     await served(office, base, [f"{number}.txt" for number in range(50)])
     assert len(await office.events()) == 17
+
+
+async def test_an_address_from_the_root_is_reported(office, project):
+    write(project, {"index.html": '<script type="module" src="/src/main.js"></script>'})
+    await served(office, await mounted(office, project / "index.html"), ["index.html"])
+    assert (
+        "'/src/main.js' is not served: a stage's addresses must be relative" in (await office.events())[-1]["message"]
+    )
 
 
 @given(
