@@ -85,6 +85,8 @@ class Caller:
 
     async def open_session(self, session: str) -> tuple["Line", Agent]:
         log, agent = await self.find_session(session)
+        if agent.ended_seq is not None and agent.unread_turns:
+            raise Refusal(410, "The call is over, but the person said something that you have not read. Call `next`.")
         if agent.ended_seq is not None:
             raise over()
         return self.switchboard.line_of(log), agent

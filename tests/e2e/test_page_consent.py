@@ -73,9 +73,14 @@ async def test_a_request_shows_its_command_on_a_small_screen_and_outlasts_a_relo
         await page.reload()
         await expect(allow).to_be_enabled()
         await expect(command).to_be_in_viewport(ratio=0.8)
+        await expect(page.locator("#permission .where dd").first).to_be_in_viewport()
+        await page.locator("#typed").fill("allow")
         await allow.click()
         assert await first == "allowed"
         await expect(command).to_have_text("make")
+        await expect(allow).to_be_enabled()
+        await page.locator("#typed").press("Enter")
+        assert (await next_of(agent, "user"))["text"] == "allow"
         await visit.button("Deny").click()
         assert await second == "denied"
 

@@ -38,11 +38,11 @@ export function decisionsOnShow() {
   return { ids, settled: performance.now() - swappedAt >= SETTLE_MS };
 }
 
-/** @param {HTMLElement} card Hidden, covered and scrolled away all come out the same. */
+/** @param {HTMLElement} card Its question must be. Hidden, covered and scrolled away all come out the same. */
 function isInSight(card) {
-  const { left, top, width, height } = card.getBoundingClientRect();
-  const at = (/** @type {number} */ share) => document.elementFromPoint(left + width / 2, top + height * share);
-  return [0.05, 0.25, 0.5, 0.75, 0.95].some((share) => card.contains(at(share)));
+  const question = card.querySelector(".question") ?? card;
+  const { left, top, width, height } = question.getBoundingClientRect();
+  return question.contains(document.elementFromPoint(left + width / 2, top + height / 2));
 }
 
 function settle() {

@@ -6,7 +6,7 @@ import { copyOnTap } from "../clipboard.js";
 import { element, make, showList } from "../dom.js";
 import { icon } from "../icons.js";
 import { tab } from "../memory.js";
-import { inCall } from "../presence.js";
+import { inCall, over } from "../presence.js";
 import { onRedraw, redraw } from "../redraw.js";
 import { t } from "../strings/index.js";
 import { decisionsOnShow } from "./decisions.js";
@@ -27,8 +27,11 @@ const UNKNOWABLE = Number.MAX_SAFE_INTEGER;
 const sent = new Set();
 let lastTurnAt = 0;
 let replayed = false;
-/** The decisions on show at the message's first letter. One that came later is not what it answers. */
-let begunUnder = /** @type {string[] | null} */ (null);
+/**
+ * What was on show at the message's first letter. What came later is not what it answers.
+ * @type {{decisions: string[], permission?: number} | null}
+ */
+let begunUnder = null;
 
 /**
  * @param {(message: Message) => unknown} applies
@@ -88,7 +91,7 @@ export function unsentMessages() {
 /** @param {Message} message */
 function edit(message) {
   box.value = tab.draft = [message.text, box.value].join("\n").trim();
-  begunUnder = [];
+  begunUnder = { decisions: [] };
   remove(message);
   box.focus();
 }
@@ -133,12 +136,20 @@ listen({
 let unsentBefore = unsentMessages().length;
 
 onRedraw(() => {
+  // The box goes with the call, and this link starts no other.
+  if (over && box.value.trim()) takeFromBox({ text: box.value.trim(), decisions: [], held: true });
   if (!tab.inCall || tab.listening) amend(({ held }) => !held, { held: true });
   const unsent = unsentMessages().length;
   if (unsent > unsentBefore) revealTalk();
   unsentBefore = unsent;
   showList(element("outbox", HTMLElement), tab.outbox, (each) => [each.id, statusOf(each), inCall()], build);
 });
+
+/** @param {Omit<Message, "id">} message */
+function takeFromBox(message) {
+  tab.outbox = [...tab.outbox, { id: crypto.getRandomValues(new Uint32Array(3)).join("-"), ...message }];
+  box.value = tab.draft = "";
+}
 
 /** @param {string} text */
 function isTooLong(text) {
@@ -149,7 +160,9 @@ box.value = tab.draft;
 box.oninput = () => {
   tab.draft = box.value;
   if (!isTooLong(box.value.trim())) clearWarning("tooLong");
-  begunUnder = box.value ? (begunUnder ?? decisionsOnShow().ids) : null;
+  begunUnder = box.value
+    ? (begunUnder ?? { decisions: decisionsOnShow().ids, permission: state.permission?.id })
+    : null;
 };
 box.onkeydown = (event) => {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
@@ -162,11 +175,10 @@ form.onsubmit = (event) => {
   if (!/\P{White_Space}/u.test(text)) return;
   if (isTooLong(text)) return warn("tooLong");
   const { ids, settled } = decisionsOnShow();
-  const decisions = settled ? ids.filter((id) => begunUnder?.includes(id) ?? true) : [];
+  const decisions = settled ? ids.filter((id) => begunUnder?.decisions.includes(id)) : [];
+  const permission = answerable() === begunUnder?.permission ? answerable() : undefined;
   begunUnder = null;
-  const id = crypto.getRandomValues(new Uint32Array(3)).join("-");
-  tab.outbox = [...tab.outbox, { id, text, permission: answerable(), decisions }];
-  box.value = tab.draft = "";
+  takeFromBox({ text, permission, decisions });
   flush();
   redraw();
 };

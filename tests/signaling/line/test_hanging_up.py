@@ -6,7 +6,7 @@ import pytest
 
 from sayline.pipeline.engines.protocols import Transcript
 from sayline.signaling.line import line as line_module
-from tests.signaling.office import waiting
+from tests.signaling.office import refused, waiting
 
 UNFINISHED = "Delete the branch and"
 
@@ -69,6 +69,14 @@ async def test_words_that_cannot_be_recognised_in_time_never_reach_the_next_visi
     await begin_a_sentence(office, person), await person.line.hang_up()
     person.line.set_patience(0.01), recognised.set(), await person.come()
     assert (await (await office.join()).next(timeout=0.5))["type"] == "timeout"
+
+
+async def test_an_agent_that_was_busy_is_sent_for_the_last_words(office):
+    person, ada = await office.person(), await office.join()
+    person.speak("Do not deploy!"), await person.line.hang_up()
+    with refused("410 .* Call `next`"):
+        await ada.say("Deploying.")
+    assert (await ada.next())["text"] == "Do not deploy!"
 
 
 async def test_words_kept_for_an_agent_reach_the_next_one_as_notes_and_not_as_orders(office):
