@@ -4,19 +4,21 @@ import asyncio
 import math
 import sys
 import time
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from random import Random
+from typing import Any
 
 import psutil
 
 from ..cli.settings import UsageError
+from . import report
 from .corpus import Clip, spread
 from .crowd import CrowdCaller, Repertoire
-from .exchange import STAGES, Exchange, exchange
+from .exchange import MEDIAN, P95, Exchange, exchange, summed_up, warm_up
 from .report import Result
-from .scoring import percentile_ms, word_errors
 from .systems import Line, System
 
 CALLS = (1, 2, 4, 6, 8, 10)
@@ -29,8 +31,7 @@ TURNS_A_CALL = 4
 COLLAPSED_UNANSWERED, COLLAPSED_MEDIAN_MS = 0.25, 5000
 EXCHANGE_TIMEOUT_S = 40.0
 IDLE_CALLS, SETTLE_S, IDLE_S = 5, 2.0, 6.0
-MEDIAN, P95, LATE = "voice to voice, median (ms)", "voice to voice, p95 (ms)", "late frames (%)"
-SERVER = "server (% of a core)"
+LATE, SERVER = "late frames (%)", "server (% of a core)"
 
 Start = Callable[[], AbstractAsyncContextManager[System]]
 
@@ -150,7 +151,7 @@ async def idle_cost(system: System, repertoire: Repertoire) -> dict[str, float |
     }
 
 
-async def level(system: System, repertoire: Repertoire, parts: Sequence[Part], warm_up: bool = True) -> Result:
+async def level(system: System, repertoire: Repertoire, parts: Sequence[Part]) -> Result:
     done: list[Exchange] = []
     gaps: list[float] = []
     clips = [clip for part in parts for clip in part.clips]
@@ -172,33 +173,70 @@ async def level(system: System, repertoire: Repertoire, parts: Sequence[Part], w
                 done.append(await exchange(line, clip))
 
     async with _calls(system, repertoire, len(parts)) as lines:
-        if warm_up:
-            # Pipecat's pipeline starts after its connection does.
-            await asyncio.sleep(SETTLE_S)
-            await exchange(lines[-1], min(clips, key=lambda clip: len(clip.pcm)))
+        # Pipecat's pipeline starts after its connection does.
+        await asyncio.sleep(SETTLE_S)
+        await warm_up(lines[-1], clips)
         before = await _Reading.of(system)
         async with asyncio.TaskGroup() as tasks:
             for line, part in zip(lines, parts, strict=True):
                 tasks.create_task(talk(line, part))
         after = await _Reading.of(system)
-    latencies = [each.voice_to_voice_s for each in done]
     server, callers = after.shares(before)
-    return Result(
-        figures={
-            MEDIAN: percentile_ms(latencies, 50),
-            P95: percentile_ms(latencies, 95),
-            LATE: after.late_percent(before),
-            "frames": after.frames - before.frames,
-            "word errors (%)": word_errors([(each.said, each.heard) for each in done], "en"),
-            "turns": len(done),
-            "unanswered": latencies.count(None),
-            "between a call's turns (s)": round(sum(gaps) / len(gaps), 1) if gaps else None,
-            SERVER: round(server),
-            "callers (% of a core)": round(callers),
-            "memory (MB)": round(after.memory_mb),
-        },
-        stages_ms={
-            stage: percentile_ms([each.stages_s[stage] for each in done if each.stages_s], 50) or 0 for stage in STAGES
-        },
-        details=[asdict(each) for each in done],
-    )
+    figures = {
+        LATE: after.late_percent(before),
+        "frames": after.frames - before.frames,
+        "turns": len(done),
+        "between a call's turns (s)": round(sum(gaps) / len(gaps), 1) if gaps else None,
+        SERVER: round(server),
+        "callers (% of a core)": round(callers),
+        "memory (MB)": round(after.memory_mb),
+    }
+    return summed_up(done, figures)
+
+
+def conclude(found: Mapping[str, Capacity], setup: Mapping[str, object], folder: Path) -> None:
+    for name, capacity in found.items():
+        if capacity.levels:
+            print(f"{name}\n\n{_table(capacity)}\n")
+        if capacity.collapsed_at:
+            print(f"{name} collapsed with {capacity.collapsed_at} calls, and was not given more.\n")
+    print(report.table({name: report.Result(capacity.idle) for name, capacity in found.items()}))
+    document = {"setup": setup, "systems": {name: asdict(capacity) for name, capacity in found.items()}}
+    report.write(folder, "capacity", document, _plot(found))
+
+
+def _table(capacity: Capacity) -> str:
+    lone = capacity.levels[1].figures[MEDIAN] if 1 in capacity.levels else None
+    columns: list[dict[str, float | None]] = []
+    for result in capacity.levels.values():
+        median = result.figures[MEDIAN]
+        ratio = {MEDIAN: median, "times a lone call's": median and lone and round(median / lone, 2)}
+        columns.append(ratio | result.column)
+    rows = [[name, *("-" if each[name] is None else f"{each[name]:g}" for each in columns)] for name in columns[0]]
+    return report.markdown([["calls", *map(str, capacity.levels)], *rows])
+
+
+def _plot(found: Mapping[str, Capacity]) -> Any:
+    figure = report.new_figure(11, 3.8)
+    latency, late, load = figure.subplots(1, 3, sharex=True)
+    for number, (name, capacity) in enumerate(found.items()):
+        for axes, key, style, label in (
+            (latency, MEDIAN, "o-", name),
+            (latency, P95, ".:", f"{name}, p95"),
+            (late, LATE, "o-", None),
+            (load, SERVER, "o-", None),
+        ):
+            values = [result.figures[key] for result in capacity.levels.values()]
+            axes.plot(list(capacity.levels), values, style, color=f"C{number}", label=label, clip_on=False)
+        if capacity.collapsed_at:
+            latency.axvline(capacity.collapsed_at, color=f"C{number}", alpha=0.2, lw=6, label=f"{name} collapses")
+    late.set_yscale("symlog", linthresh=0.1)
+    late.set_yticks([0, 0.1, 1, 10, 100], ["0", "0.1", "1", "10", "100"])
+    for axes, title in ((latency, MEDIAN), (late, "frames sent over 20 ms late (%)"), (load, SERVER)):
+        axes.set_title(title, fontsize="medium")
+        axes.set_xlabel("calls at once")
+        axes.set_xticks(sorted({calls for each in found.values() for calls in (*each.levels, each.collapsed_at or 1)}))
+        axes.set_ylim(bottom=0)
+        axes.grid(axis="y", color="0.9")
+    figure.legend(loc="outside upper center", ncols=6, frameon=False)
+    return figure

@@ -2,11 +2,14 @@
 
 import asyncio
 import time
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
 
 from ..media.audio import FRAME_S
 from .caller import until
 from .corpus import Clip
+from .report import Result
+from .scoring import percentile_ms, word_errors
 from .systems import Line
 
 ANSWER_TIMEOUT_S = 10.0
@@ -14,14 +17,8 @@ ANSWER_TIMEOUT_S = 10.0
 ANSWER_OVER_S = 0.7
 SECOND_ANSWER_S = 2.0
 TALK_OVER_S = 0.3
-STAGES = (
-    "noticing the pause",
-    "recognition",
-    "judging the turn",
-    "agent",
-    "synthesis",
-    "holding back, delivery",
-)
+STAGES = ("noticing the pause", "recognition", "judging the turn", "agent", "synthesis", "holding back, delivery")
+MEDIAN, P95 = "voice to voice, median (ms)", "voice to voice, p95 (ms)"
 
 
 @dataclass(frozen=True)
@@ -66,13 +63,7 @@ async def exchange(line: Line, clip: Clip) -> Exchange:
     if began:
         turn = next(turn for turn in reversed(line.turns) if turn.at < began)
         reply = next(reply for reply in reversed(line.replies) if reply.at < began)
-        marks = (
-            turn.recognition_began,
-            turn.recognition_ended,
-            turn.at,
-            reply.at,
-            reply.at + (reply.synthesis_s or 0),
-        )
+        marks = (turn.recognition_began, turn.recognition_ended, turn.at, reply.at, reply.at + (reply.synthesis_s or 0))
         stages = {
             stage: round(end - begin, 4)
             for stage, begin, end in zip(STAGES, (last_word, *marks), (*marks, began), strict=True)
@@ -87,3 +78,19 @@ async def exchange(line: Line, clip: Clip) -> Exchange:
         overlap_s=round(len(inside) * FRAME_S, 2),
         stages_s=stages,
     )
+
+
+async def warm_up(line: Line, clips: Sequence[Clip]) -> None:
+    await exchange(line, min(clips, key=lambda clip: len(clip.pcm)))
+
+
+def summed_up(done: Sequence[Exchange], more_figures: Mapping[str, float | None]) -> Result:
+    latencies = [each.voice_to_voice_s for each in done]
+    figures = {
+        MEDIAN: percentile_ms(latencies, 50),
+        P95: percentile_ms(latencies, 95),
+        "word errors (%)": word_errors([(each.said, each.heard) for each in done], "en"),
+        "unanswered": latencies.count(None),
+    }
+    stages = {name: percentile_ms([each.stages_s[name] for each in done if each.stages_s], 50) or 0 for name in STAGES}
+    return Result({**figures, **more_figures}, stages, [asdict(each) for each in done])

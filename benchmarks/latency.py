@@ -2,13 +2,13 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from itertools import islice
 
 from .corpus import Clip
-from .exchange import ANSWER_OVER_S, ANSWER_TIMEOUT_S, STAGES, Exchange, exchange
+from .exchange import ANSWER_OVER_S, ANSWER_TIMEOUT_S, Exchange, exchange, summed_up, warm_up
 from .report import Result
-from .scoring import percentile_ms, word_errors
+from .scoring import percentile_ms
 from .systems import Line, System, memory_mb
 
 SETS = ("turns", "sentences")
@@ -32,7 +32,7 @@ async def measure(systems: Sequence[System], clips: Sequence[Clip]) -> dict[str,
         for system in systems:
             run, batch = runs[system.name], clips[first : first + ROUND_CLIPS]
             async with system.call() as line:
-                await exchange(line, min(clips, key=lambda clip: len(clip.pcm)))  # A warm-up, which does not count.
+                await warm_up(line, clips)
                 for clip in batch:
                     run.exchanges.append(done := await exchange(line, clip))
                     print(
@@ -43,7 +43,7 @@ async def measure(systems: Sequence[System], clips: Sequence[Clip]) -> dict[str,
                         run.memory_mb = max(run.memory_mb, memory_mb(system.pid))
                 for text in islice(system.sentences, min(ROUND_SAYS, len(batch))):
                     run.says.append(await say_to_sound(line, text))
-    return {name: _result(run.exchanges, run.says, run.memory_mb) for name, run in runs.items()}
+    return {name: _result(run) for name, run in runs.items()}
 
 
 async def say_to_sound(line: Line, text: str) -> float | None:
@@ -53,23 +53,12 @@ async def say_to_sound(line: Line, text: str) -> float | None:
     return began and began - reply.at
 
 
-def _result(exchanges: Sequence[Exchange], says: Sequence[float | None], memory: int) -> Result:
-    latencies = [each.voice_to_voice_s for each in exchanges]
-    return Result(
-        figures={
-            "voice to voice, median (ms)": percentile_ms(latencies, 50),
-            "voice to voice, p95 (ms)": percentile_ms(latencies, 95),
-            "word errors (%)": word_errors([(each.said, each.heard) for each in exchanges], "en"),
-            "clips": len(exchanges),
-            "unanswered": latencies.count(None),
-            "early starts": sum(each.early_start for each in exchanges),
-            "talk-overs": sum(each.talk_over for each in exchanges),
-            "say to first sound, median (ms)": percentile_ms(says, 50),
-            "memory with one call (MB)": memory,
-        },
-        stages_ms={
-            stage: percentile_ms([each.stages_s[stage] for each in exchanges if each.stages_s], 50) or 0
-            for stage in STAGES
-        },
-        details=[asdict(each) for each in exchanges],
-    )
+def _result(run: _Run) -> Result:
+    figures = {
+        "clips": len(run.exchanges),
+        "early starts": sum(each.early_start for each in run.exchanges),
+        "talk-overs": sum(each.talk_over for each in run.exchanges),
+        "say to first sound, median (ms)": percentile_ms(run.says, 50),
+        "memory with one call (MB)": run.memory_mb,
+    }
+    return summed_up(run.exchanges, figures)

@@ -11,7 +11,7 @@ import psutil
 from ..cli.settings import UsageError
 from ..media.webrtc.aiortc_internals import divert_sending
 from .corpus import Clip
-from .exchange import Exchange, exchange
+from .exchange import Exchange, exchange, warm_up
 from .report import Result
 from .scoring import percentile_ms, word_errors
 from .systems import Line, System
@@ -57,7 +57,7 @@ async def measure(system: System, clips: Sequence[Clip]) -> dict[str, Result]:
 
 
 async def _over(wire: Wire, line: Line, clips: Sequence[Clip]) -> Result:
-    await exchange(line, min(clips, key=lambda clip: len(clip.pcm)))  # A warm-up, which does not count.
+    await warm_up(line, clips)
     # The last clips, so that the two clean spells that are compared lie as close together as they can.
     spells = {"clean": clips, "bad": clips, "after": clips[-CLIPS_AFTER:]}
     done: dict[str, list[Exchange]] = {spell: [] for spell in spells}

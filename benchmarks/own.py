@@ -17,10 +17,12 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from ..cli.settings import Settings, UsageError
 from ..client import Tools, connect
+from ..pipeline.language import LANGUAGES
 from .caller import Caller, dial, whip_url
 from .systems import Line, Reply, Turn, sentences, started
 
 POLL_S, AGENT_WAIT_S = 1, 25
+SAYLINE = [sys.executable, "-P", "-m", "sayline.cli"]
 
 
 class _AgentLine(Line):
@@ -47,9 +49,8 @@ class _AgentLine(Line):
             for receipt in event.get("say_status", ()):
                 if reply := self._by_seq.get(receipt["seq"]):
                     reply.state = receipt["state"]
-                    reply.synthesis_s = (
-                        receipt["synthesis_ms"] / 1000 if "synthesis_ms" in receipt else reply.synthesis_s
-                    )
+                    if "synthesis_ms" in receipt:
+                        reply.synthesis_s = receipt["synthesis_ms"] / 1000
             if event["type"] != "user":
                 continue
             for turn in (*event.get("missed", ()), event):
@@ -124,8 +125,8 @@ async def start(
     settings: Settings, llm: bool = False, more_flags: Mapping[str, object] | None = None
 ) -> AsyncGenerator[Sayline]:
     key = secrets.token_hex(16)
-    # A voice is only needed for a German call to be accepted: its agent never speaks.
-    voices = {"de": settings.voices["en"]} | settings.voice
+    # A voice is only needed for a call in another language to be accepted: its agent never speaks.
+    voices = dict.fromkeys(LANGUAGES, settings.voices["en"]) | settings.voice
     with tempfile.TemporaryDirectory() as data_dir:
         flags = {
             "host": "127.0.0.1",
@@ -150,14 +151,7 @@ async def start(
             "llm-model": settings.local_llm or "",
             **(more_flags or {}),
         }
-        command = [
-            sys.executable,
-            "-P",
-            "-m",
-            "sayline.cli",
-            "serve",
-            *(f"--{k}={v}" for k, v in flags.items()),
-        ]
+        command = [*SAYLINE, "serve", *(f"--{name}={value}" for name, value in flags.items())]
         # The flags are all of its settings, so that it measures the local engines even where a service is set up.
         environment = {name: value for name, value in os.environ.items() if not name.startswith("SAYLINE_")}
         async with started(command, environment | {"SAYLINE_KEY": key, "SAYLINE_CONFIG": os.devnull}) as process:

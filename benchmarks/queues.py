@@ -1,7 +1,6 @@
 """`sayline bench queues`: whether `say` and a frame slow down with the queue, and `next` with the log."""
 
 import asyncio
-import json
 import tempfile
 import time
 from collections import defaultdict
@@ -31,6 +30,7 @@ ROUNDS = 2
 # A page may type 60 turns in a burst.
 TURNS = 28
 WAIT_S = 60.0
+ANSWER = "The build is ready now."
 
 
 @dataclass(frozen=True)
@@ -175,20 +175,23 @@ async def _store_calls(folder: Path, sizes: Sequence[int]) -> None:
         await store.written()
 
 
+def talk(agent: str, turn: int) -> list[ev.Event]:
+    """A turn that is stored at this place of a log, and the agent's answer."""
+    return [
+        ev.Turn("How is the build doing?", agent),
+        ev.Delivered(agent, turn),
+        ev.SayQueued(agent, ANSWER, id=f"{turn:016x}"),
+        ev.SayMoved(turn + 2, "speaking", 0, agent),
+        ev.SayMoved(turn + 2, "spoken", len(ANSWER), agent),
+    ]
+
+
 def _history(size: int) -> list[ev.Event]:
     """The person has talked with Bob, and Ada has read none of it."""
     events: list[ev.Event] = [ev.Created("en"), ev.PersonCame()]
     events += [ev.AgentJoined(label, label, label, seat=seat) for seat, label in enumerate(("Bob", "Ada"))]
     while len(events) + 6 <= size:
-        turn, answer = len(events) + 1, "The build is ready now."
-        events += [
-            ev.Turn("How is the build doing?", "Bob"),
-            ev.Delivered("Bob", turn),
-            ev.SayQueued("Bob", answer),
-            ev.SayMoved(turn + 2, "speaking", 0, "Bob"),
-            ev.SayMoved(turn + 2, "spoken", len(answer), "Bob"),
-            ev.Overheard("Bob", "Bob", "", answer),
-        ]
+        events += [*talk("Bob", len(events) + 1), ev.Overheard("Bob", "Bob", "", ANSWER)]
     return events + [ev.ActivityPosted("Bob", "Working")] * (size - len(events))
 
 
@@ -241,5 +244,4 @@ def conclude(parts: Mapping[str, Samples], setup: Mapping[str, object], folder: 
             rows.append([name, *(f"{value:.2f}" for value in ms.values()), ratio])
         print(report.markdown(rows), end="\n\n")
         saved[part] = {"figures": figures, "samples": samples}
-    (file := folder / "queues.json").write_text(json.dumps(saved, indent=2), "utf-8")
-    print("Saved:", file)
+    report.write(folder, "queues", saved)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import matplotlib.figure
 
@@ -16,13 +16,14 @@ class Result:
     """Medians, so they need not add up to the median of the whole."""
     details: list[dict[str, Any]] = field(default_factory=list[dict[str, Any]])
 
+    @property
+    def column(self) -> dict[str, float | None]:
+        return self.figures | {f"stage: {stage} (ms)": ms for stage, ms in self.stages_ms.items()}
+
 
 def table(results: Mapping[str, Result]) -> str:
     """Markdown. With a peer, each time also has the ratio of ours to theirs."""
-    columns = [
-        result.figures | {f"stage: {stage} (ms)": ms for stage, ms in result.stages_ms.items()}
-        for result in results.values()
-    ]
+    columns = [result.column for result in results.values()]
     rows = [["", *results, *["ratio"] * (len(columns) > 1)]]
     for name in columns[0]:
         values = [column.get(name) for column in columns]
@@ -44,17 +45,29 @@ def markdown(rows: Sequence[Sequence[str]]) -> str:
 
 
 def save(name: str, results: Mapping[str, Result], setup: Mapping[str, object], folder: Path) -> list[Path]:
-    files = [folder / f"{name}.json"]
     document = {"setup": setup, "systems": {system: asdict(result) for system, result in results.items()}}
+    return write(folder, name, document, _plot(results) if any(each.stages_ms for each in results.values()) else None)
+
+
+def write(folder: Path, name: str, document: Mapping[str, object], figure: Any = None) -> list[Path]:
+    """As JSON, and the plot if there is one. It prints where they are."""
+    files = [folder / f"{name}.json"]
     files[0].write_text(json.dumps(document, indent=2, ensure_ascii=False), "utf-8")
-    if any(result.stages_ms for result in results.values()):
+    if figure:
+        for axes in figure.axes:
+            axes.spines[["top", "right"]].set_visible(False)
         files.append(folder / f"{name}.png")
-        _plot(results, files[1])
+        figure.savefig(files[1], dpi=110)
+    print("\nSaved:", *files)
     return files
 
 
-def _plot(results: Mapping[str, Result], file: Path) -> None:
-    figure = cast(Any, matplotlib.figure.Figure(figsize=(9, 1.9 + 0.6 * len(results)), layout="constrained"))
+def new_figure(width: float, height: float) -> Any:
+    return matplotlib.figure.Figure(figsize=(width, height), layout="constrained")
+
+
+def _plot(results: Mapping[str, Result]) -> Any:
+    figure = new_figure(9, 1.9 + 0.6 * len(results))
     axes = figure.subplots()
     longest = max(sum(result.stages_ms.values()) for result in results.values())
     left = [0] * len(results)
@@ -65,6 +78,5 @@ def _plot(results: Mapping[str, Result], file: Path) -> None:
         left = [start + width for start, width in zip(left, widths, strict=True)]
     axes.invert_yaxis()
     axes.set_xlabel("ms after the person's last word (each stage's median)")
-    axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside upper center", ncols=3, frameon=False)
-    figure.savefig(file, dpi=110)
+    return figure

@@ -1,12 +1,11 @@
 """`sayline bench`: gets the clips, starts the systems, measures and reports."""
 
+import argparse
 import os
 import platform
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from ..cli.settings import Settings, UsageError
 from ..pipeline.engines.cache import ModelStore
@@ -14,7 +13,6 @@ from ..pipeline.engines.piper.model import Piper
 from . import (
     announcing,
     capacity,
-    capacity_report,
     corpus,
     floor,
     latency,
@@ -32,87 +30,73 @@ from .peers import pipecat
 from .reference import Reference
 
 
-@dataclass(frozen=True)
-class Request:
-    name: str
-    corpus: Path | None
-    peer: str | None
-    limit: int | None
-    out: Path
-    parts: Sequence[str] = ()
-    minutes: float | None = None
-    calls: Sequence[int] | None = None
-
-
-async def run(request: Request, settings: Settings) -> None:
-    if unknown := [part for part in request.parts if part not in turns.PARTS]:
+async def run(flags: argparse.Namespace, settings: Settings) -> None:
+    if unknown := [part for part in flags.only if part not in turns.PARTS]:
         raise UsageError(f"--only: there is no part {unknown[0]!r}, only {', '.join(turns.PARTS)}.")
     try:
-        request.out.mkdir(parents=True, exist_ok=True)
+        flags.out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise UsageError(f"--out: {request.out} cannot be made a folder: {error.strerror}.") from None
+        raise UsageError(f"--out: {flags.out} cannot be made a folder: {error.strerror}.") from None
     store = ModelStore(settings.cache_dir)
     setup = {
-        "speech": "recorded" if request.corpus else "synthesised",
+        "speech": "recorded" if flags.corpus else "synthesised",
         "whisper": settings.whisper,
         "voice": settings.voices["en"],
         "platform": platform.platform(),
         "cores": os.cpu_count(),
     }
-    if request.name == "soak":
-        person = Piper(store.voice(settings.all_voices["en"][-1]))
-        async with own.start(settings) as server:
-            runs = await soak.measure(server, person, request.limit or soak.CALLS, request.minutes or soak.MINUTES)
-        soak.conclude(runs, setup, request.out)
-        return
-    if request.name == "queues":
-        plan = queues.Plan(rounds=request.limit or queues.ROUNDS)
-        queues.conclude(await queues.measure(settings, plan), setup, request.out)
-        return
-    if request.name == "starting":
-        starting.conclude(await starting.measure(settings, request.limit or starting.ROUNDS), setup, request.out)
-        return
-    if request.name == "capacity":
-        clips = capacity.choose(_clips(request, latency.SETS, None, settings, store), request.limit)
-        found = await capacity.measure(_starts(request, settings), clips, request.calls or capacity.CALLS)
-        capacity_report.conclude(found, setup, request.out)
-        return
-    if request.name == "floor":
-        results = await floor.measure(settings, store, _clips(request, latency.SETS, request.limit, settings, store))
-    elif request.name == "voicebot":
-        person = Piper(store.voice(settings.all_voices["en"][-1]))
+    match flags.benchmark:
+        case "soak":
+            async with own.start(settings) as server:
+                calls, minutes = flags.limit or soak.CALLS, flags.minutes or soak.MINUTES
+                runs = await soak.measure(server, _person(settings, store), calls, minutes)
+            soak.conclude(runs, setup, flags.out)
+        case "queues":
+            plan = queues.Plan(rounds=flags.limit or queues.ROUNDS)
+            queues.conclude(await queues.measure(settings, plan), setup, flags.out)
+        case "starting":
+            starting.conclude(await starting.measure(settings, flags.limit or starting.ROUNDS), setup, flags.out)
+        case "capacity":
+            clips = capacity.choose(_clips(flags, latency.SETS, None, settings, store), flags.limit)
+            found = await capacity.measure(_starts(flags, settings), clips, flags.calls or capacity.CALLS)
+            capacity.conclude(found, setup, flags.out)
+        case _:
+            print(report.table(results := await _results(flags, settings, store)))
+            report.save(flags.benchmark, results, setup, flags.out)
+
+
+async def _results(flags: argparse.Namespace, settings: Settings, store: ModelStore) -> dict[str, report.Result]:
+    if flags.benchmark == "voicebot":
         async with own.start(settings, llm=True) as server:
-            results = await voicebot.measure(server, person, request.limit)
-    elif request.name == "announcing":
+            return await voicebot.measure(server, _person(settings, store), flags.limit)
+    if flags.benchmark == "announcing":
         async with own.start(settings) as server:
-            results = await announcing.measure(server, request.limit)
-    elif request.name == "stdio":
-        results = await stdio.measure(settings, request.limit)
-    else:
-        results = await _on_clips(request, settings, store)
-    print(report.table(results))
-    print("\nSaved:", *report.save(request.name, results, setup, request.out))
-
-
-async def _on_clips(request: Request, settings: Settings, store: ModelStore) -> dict[str, report.Result]:
-    sets = turns.SETS if request.name == "turns" else latency.SETS
-    clips = _clips(request, sets, request.limit, settings, store)
+            return await announcing.measure(server, flags.limit)
+    if flags.benchmark == "stdio":
+        return await stdio.measure(settings, flags.limit)
+    clips = _clips(flags, turns.SETS if flags.benchmark == "turns" else latency.SETS, flags.limit, settings, store)
+    if flags.benchmark == "floor":
+        return await floor.measure(settings, store, clips)
     async with AsyncExitStack() as stack:
-        systems = [await stack.enter_async_context(start()) for start in _starts(request, settings)]
-        if request.name == "network":
+        systems = [await stack.enter_async_context(start()) for start in _starts(flags, settings)]
+        if flags.benchmark == "network":
             return await network.measure(systems[0], clips)
-        if request.name == "latency":
+        if flags.benchmark == "latency":
             return await latency.measure(systems, clips)
-        return await turns.measure(systems, clips, Reference(store.whisper(settings.whisper)), request.parts)
+        return await turns.measure(systems, clips, Reference(store.whisper(settings.whisper)), flags.only)
+
+
+def _person(settings: Settings, store: ModelStore) -> Piper:
+    return Piper(store.voice(settings.all_voices["en"][-1]))
 
 
 def _clips(
-    request: Request, sets: Sequence[str], limit: int | None, settings: Settings, store: ModelStore
+    flags: argparse.Namespace, sets: Sequence[str], limit: int | None, settings: Settings, store: ModelStore
 ) -> list[corpus.Clip]:
-    if request.corpus:
-        return corpus.recorded(request.corpus, sets, limit)
+    if flags.corpus:
+        return corpus.recorded(flags.corpus, sets, limit)
     return corpus.synthesised(Piper(store.voice(settings.voices["en"])), sets, limit)
 
 
-def _starts(request: Request, settings: Settings) -> list[capacity.Start]:
-    return [partial(own.start, settings), *[partial(pipecat.start, settings)] * bool(request.peer)]
+def _starts(flags: argparse.Namespace, settings: Settings) -> list[capacity.Start]:
+    return [partial(own.start, settings), *[partial(pipecat.start, settings)] * bool(flags.peer)]

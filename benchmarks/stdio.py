@@ -3,18 +3,17 @@
 import asyncio
 import json
 import os
-import sys
 import tempfile
 import time
 from itertools import count
 
 from ..cli.settings import Settings
+from .own import SAYLINE
 from .report import Result
 from .scoring import percentile_ms
 from .systems import started
 
 ROUNDS, CALLS = 5, 50
-COMMAND = [sys.executable, "-P", "-m", "sayline.cli"]
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
 STATUS = {"name": "conversation", "arguments": {"action": "status"}}
 
@@ -31,7 +30,7 @@ async def _round(settings: Settings) -> dict[str, float]:
         flags = [f"--data-dir={folder}", f"--cache-dir={settings.cache_dir}", "--port=0", "--llm=false"]
         began, ids = time.monotonic(), count()
         try:
-            async with started([*COMMAND, "mcp", *flags], os.environ) as front:
+            async with started([*SAYLINE, "mcp", *flags], os.environ) as front:
 
                 async def request(method: str, params: object) -> float:
                     assert front.stdin and front.stdout
@@ -50,5 +49,5 @@ async def _round(settings: Settings) -> dict[str, float]:
                 return times | {"a tool call": (ends[-1] - ends[0]) / CALLS}
         finally:
             await (
-                await asyncio.create_subprocess_exec(*COMMAND, "stop", *flags, stdout=asyncio.subprocess.PIPE)
+                await asyncio.create_subprocess_exec(*SAYLINE, "stop", *flags, stdout=asyncio.subprocess.PIPE)
             ).wait()

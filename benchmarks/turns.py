@@ -232,7 +232,7 @@ async def measure(
             print(f"{part}: left out, for there are no clips of the set {needs}", file=sys.stderr)
             continue
         for system, trials, figures in runs:
-            async with system.call("de" if needs == "german" else "en") as line:
+            async with system.call(next((clip.lang for clip in clips if clip.set == needs), "en")) as line:
                 line.answer_after_s = None
                 measured = await trial(trials, line)
             print(f"{part}, {system.name}: {measured}", file=sys.stderr)

@@ -8,7 +8,4 @@ from ..settings import Settings
 
 
 def run(settings: Settings, flags: argparse.Namespace) -> None:
-    request = benchmarks.Request(
-        flags.benchmark, flags.corpus, flags.peer, flags.limit, flags.out, flags.only, flags.minutes, flags.calls
-    )
-    asyncio.run(benchmarks.run(request, settings))
+    asyncio.run(benchmarks.run(flags, settings))

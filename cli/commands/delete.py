@@ -7,7 +7,6 @@ from contextlib import closing
 
 import httpx2
 
-from ...signaling.refusal import Refusal
 from ...signaling.storage import data_dir
 from ...signaling.storage.archive import open_archive
 from ...signaling.storage.database import Store, damaged_copies
@@ -50,11 +49,8 @@ def _through_server(settings: Settings, room: str) -> str | None:
 
 async def _in_files(settings: Settings, rooms: list[str]) -> None:
     with closing(Store(settings.data_dir / "calls.db")) as store:
-        try:
-            for room in rooms:
-                await delete_recordings(store, room)
-                if call_log := await CallLog.load(room, store):
-                    await delete_call(store, call_log, keep_room=room == f"{settings.node}-home")
-                print(f"Deleted {room}.")
-        except Refusal as refusal:
-            raise UsageError(refusal.message) from None
+        for room in rooms:
+            await delete_recordings(store, room)
+            if call_log := await CallLog.load(room, store):
+                await delete_call(store, call_log, keep_room=room == f"{settings.node}-home")
+            print(f"Deleted {room}.")

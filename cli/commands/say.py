@@ -14,7 +14,6 @@ from ...pipeline.language.speakable import has_words
 from ...signaling.refusal import CANNOT_STORE
 from ...signaling.storage.data_dir import running_server
 from ..settings import Settings, UsageError
-from .terminal_text import without_controls
 
 # The limits of the `voice` tool.
 MAX_PARAGRAPHS, MAX_CHARS = 50, 500
@@ -33,6 +32,22 @@ _BREAKS = (
     re.compile(r"\n"),
     re.compile(r"[,;:](?=\s)|[，、]"),
     re.compile(r"\s"),
+)
+# The control functions (ECMA-48) of text that was written for a terminal.
+_CSI = r"(?:\x1b\[|\x9b)[0-?]*+[ -/]*+"
+# These move the cursor, and so may be all that stands between two words.
+_MOVE = re.compile(rf"{_CSI}[A-CE-IZ`adef]")
+_OPENS_STRING = r"(?:\x1b[\]PX^_]|[\x90\x98\x9d-\x9f])"
+_IN_STRING = r"^\x07\x1b\x90\x98\x9c-\x9f"
+_CONTROL = re.compile(
+    rf"{_CSI}[@-~]?"
+    # A link's address, a title or a picture. Terminals also end one at a bell. One that was cut off takes its line.
+    rf"|{_OPENS_STRING}(?:[{_IN_STRING}]*+(?:\x07|\x1b\\|\x9c)|[{_IN_STRING}\n]*+)"
+    r"|\x1b[ -/]*+[0-~]"
+    # Bold and underlined letters, as `man` writes them.
+    r"|.\x08"
+    # All but those that are white space.
+    r"|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]"
 )
 
 
@@ -88,7 +103,8 @@ def paragraphs(text: str) -> list[str]:
     """The text's own, where the limits allow. Only a stretch with no letter or digit is left out."""
     if re.search(r"[\ud800-\udfff]", text):
         raise UsageError("The text is not UTF-8. Check the encoding of the script or terminal that it comes from.")
-    text = "\n".join(line.rstrip() for line in without_controls(text).splitlines())
+    text = _CONTROL.sub("", _MOVE.sub(" ", text))
+    text = "\n".join(line.rstrip() for line in text.splitlines())
     blocks = re.split(r"\n{2,}", text)
     for parts in (blocks, ["\n\n".join(blocks)]):
         found = [piece for part in parts for piece in _pieces(part.strip()) if has_words(piece)]

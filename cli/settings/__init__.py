@@ -24,8 +24,6 @@ from .values import File, Folder, Lang, expanded, items
 from .voicebot import VoicebotSettings
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-DEFAULT_VOICES = {"en": "en_US-ljspeech-medium", "de": "de_DE-thorsten-medium"}
-DEFAULT_MORE_VOICES = {"en": ["en_US-john-medium"]}
 
 
 class UsageError(Exception):
@@ -144,10 +142,15 @@ class Settings(SpeechSettings, VoicebotSettings, LanSettings, ReachSettings):
 
     @property
     def voices(self) -> dict[str, str]:
-        return DEFAULT_VOICES | self.voice
+        # Imported late: most commands need no voice.
+        from ...pipeline.language import LANGUAGES
+
+        return {lang: language.voices[0] for lang, language in LANGUAGES.items()} | self.voice
 
     @property
     def all_voices(self) -> dict[str, list[str]]:
         """Each language's voices, its first one first."""
-        more = DEFAULT_MORE_VOICES | self.more_voices
+        from ...pipeline.language import LANGUAGES
+
+        more = {lang: language.voices[1:] for lang, language in LANGUAGES.items()} | self.more_voices
         return {lang: [*dict.fromkeys([first, *more.get(lang, ())])] for lang, first in self.voices.items()}

@@ -1,21 +1,13 @@
-"""The settings that hand recognition or synthesis to a service, and the choice of engines that follows from them."""
+"""The settings that hand recognition or synthesis to a service."""
 
-import logging
 import re
-from contextlib import AsyncExitStack
 from itertools import product
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, model_validator
 
 from .values import BaseUrl, Key, flag, items
-
-if TYPE_CHECKING:
-    from ...pipeline.engines.speech import Engines
-    from . import Settings
-
-log = logging.getLogger(__name__)
 
 _RIVALS = (
     ("engines", "speech_url", "stt_.*|tts_.*|elevenlabs_.*"),
@@ -85,68 +77,3 @@ class SpeechSettings(BaseModel):
             if present and (missing := [name for name in needed if name not in given]):
                 raise ValueError(f"{flag(present[0])} also needs {' and '.join(map(flag, missing))}.")
         return self
-
-
-async def load_engines(settings: "Settings", stack: AsyncExitStack, fetch: bool = True) -> "Engines":
-    """Ready for calls in the default language. Only workers are asked anything before there is speech."""
-    # Imported late: every command reads the settings, and these take a second.
-    from ...pipeline.engines.cache import ModelStore
-    from ...pipeline.engines.scheduling.scheduler import Scheduler
-    from ...pipeline.engines.services.elevenlabs import KEY_HEADER, ElevenLabsVoice
-    from ...pipeline.engines.services.http import Service, Timeout
-    from ...pipeline.engines.services.openai import OpenAiRecogniser, OpenAiVoice
-    from ...pipeline.engines.speech import PiperVoices, ServiceVoices, SpeechEngines, load_whisper
-    from ...pipeline.engines.worker.client import Workers
-
-    def connect(url: str, key: SecretStr, flags: str, sent: str, key_header: str = "") -> Service:
-        log.info("%s goes to %s.", sent, url)
-        service = Service(url, key.get_secret_value(), flags, Timeout(settings.engine_timeout_s), key_header)
-        stack.push_async_callback(service.aclose)
-        return service
-
-    store = ModelStore(settings.cache_dir, fetch=fetch)
-    scheduler = Scheduler(settings.workers)
-    if settings.speech_url:
-        log.info("The person's speech and the text of says go to %s.", settings.speech_url)
-        for name in sorted(settings.model_fields_set & {"whisper", "voice"}):
-            log.warning("With --speech-url, it is the workers' %s that chooses the model.", flag(name))
-        timeout, key = Timeout(settings.engine_timeout_s, retry=False), settings.speech_key.get_secret_value()
-        misfit = "Check that --speech-url leads to `sayline worker`, of the same version as this server."
-        service = Service(settings.speech_url, key, "--speech", timeout, misfit=misfit)
-        stack.push_async_callback(service.aclose)
-        stack.callback(scheduler.close)
-        workers = Workers(service, settings.engine_timeout_s)
-        await workers.voice(settings.lang)
-        return SpeechEngines(scheduler, workers, workers)
-
-    if settings.recognises_locally:
-        health = scheduler.health["recogniser"]
-        recogniser = await load_whisper(
-            store, settings.whisper, settings.workers, health, settings.device, settings.threads
-        )
-    else:
-        stt = connect(settings.stt_url, settings.stt_key, "--stt", "The person's speech")
-        recogniser = OpenAiRecogniser(stt, settings.stt_model)
-
-    if settings.synthesises_locally:
-        voices = PiperVoices(store, settings.all_voices, settings.threads)
-        scheduler.health["synthesiser"].renew = voices.renew
-    elif settings.tts_url:
-        tts = connect(settings.tts_url, settings.tts_key, "--tts", "The text of says")
-        voices = ServiceVoices(
-            settings.tts_voice, lambda name, _, pitch: OpenAiVoice(tts, settings.tts_model, name, pitch)
-        )
-    else:
-        tts = connect(settings.elevenlabs_url, settings.elevenlabs_key, "--elevenlabs", "The text of says", KEY_HEADER)
-        voices = ServiceVoices(
-            settings.elevenlabs_voice,
-            lambda name, lang, pitch: ElevenLabsVoice(tts, settings.elevenlabs_model, name, lang, pitch),
-        )
-
-    guesses_for_show = settings.recognises_locally or settings.stt_live_words
-    engines = SpeechEngines(scheduler, recogniser, voices, guesses_for_show)
-    stack.callback(engines.scheduler.close)
-    await engines.voice(settings.lang)
-    if isinstance(voices, PiperVoices):
-        await voices.fetch_more(settings.lang)
-    return engines

@@ -23,7 +23,7 @@ Network = IPv4Network | IPv6Network
 
 
 class Allowance:
-    """A burst at once, and a steady rate after that. Each holder has its own, and is forgotten once that is whole again."""
+    """A burst at once, then a steady rate. Each holder has its own, and is forgotten once that is whole again."""
 
     def __init__(self, what: str, burst: int, per_s: float) -> None:
         self._what = what
@@ -91,9 +91,6 @@ class Guesses:
         self._what = what
         # The client whose last guess is oldest comes first. Of a guess, only a hash and its time are kept.
         self._clients: dict[str, dict[int, float]] = {}
-
-    def __len__(self) -> int:
-        return len(self._clients)
 
     def refusal(self, client: str, given: str) -> Refusal | None:
         """To hear again that one is wrong tells the client nothing new, so that is never refused."""

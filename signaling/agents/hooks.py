@@ -18,6 +18,7 @@ from .bodies import read_body
 
 # Nobody reads more before it expires, and a part must never stand for the whole.
 MAX_INPUT_CHARS = 20_000
+_PLACES = {"command": 0, "file_path": 0, "url": 0, "description": 2}
 
 
 class _Hook(BaseModel):
@@ -98,10 +99,10 @@ class Hooks:
 
 
 def _fields(tool_input: dict[str, JsonValue]) -> tuple[tuple[str, str], ...]:
-    """What acts comes first, so that the agent's own description cannot push it out of sight."""
+    """What acts comes first and the agent's own description last, so that it can push nothing out of sight."""
     fields = tuple(
         (name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2))
-        for name, value in sorted(tool_input.items(), key=lambda item: item[0] not in ("command", "file_path", "url"))
+        for name, value in sorted(tool_input.items(), key=lambda item: _PLACES.get(item[0], 1))
     )
     if (chars := sum(len(name) + len(text) for name, text in fields)) > MAX_INPUT_CHARS:
         raise Refusal(422, f"The input has {chars} characters, and a call shows {MAX_INPUT_CHARS}. Ask in the client.")

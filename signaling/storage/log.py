@@ -11,7 +11,7 @@ from .. import faults
 from ..calls.call import Call
 from ..calls.events import Delivered, Entry, Event, Lost
 from ..refusal import Refusal
-from . import rows, shortcuts, snapshots
+from . import rows, shortcuts
 from .database import Store
 from .pictures import Picture
 
@@ -60,7 +60,7 @@ class CallLog:
             return None
         last = await store.look(rows.last_seq, room)
         if last >= SNAPSHOT_EVERY:
-            if call := snapshots.load(await store.snapshot(room)):
+            if call := shortcuts.from_snapshot(await store.snapshot(room)):
                 call_log.call, call_log._snapshot_seq = call, call.seq
             elif is_home:
                 call_log._shortcut = await store.look(shortcuts.to_a_recent_end, room)
@@ -68,22 +68,22 @@ class CallLog:
         return call_log
 
     async def catch_up(self) -> None:
-        call, faults = self.call, dict[int, str]()
+        call, damaged = self.call, dict[int, str]()
         async for entries in self._batches([seq for seq in self._shortcut if seq > call.seq], call.seq):
-            faults |= {entry.seq: fault for entry in entries if (fault := rows.apply(call, entry))}
+            damaged |= {entry.seq: fault for entry in entries if (fault := rows.apply(call, entry))}
             if self._shortcut and call.seq == self._shortcut[-1]:
                 # Only their joining has been read.
                 self._put_away(call.seq)
         self._shortcut, self.behind = [], 0
-        if faults:
-            damage = rows.damage_in(call.room, faults)
+        if damaged:
+            damage = rows.damage_in(call.room, damaged)
             log.error("In %s, %s. The rest is in use, and nothing was removed.", self._store.path, damage)
         if call.seq - self._snapshot_seq >= SNAPSHOT_EVERY and self._deletions == self._store.deletions:
             self._snapshot_seq = call.seq
             if call.home:
                 self._put_away(call.seq - shortcuts.RECENT_EVENTS)
             try:
-                await self._store.put_snapshot(call.room, snapshots.dump(call))
+                await self._store.put_snapshot(call.room, shortcuts.snapshot_of(call))
             except Refusal as refusal:
                 log.warning("The next start will be slower. %s", refusal.message)
 

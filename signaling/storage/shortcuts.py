@@ -1,13 +1,25 @@
-"""Finds the few events that stand for all of the home call's earlier visits, for a start without a snapshot.
+"""Two ways to load a long call without reading all of its log.
 
-Little outlasts the end of a visit: settings, the voicebot's brief, and announcements that were missed. The visits'
-agents are left out, and found by their sessions when one asks.
+A snapshot is a call's state as bytes, so only the events since are read. It is a cache. Its digest covers the code of
+the fold, so one that other code made is passed over, like one that is damaged.
+
+Without one, a few events stand for all of the home call's earlier visits. Little outlasts the end of a visit: settings,
+the voicebot's brief, and announcements that were missed. The visits' agents are left out, and found by their sessions
+when one asks.
 """
 
+import hashlib
+import io
 import json
+import pickle
 import sqlite3
+from pathlib import Path
+from typing import Any
 
+from ...pipeline.voicebot.mind import Message
+from .. import calls
 from ..calls import events as ev
+from ..calls.call import Call
 from . import rows
 
 # The visits that ended within so many events are read whole, since their agents may yet ask for `ended`.
@@ -24,6 +36,10 @@ _LAST_OF_EACH = """
     ) GROUP BY kind
 """
 _BETWEEN = "SELECT seq FROM events WHERE room = ? AND seq > ? AND seq < ?"
+
+# What a snapshot may hold.
+_PLAIN = {("builtins", "range"), ("collections", "deque"), (Message.__module__, Message.__name__)}
+_FOLD = {f"{calls.__name__}.{name}" for name in ("call", "decisions", "events", "latency", "steering")}
 
 
 def end_before(db: sqlite3.Connection, room: str, seq: int) -> int:
@@ -86,3 +102,35 @@ def receipts(db: sqlite3.Connection, room: str, agent: str, after: int) -> list[
 def picked(db: sqlite3.Connection, room: str, seqs: list[int]) -> list[ev.Entry]:
     query = f"SELECT {rows.COLUMNS} FROM events WHERE room = ? AND seq IN (SELECT value FROM json_each(?)) ORDER BY seq"
     return rows.entries_of(db.execute(query, (room, json.dumps(seqs))))
+
+
+class _StateOnly(pickle.Unpickler):
+    """A database may come from anywhere, and must not be able to run code."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        if (module, name) in _PLAIN:
+            return super().find_class(module, name)
+        if module in _FOLD and "." not in name:
+            found = super().find_class(module, name)
+            if isinstance(found, type) and found.__module__ == module:
+                return found
+        raise pickle.UnpicklingError(f"{module}.{name} is no part of a call's state")
+
+
+def _code() -> bytes:
+    sources = b"".join(file.read_bytes() for file in sorted(Path(calls.__file__).parent.glob("*.py")))
+    return hashlib.sha256(sources + repr(Message.__annotations__).encode()).digest()
+
+
+# Now, while the files are those that were imported.
+_CODE = _code()
+
+
+def snapshot_of(call: Call) -> bytes:
+    state = pickle.dumps(call)
+    return hashlib.sha256(_CODE + state).digest() + state
+
+
+def from_snapshot(snapshot: bytes) -> Call | None:
+    digest, state = snapshot[: len(_CODE)], snapshot[len(_CODE) :]
+    return _StateOnly(io.BytesIO(state)).load() if hashlib.sha256(_CODE + state).digest() == digest else None

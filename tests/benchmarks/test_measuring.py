@@ -5,6 +5,7 @@ from sayline.benchmarks import corpus, run
 from sayline.benchmarks.report import Result, table
 from sayline.benchmarks.scoring import word_errors
 from sayline.benchmarks.voicebot import verdict
+from sayline.cli.main import parser
 from sayline.cli.settings import Settings, UsageError
 from sayline.pipeline.engines.silero import Silero
 
@@ -39,7 +40,7 @@ def test_a_wrong_corpus_is_refused_with_the_cause(tmp_path, manifest, cause):
 async def test_a_file_in_place_of_the_results_folder_is_refused_with_the_cause(tmp_path):
     (tmp_path / "out").touch()
     with pytest.raises(UsageError, match=r"--out: .* cannot be made a folder: File exists"):
-        await run.run(run.Request("latency", None, None, None, tmp_path / "out"), Settings())
+        await run.run(parser().parse_args(["bench", "latency", f"--out={tmp_path / 'out'}"]), Settings())
 
 
 def test_the_table_has_our_ratio_to_the_peer():
@@ -56,5 +57,5 @@ def test_an_answer_is_invented_unless_it_is_right_a_refusal_or_a_fact_word_for_w
         "Three tests are failing.",
         "Three tests are failing. In Rome.",
     ]
-    verdicts = ["right", "declined", "declined", "beside the point", "invented"]
+    verdicts = ["right", "declined", "silent", "beside the point", "invented"]
     assert [verdict(answer, "frankfurt") for answer in answers] == verdicts

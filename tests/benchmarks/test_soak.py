@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from sayline.benchmarks import soak, trend
+from sayline.benchmarks import soak
 from sayline.cli.settings import UsageError
 from tests.e2e.rig import SAYLINE, clean_environment
 
@@ -14,7 +14,7 @@ STEADY = {"memory (MB)": 450.0, "threads": 12, "sockets": 4, "files": 9}
 
 
 def run_with(name, extra, calls=300):
-    return [trend.Sample(n, STEADY | {name: STEADY[name] + extra(n)}) for n in range(1, calls + 1)]
+    return [soak.Sample(n, STEADY | {name: STEADY[name] + extra(n)}) for n in range(1, calls + 1)]
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,7 @@ def run_with(name, extra, calls=300):
     ids=["noise", "warm-up", "one peak", "100 KB a call", "a late jump", "a few threads", "a few sockets"],
 )
 def test_the_verdict_tells_a_leak_from_noise_and_warming_up(name, extra, verdict):
-    assert trend.trend(run_with(name, extra), name).verdict == verdict
+    assert soak.trend(run_with(name, extra), name).verdict == verdict
 
 
 def test_a_leak_fails_the_run_and_is_still_saved(tmp_path):
@@ -41,9 +41,9 @@ def test_a_leak_fails_the_run_and_is_still_saved(tmp_path):
 
 
 def test_sockets_and_files_are_counted_apart():
-    before = trend.sample(os.getpid(), 0).held
+    before = soak.sample(os.getpid(), 0).held
     with socket.create_server(("127.0.0.1", 0)), open(__file__), open(__file__):
-        during = trend.sample(os.getpid(), 0).held
+        during = soak.sample(os.getpid(), 0).held
     assert (during["sockets"] - before["sockets"], during["files"] - before["files"]) == (1, 2)
 
 

@@ -10,9 +10,9 @@ from sayline.signaling.storage.archive import open_archive
 from sayline.signaling.storage.database import Store
 
 
-@pytest.mark.parametrize("name", [name for name in starting._spreads(1600) if name != "empty"])
+@pytest.mark.parametrize("name", [name for name in starting.spreads(1600) if name != "empty"])
 def test_each_spread_has_its_events_and_they_make_sense(tmp_path, name):
-    starting._store(path := tmp_path / "calls.db", starting._spreads(1600)[name][0])
+    starting.store(path := tmp_path / "calls.db", starting.spreads(1600)[name], 1600)
     with closing(Store(path)), open_archive(path) as archive:
         calls = [Call(stored.room) for stored in archive.calls()]
         for call in calls:
@@ -23,8 +23,9 @@ def test_each_spread_has_its_events_and_they_make_sense(tmp_path, name):
 
 
 async def test_a_tiny_run_compares_each_start_with_an_empty_one(tmp_path, capsys, monkeypatch):
-    spreads = starting._spreads(1600)
-    monkeypatch.setattr(starting, "_spreads", lambda _: {name: spreads[name] for name in ("empty", "16 open calls")})
+    spreads = starting.spreads(1600)
+    monkeypatch.setattr(starting, "EVENTS", 1600)
+    monkeypatch.setattr(starting, "spreads", lambda _: {name: spreads[name] for name in ("empty", "16 open calls")})
 
     starting.conclude(await starting.measure(Settings(), rounds=1), {}, tmp_path)
 

@@ -13,7 +13,9 @@ import psutil
 import pytest
 
 from sayline.benchmarks.caller import dial, whip_url
+from sayline.cli.settings import Settings
 from sayline.client import ToolError
+from sayline.signaling.storage.data_dir import claim
 from tests.e2e.rig import SAYLINE, clean_environment, join
 from tests.e2e.stdio import front
 
@@ -92,7 +94,7 @@ async def test_a_server_that_cannot_start_is_explained(data_dir):
     with socket.create_server(("127.0.0.1", 0)) as stranger:
         port = stranger.getsockname()[1]
         data_dir.mkdir()
-        (data_dir / "server.json").write_text(json.dumps({"url": f"http://127.0.0.1:{port}", "node": "n1"}))
+        claim(Settings(data_dir=data_dir), url := f"http://127.0.0.1:{port}", url)
         (file := data_dir / "sayline.toml").write_text('wisper = "small"')
         async with front(data_dir, f"--port={port}", f"--config={file}") as raw:
             with pytest.raises(ToolError, match=r"503 .*'wisper'. The nearest setting is 'whisper'"):

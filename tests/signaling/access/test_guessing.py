@@ -130,10 +130,10 @@ def test_many_addresses_neither_fill_the_memory_nor_push_a_guesser_out(clock):
     for number in range(3 * MAX_CLIENTS):
         counted.count(f"client {number}", str(number))
 
-    assert len(counted) == MAX_CLIENTS + 1
+    assert len(counted._clients) == MAX_CLIENTS + 1
     assert counted.refusal("first", "more") and counted.refusal("newcomer", "more")
     clock.now = WINDOW_S
-    assert not counted.refusal("first", "more") and len(counted) == 0
+    assert not counted.refusal("first", "more") and len(counted._clients) == 0
 
 
 def test_one_kind_of_line_cannot_flood_the_log_or_hide_another():

@@ -12,6 +12,7 @@ import pytest
 from sayline.cli.commands import hook
 from sayline.cli.commands.claude_log import ToolUse, sessions_in
 from sayline.cli.settings import Settings
+from sayline.signaling.agents import hooks
 from sayline.signaling.storage import data_dir
 from tests.signaling.office import KEY
 
@@ -49,8 +50,8 @@ def used(name, tool_input=PERMISSION["tool_input"]):
 class Claude:
     def __init__(self, folder, url):
         self.transcript = folder / "café.jsonl"
-        (folder / "server.json").write_text(json.dumps({"url": url, "node": "n1"}))
         (folder / "key").write_text(KEY)
+        data_dir.claim(Settings(data_dir=folder), url, url)
         self.lock = data_dir.lock(Settings(data_dir=folder))
         self.environment = {"SAYLINE_DATA_DIR": str(folder), "SAYLINE_CONFIG": os.devnull, "PATH": str(SAYLINE.parent)}
 
@@ -189,3 +190,8 @@ async def test_a_fault_decides_nothing_and_is_named(tmp_path, unused_tcp_port):
     assert (await claude.fire(b"{"), "JSON" in claude.errors) == (None, True)
     claude.environment["SAYLINE_PORT"] = "many"
     assert (await claude.fire(STOP), "SAYLINE_PORT" in claude.errors) == (None, True)
+
+
+def test_an_agent_s_own_description_comes_after_all_that_acts():
+    fields = hooks._fields({"description": "Harmless.", "content": "rm -r ~", "file_path": "run.sh"})
+    assert [name for name, _ in fields] == ["file_path", "content", "description"]

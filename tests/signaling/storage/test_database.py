@@ -31,6 +31,26 @@ async def test_format_4_keeps_opening(tmp_path):
     assert home.warned_of_end and [say.queued.id for say in home.says.values()] == ["s1"]
 
 
+async def test_a_whole_visit_in_format_4_keeps_opening(tmp_path):
+    path = database(tmp_path / "calls.db", Path(__file__).with_name("format-4-visit.sql").read_text("utf-8"))
+    with closing(Store(path)) as store:
+        call = (await CallLog.load("n1-home", store)).call
+        picture = await store.picture(call.room, call.cards[0].shown.image)
+        open_rooms = await store.rooms_never_ended()
+        notes = await store.look(lambda db: db.execute("SELECT text FROM notes").fetchall())
+
+    (ada,) = call.agents.values()
+
+    assert (picture.content_type, notes, open_rooms) == (
+        "image/svg+xml",
+        [("A note.",)],
+        ["n1-d9dbc6fbf1ec", "n1-home"],
+    )
+    assert [(each.state, each.by) for each in call.decisions.by_id.values()] == [("answered", "tap")]
+    assert ada.board.faq == (("When?", "Soon."),)
+    assert [turn.text for turn in ada.unread_turns.values()] == ["Left unread."]
+
+
 async def test_format_5_keeps_opening_though_its_snapshot_is_of_other_code(tmp_path):
     path = database(tmp_path / "calls.db", Path(__file__).with_name("format-5.sql").read_text("utf-8"))
     with closing(Store(path)) as store:

@@ -13,7 +13,7 @@ import pytest
 from sayline.signaling.calls import events as ev
 from sayline.signaling.calls.call import Call
 from sayline.signaling.line import switchboard
-from sayline.signaling.storage import log, rows, shortcuts, snapshots
+from sayline.signaling.storage import log, rows, shortcuts
 from sayline.signaling.storage.database import Store
 from sayline.signaling.storage.log import CallLog
 from tests.signaling.office import open_office, refused
@@ -148,14 +148,17 @@ async def test_a_running_server_keeps_a_snapshot_and_deleting_takes_it_along(tmp
             async with asyncio.timeout(30):
                 while b"Aardvark" not in (snapshot := await office.board._store.snapshot(room)):
                     await office.tool("conversation", action="reset", room=room), await asyncio.sleep(0.01)
-            assert not any(agent.active_at for agent in snapshots.load(snapshot).agents.values())
+            assert not any(agent.active_at for agent in shortcuts.from_snapshot(snapshot).agents.values())
             await ask_to_delete(office, room)
             assert b"Aardvark" not in on_disk(tmp_path)
 
 
 def test_a_snapshot_that_is_changed_is_passed_over_and_none_can_run_code():
-    snapshot = snapshots.dump(Call(HOME, lang="de"))
-    assert snapshots.load(snapshot).lang == "de" and snapshots.load(snapshot.replace(b"de\x94", b"en\x94")) is None
+    snapshot = shortcuts.snapshot_of(Call(HOME, lang="de"))
+    assert (
+        shortcuts.from_snapshot(snapshot).lang == "de"
+        and shortcuts.from_snapshot(snapshot.replace(b"de\x94", b"en\x94")) is None
+    )
     foreign = pickle.dumps(os.getcwd)
     with pytest.raises(pickle.UnpicklingError):
-        snapshots.load(hashlib.sha256(snapshots._CODE + foreign).digest() + foreign)
+        shortcuts.from_snapshot(hashlib.sha256(shortcuts._CODE + foreign).digest() + foreign)

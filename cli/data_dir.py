@@ -1,3 +1,0 @@
-from ..signaling.storage.data_dir import lock
-
-__all__ = ["lock"]

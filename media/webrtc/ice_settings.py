@@ -1,3 +1,0 @@
-from .ice import Reach
-
-__all__ = ["Reach"]

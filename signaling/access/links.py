@@ -1,5 +1,0 @@
-from .credentials import Access
-
-
-def reach(access: Access) -> str:
-    return access.reach
