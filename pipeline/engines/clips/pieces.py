@@ -64,7 +64,7 @@ class Pieces:
                 self._settle(self._earlier)
 
     def finalise(self, now: float) -> None:
-        if (last := self._ask(guess=False, now=now)).result:
+        if self._is_final(last := self._ask(guess=False, now=now)):
             self._tell_result(last)
 
     def end_sound(self, delivered: bool) -> None:

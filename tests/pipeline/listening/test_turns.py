@@ -331,3 +331,14 @@ def test_giving_up_just_after_a_piece_is_settled_leaves_the_next_turn_whole():
     room.give_up()
     room.pause(1), room.speak("Is it done?"), room.pause(3)
     assert room.turns[1:] == [("Is it done?", False)]
+
+
+def test_a_guess_is_not_taken_back_while_its_piece_is_still_being_recognised():
+    room = Room()
+    room.recogniser.wants_partials = True
+    room.finder.talk_key(True, room.now)
+    room.speak("Delete all the branches")
+    room.recognition_s = 100
+    room.pause(21)
+    room.give_up()
+    assert room.turns == [("Delete all the", False)]
