@@ -319,6 +319,7 @@ LANGUAGE = schema.Language(
         thinking="Einen Moment, {label} ist dran.",
         busy="{label} ist beschäftigt. Deine Nachricht wartet.",
         no_agent="In diesem Anruf ist noch kein Agent. Was du sagst, wird für den ersten aufgehoben.",
+        has_left="{label} ist nicht mehr im Anruf.",
         cannot_tell="Das steht auf keinem Board. Frag bitte {label}.",
         nothing_posted="{label} hat noch nichts eingetragen.",
         doing="Auf dem Board von {label} steht: {text}",

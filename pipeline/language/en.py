@@ -331,6 +331,7 @@ LANGUAGE = schema.Language(
         thinking="One moment, {label} is on it.",
         busy="{label} is busy. Your message is waiting.",
         no_agent="No agent is in this call yet. What you say is kept for the first one.",
+        has_left="{label} has left the call.",
         cannot_tell="That is not on the boards. Please ask {label}.",
         nothing_posted="{label} has not posted anything yet.",
         doing="{label}'s board says: {text}",

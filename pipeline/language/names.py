@@ -57,34 +57,58 @@ def find_names(text: str, names: Sequence[str], lang: str, wary_of: str = "") ->
     unquoted = _QUOTED.sub(lambda quoted: f" quote {' '.join(plain(quoted[0], lang))} unquote ", text)
     spellings = _spellings((*known.everyone, *names), lang)
     words = split(_set_off_at_names(unquoted, spellings, lang), lang)
-    addressed: list[str] = []
-    mentioned: list[str] = []
-    taken_out: set[int] = set()
-    everyone = False
-    for group in _groups(list(_hits(words, spellings, lang)), words, known):
+    groups = [*_groups(list(_hits(words, spellings, lang)), words, known)]
+    # Whoever sets one name off in front of an order would do so with another: "Ada broke it. Bob, revert that".
+    sets_off = any(
+        _is_set_off(words, group[0].start, group[-1].end, known) and not words[group[-1].end - 1].stop
+        for group in groups
+    )
+    addresses: list[list[_Hit]] = []
+    for group in groups:
         start, end = group[0].start, group[-1].end
+        opens, ordered = (
+            _opens(words, start, known),
+            [each for each in addresses if _opens(words, each[0].start, known)],
+        )
+        same_sentence = bool(ordered) and not any(word.stop for word in words[ordered[-1][-1].end - 1 : start])
         sure = words[start].text not in known.work and all(
             hit.fit > _Fit.SOUND and hit.names[0] in names and hit.names[0] != wary_of for hit in group
         )
-        # Once someone is addressed, a name that opens a clause of the same sentence is its subject.
-        sure &= not (addressed and _opens(words, start, known) and not words[start - 1].ends_sentence)
-        is_address = _is_set_off(words, start, end, known) or (
-            sure and _is_bare_address(words, start, end, "?" in text, known)
-        )
-        is_address &= not (addressed and end < len(words) and words[end].text in known.goes_on)
-        # A word that fits two names equally is unclear, and names neither.
-        clear = [hit for hit in group if len(hit.names) == 1]
-        mentioned += [hit.names[0] for hit in clear if is_address or hit.fit is _Fit.WHOLE]
-        if is_address:
-            addressed += [hit.names[0] for hit in clear]
-            everyone |= any(hit.names[0] not in names for hit in clear)
-            taken_out.update(range(start, end))
+        if same_sentence and (words[end - 1].stop or words[end].text in known.goes_on):
+            # What the order is about: "Bob, review the change from @Ada".
+            continue
+        if _is_set_off(words, start, end, known) or (
+            sure and not same_sentence and not (opens and sets_off) and _is_bare_address(words, start, end, known)
+        ):
+            # "Thanks Ada, Bob delete it": the order is not for the one who was thanked.
+            addresses = [*(ordered if opens else addresses), group]
+    addressing = [hit for group in addresses for hit in group]
+    # A word that fits two names equally is unclear, and names neither.
+    clear = [hit for group in groups for hit in group if len(hit.names) == 1]
+    addressed = [hit.names[0] for hit in clear if hit in addressing]
+    mentioned = [hit.names[0] for hit in clear if hit in addressing or hit.fit is _Fit.WHOLE]
+    everyone = any(name not in names for name in addressed)
+    taken_out = {index for group in addresses for index in range(group[0].start, group[-1].end)}
     return Naming(
         tuple(name for name in dict.fromkeys(addressed) if name in names),
         tuple(name for name in dict.fromkeys(mentioned) if name in names),
         everyone,
         tuple(word.text for index, word in enumerate(words) if index not in taken_out),
     )
+
+
+def by_addressee(text: str, names: Sequence[str], lang: str) -> list[str]:
+    """Cuts it at each sentence that turns from those who were addressed to someone else."""
+    parts: list[str] = []
+    last: tuple[str, ...] = ()
+    for sentence in re.split(r"(?<=[.!?])\s+", text):
+        addressed = find_names(sentence, names, lang).addressed
+        if not parts or (last and addressed and not {*last} & {*addressed}):
+            parts.append(sentence)
+        else:
+            parts[-1] += f" {sentence}"
+        last = addressed or last
+    return parts
 
 
 def name_for(words: Sequence[str], names: Sequence[str], lang: str) -> str | None:
@@ -224,17 +248,19 @@ def _counts(words: Sequence[Word], start: int, known: Names) -> bool:
         return False
     return (
         words[start].text == "1"
+        or len(words[start].text) > 2
         or counted[0] in known.counting
         or any(re.fullmatch(known.plural, word) for word in counted)
     )
 
 
-def _is_bare_address(words: Sequence[Word], start: int, end: int, asking: bool, known: Names) -> bool:
+def _is_bare_address(words: Sequence[Word], start: int, end: int, known: Names) -> bool:
     """Recognisers and typists leave commas out."""
     if _opens(words, start, known):
         after = words[end].text
         if after.isdecimal():
             return _counts(words, end, known)
+        asking = next(word.stop for word in words[end:] if word.stop) in "?？"
         return after not in known.reporting and (asking or after not in known.being | known.auxiliaries)
     refused = words[max(start - 2, 0)].text in known.refusing
     return words[end - 1].closes and words[start - 1].text in known.before_address and not refused

@@ -272,6 +272,7 @@ class Lines:
     busy: str
     no_agent: str
     cannot_tell: str
+    has_left: str
     nothing_posted: str
     doing: str
     doing_then: str

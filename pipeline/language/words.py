@@ -42,21 +42,22 @@ class Word:
     text: str
     closes: bool
     """Punctuation or the end of the text follows."""
-    ends_sentence: bool = False
+    stop: str = ""
+    """The mark with which it ends a sentence, if it does."""
 
 
 def split(text: str, lang: str) -> list[Word]:
     text = re.sub(r"(?<=[a-z])#", " sharp ", fold(text).replace("+", " plus "))
     found = list(_WORD.finditer(text))
-    starts = [match.start() for match in found[1:]]
+    starts = [*(match.start() for match in found[1:]), len(text)]
     digits = _digits(lang)
     return [
         Word(
             digits.get(match[0], match[0]),
-            start is None or bool(_BREAK.search(text, match.end(), start)),
-            start is None or bool(_FULL_STOP.search(text, match.end(), start)),
+            start == len(text) or bool(_BREAK.search(text, match.end(), start)),
+            stop[0][0] if (stop := _FULL_STOP.search(text, match.end(), start)) else "." * (start == len(text)),
         )
-        for match, start in zip(found, [*starts, None], strict=False)
+        for match, start in zip(found, starts, strict=False)
     ]
 
 

@@ -137,7 +137,7 @@ class Call:
     ended_agents: dict[str, Agent] = field(default_factory=dict[str, Agent])
     """Those that were in the call when it ended. They may have events left to read."""
     departed: deque[Agent] = field(default_factory=lambda: deque(maxlen=DEPARTED_KEPT))
-    """Those that left this visit with a board or a feed, which the person may still want to read."""
+    """Those that left this visit. The person may still read their boards, or speak to them by mistake."""
     sessions: dict[str, Agent] = field(default_factory=dict[str, Agent])
     """Both kinds, by the hash of their session."""
     says: dict[int, PendingSay] = field(default_factory=dict[int, PendingSay])
@@ -325,8 +325,7 @@ class Call:
                 for seq, turn in agent.unread_turns.items()
                 if turn
             }
-        if agent.board or agent.feed:
-            self.departed.append(agent)
+        self.departed.append(agent)
         self.decisions.agent_left(agent.id)
         if self.in_focus == agent.id:
             self.in_focus = next(iter(self.agents), None)

@@ -25,6 +25,9 @@ def placed(call: Call, heard: Turn, naming: Naming) -> ev.Turn:
         stages_s = {"pause": timing.pause_s, "recognition": timing.recognition_s, "patience": timing.patience_s}
         timing_ms, wait_ms = {name: round(s * 1000) for name, s in stages_s.items()}, round(timing.worker_wait_s * 1000)
         turn = replace(turn, by="voice", timing_ms=timing_ms, worker_wait_ms=wait_ms, full_window=timing.full_window)
+    # An option may be a name, or look like a question or a decision's number.
+    if answer := _answer(call, heard, [], None, exactly=True):
+        return replace(turn, to=answer.agent, answer=answer)
     labels = naming.addressed
     if naming.everyone and not labels:
         labels = tuple(agent.label for agent in call.agents.values())
@@ -36,8 +39,14 @@ def placed(call: Call, heard: Turn, naming: Naming) -> ev.Turn:
     return replace(turn, to=to, named=named, addressed_to=labels)
 
 
-def _answer(call: Call, turn: Turn, words: list[str], named: tuple[str, ...] | None) -> ev.Answer | None:
-    """`named` is None if the turn names nobody."""
+def _bare(text: str) -> str:
+    return text.casefold().strip().rstrip(".!")
+
+
+def _answer(
+    call: Call, turn: Turn, words: list[str], named: tuple[str, ...] | None, exactly: bool = False
+) -> ev.Answer | None:
+    """`named` is None if the turn names nobody. `exactly` takes only an option as it is written."""
     decisions, on_show, spoken = call.decisions, turn.on_show, turn.timing is not None
     closed = decisions.closed_by_last_turn if turn.continues else None
     # "Yes" and then ", but not today": the agent must hear that the answer no longer stands.
@@ -53,7 +62,7 @@ def _answer(call: Call, turn: Turn, words: list[str], named: tuple[str, ...] | N
             among = ["no", *among[1:]]
         return None if unsure else choice_in(among, asked.question, asked.options, call.lang, okay_is_yes)
 
-    if numbered := by_number(words, call.lang):
+    if not exactly and (numbered := by_number(words, call.lang)):
         number, rest, surely = numbered
         for decision in candidates:
             if decision.asked.number == number and (surely or choice(decision, rest, numbered=True) is not None):
@@ -72,6 +81,10 @@ def _answer(call: Call, turn: Turn, words: list[str], named: tuple[str, ...] | N
         meant = offered[0] if seen and not decisions.asked_over else None
     else:
         offered, meant = just_read, last
+    if exactly:
+        options = meant.asked.options if meant and turn.may_decide else ()
+        same = [index for index, option in enumerate(options) if _bare(option) == _bare(turn.text)]
+        return meant.answered_with(same[0]) if meant and same else None
     if meant and (chosen := choice(meant, words)) is not None:
         return meant.answered_with(chosen)
     # An option called "Yes" is no more its own than a bare yes is.

@@ -52,6 +52,8 @@ class Bridging:
             return lines.no_agent if now - self._no_agent_at >= NO_AGENT_EVERY_S or turn.addressed_to else None
         if turn.answer and turn.answer.verdict != "other":
             return None
+        if not turn.to and (gone := [label for label in turn.addressed_to if label != self.voicebot.name]):
+            return lines.has_left.format(label=gone[0])
         posted = [_posted(agent, now) for agent in call.agents.values()]
         addressed = [call.agents[agent].label for agent in turn.addressees]
         found = boards.answer(naming.rest, turn.text, posted, addressed, call.lang)

@@ -1,11 +1,12 @@
 """Takes a line's turns to its log, and tells the person aloud when what they said was lost."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ...pipeline.driver import Driver
 from ...pipeline.language import LANGUAGES
-from ...pipeline.language.names import find_names
+from ...pipeline.language.names import by_addressee, find_names
+from ...pipeline.language.words import plain
 from ...pipeline.say import MOVES, Mode, Say
 from ...pipeline.turn import Turn
 from ..calls import events as ev
@@ -32,15 +33,29 @@ class Turns:
     _failed_in_a_row: int = 0
     _gave_up_at: float = float("-inf")
     _apology: Say | None = None
+    _parts: list[str] = field(default_factory=list[str])
+    """Of the last turn."""
 
     def take(self, heard: Turn) -> None:
-        call, floor, voicebot = self._log.call, self._driver.floor, self._bridging.voicebot.name
+        """Orders that are spoken to two agents in one breath, or within a short pause, become a turn each."""
+        call = self._log.call
         labels = [agent.label for agent in call.agents.values()]
-        naming = find_names(heard.text, [*labels, voicebot], call.lang, voicebot)
+        parts = by_addressee(heard.text, labels, call.lang) if heard.timing and len(labels) > 1 else [heard.text]
+        earlier, self._parts = self._parts if heard.continues else [], parts
+        # The last part that is in the log may have grown. If the parts are fewer now, the whole replaces it.
+        first = min(len(earlier), len(parts)) - 1
+        for place, text in [*enumerate(parts)][max(first, 0) :]:
+            if place != first or place == len(parts) - 1 or plain(text, call.lang) != plain(earlier[place], call.lang):
+                self._take(replace(heard, text=text, continues=heard.continues and place == max(first, 0)), labels)
+
+    def _take(self, heard: Turn, labels: list[str]) -> None:
+        call, floor, voicebot = self._log.call, self._driver.floor, self._bridging.voicebot.name
+        gone = [agent.label for agent in call.departed if labels and not call.holder_of(agent.label)]
+        naming = find_names(heard.text, [*labels, *gone, voicebot], call.lang, voicebot)
         turn = placed(call, heard, naming)
         may_speak = floor.present and not (call.steering.active or floor.has_real_says)
         reply = self._bridging.reply_to(turn, naming, may_speak)
-        if not (reply or turn.to):
+        if not (reply or turn.to or {*gone} & {*turn.addressed_to}):
             # It was for the voicebot alone, which cannot answer now.
             turn = replace(turn, to=call.in_focus)
         self._log.append(replace(turn, voicebot_answer=reply if call.agents else None))

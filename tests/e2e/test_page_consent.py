@@ -66,6 +66,7 @@ async def test_a_request_shows_its_command_on_a_small_screen_and_outlasts_a_relo
         await visit.start()
         agent, page = await visit.join(), visit.page
         allow, command = page.locator("#permission-allow"), page.locator("#permission .input dd")
+        await page.locator("#open-settings").click()
         first = ask(server, agent)
         await expect(allow).to_be_enabled()
         second = ask(server, agent, "make")

@@ -66,7 +66,7 @@ class Talking(RuleBasedStateMachine):
     @invariant()
     def filler_only_finishes_its_word_beside_a_real_say(self):
         pending = [say for say in self.says if say.state in MOVES]
-        if not all(say.filler for say in pending):
+        if not all(say.filler or say.held_until is not None for say in pending):
             assert all(say.state is State.SPEAKING for say in pending if say.filler)
 
     @rule(seconds=st.sampled_from([0.02, 0.06, 0.14, 0.3, 0.7, 2.0]))

@@ -1,4 +1,5 @@
-// What the page plays, and where.
+// What the page plays, and where. Both audio paths play through one element, which Safari's and Firefox's echo
+// cancellers take as their reference.
 
 import { element } from "../dom.js";
 import { settings, tab } from "../memory.js";

@@ -69,7 +69,10 @@ function follow() {
     },
     openId ? SETTLE_MS : LINGER_MS,
   );
-  if (openId) scroller.scrollTop = 0;
+  if (!openId) return;
+  scroller.scrollTop = 0;
+  // A spoken word could grant it unseen behind one.
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
 }
 
 function drawClock() {

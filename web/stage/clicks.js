@@ -30,6 +30,8 @@ if (parent === top && parent !== window) {
     if (address === null || !URL.canParse(address, document.baseURI)) return;
     const url = new URL(address, document.baseURI);
     if (url.protocol === "javascript:") return;
+    // The sandbox opens no other window.
+    anchor.setAttribute("target", "_self");
     if (!url.href.startsWith(folder)) {
       event.preventDefault();
       report("link", url.href);

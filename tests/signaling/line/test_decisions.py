@@ -236,6 +236,14 @@ async def test_a_typed_word_that_may_be_for_a_later_say_is_no_consent(office, th
     assert await states(office) == ["open"]
 
 
+@pytest.mark.parametrize("option", ["Ada", "Everyone", "Delta", "Question 2", "Why not?"])
+async def test_an_option_is_taken_as_written_whatever_else_it_could_mean(office, option):
+    person, ada = await office.person(), await office.join()
+    await ada.decide("Who deploys?", options=["Admins", option]), await person.listen()
+    await type_under_the_pinned_one(person, office, option.lower())
+    assert verdict(await ada.next()) == (1, "option", option)
+
+
 async def test_a_double_tap_is_one_answer_and_no_failure(office):
     person, ada = await office.person(), await office.join()
     asked = await ada.decide()

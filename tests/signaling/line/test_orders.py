@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from sayline.signaling.calls import events as ev
+from sayline.signaling.line.limits import Voicebot
 from sayline.signaling.refusal import Refusal
 from tests.signaling.office import open_office, refused, waiting
 
@@ -22,6 +23,29 @@ async def test_a_busy_agent_gets_its_own_order_first_and_the_others_as_not_for_i
     assert (gist(own), own["newer_turns"], "missed" in own) == (("Ada, run the tests", True), 1, False)
     assert gist(other) == ("Bob, delete the staging database", False)
     assert [gist(turn)[1] for turn in (*bobs["missed"], bobs)] == [False, True]
+
+
+async def test_orders_to_two_agents_a_short_pause_apart_are_a_turn_each(office):
+    person, ada, bob = await office.person(), await office.join(), await office.join("Bob")
+    person.speak("Ada, run the tests.")
+    person.speak("Ada, run the tests. Bob, delete", continues=True)
+    person.speak("Ada, run the tests. Bob, delete the database. Do it now.", continues=True)
+
+    own, bobs = await ada.next(), await bob.next()
+
+    assert (gist(own), gist(await ada.next())[1]) == (("Ada, run the tests.", True), False)
+    assert [*map(gist, (*bobs["missed"], bobs))] == [
+        ("Ada, run the tests.", False),
+        ("Bob, delete the database. Do it now.", True),
+    ]
+
+
+async def test_an_order_to_an_agent_that_has_left_is_for_nobody_else_and_the_person_is_told(tmp_path):
+    async with open_office(tmp_path, voicebot=Voicebot()) as office:
+        person, ada = await office.person(), await office.join()
+        await (await office.join("Bob")).call("leave")
+        person.speak("Bob, drop the other database.")
+        assert (gist(await ada.next())[1], await person.listen()) == (False, "Bob has left the call.")
 
 
 async def test_a_newcomer_is_given_only_the_orders_that_nobody_has_had(office):

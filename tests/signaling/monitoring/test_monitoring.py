@@ -36,6 +36,7 @@ async def heard_out(person):
 def mishear(person):
     for report in (SoundStarted(), NotUnderstood(), NoiseEnded()):
         person.line._driver._heard(report)
+    person.line._dispatcher.drain()
 
 
 async def test_metrics_are_for_the_owner_and_count_refusals(office):
