@@ -6,14 +6,14 @@ import re
 import shutil
 import sys
 import sysconfig
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, cast
 
 from pydantic import SecretStr
 
 from ..settings import Settings
-from ..settings.loading import default_file, named_file, overrides
+from ..settings.loading import default_file, named_file, nearest, overrides
 from ..settings.values import expanded, flag
 from .known import Client
 
@@ -22,6 +22,11 @@ AS_MODULE = ["-P", "-m", "sayline.cli"]
 # A tool waits for up to 50 s.
 LEAST_TOOL_TIMEOUT_S = 60
 TOOL_TIMEOUT_S = 120
+SECTIONS = ("mcpServers", "mcp_servers", "servers")
+ENTRY_KEYS = ("type", "command", "args", "env", "envFile", "env_vars", "cwd", "timeout", "enabled", "disabled")
+CODEX_KEYS = ("tool_timeout_sec", "startup_timeout_sec", "startup_timeout_ms", "enabled_tools", "disabled_tools")
+FLAGS = ("--config", *map(flag, Settings.model_fields))
+ALIKE = 0.8
 
 
 @dataclass(frozen=True)
@@ -111,3 +116,25 @@ def _with_flags(args: list[str], flags: dict[str, str]) -> list[str]:
         if not replaced:
             merged.append(arg)
     return merged + [arg for pair in waiting.values() for arg in pair]
+
+
+def slips(document: dict[str, Any], path: tuple[str, str], entry: dict[str, Any]) -> Iterator[str]:
+    """What looks mistyped in a client's file. It is only named: the user may have meant it."""
+    section, name = path
+    for key in document:
+        if key != section and nearest(key.lower(), [each.lower() for each in SECTIONS], cutoff=0.85):
+            yield f"This client does not read {key!r}. Its servers go under {section!r}."
+    for key, _ in _near_misses(document.get(section, {}), [name]):
+        yield f"There is also a server {key!r}. If it is the same as {name!r}, remove it, or each tool comes twice."
+    for key, meant in _near_misses(entry, [*ENTRY_KEYS, *CODEX_KEYS]):
+        yield f"The entry has the unknown key {key!r}. The nearest is {meant!r}."
+    for given in (arg.partition("=")[0] for arg in entry["args"] if arg.startswith("--")):
+        if given not in FLAGS:
+            yield f"The entry has the unknown flag {given}, and will not start. The nearest is {nearest(given, FLAGS)}."
+
+
+def _near_misses(keys: Iterable[str], right: list[str]) -> Iterator[tuple[str, str]]:
+    by_lower = {each.lower(): each for each in right}
+    for key in keys:
+        if key not in right and (near := nearest(key.lower(), by_lower, cutoff=ALIKE)):
+            yield key, by_lower[near]

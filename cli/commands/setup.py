@@ -10,7 +10,6 @@ from pathlib import Path
 from ...signaling.storage.data_dir import is_running
 from ..clients import entry, files, jsonc
 from ..clients.known import Client, named
-from ..clients.typos import slips
 from ..settings import Settings, UsageError
 from ..settings.loading import default_file, named_file
 from ..settings.user_text import BOM, decoded
@@ -72,7 +71,7 @@ def _edit(client: Client, file: Path, before: bytes | None, command: entry.Comma
     edited = client.syntax.merge(text, path, changes) if changes else text
     if client.syntax.parse(edited) != document | {path[0]: document.get(path[0], {}) | {entry.NAME: wanted}}:
         raise ValueError("the entry cannot be added to its layout without changing something else")
-    warnings = [*slips(document, path, wanted)]
+    warnings = [*entry.slips(document, path, wanted)]
     if client.plain_json and not jsonc.is_plain(edited):
         warnings.append(f"{client.title} does not read comments or trailing commas. Take them out of {file}.")
     elif wanted.get("enabled") is False or wanted.get("disabled") is True:

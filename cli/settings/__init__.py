@@ -79,8 +79,10 @@ class Settings(SpeechSettings, VoicebotSettings, LanSettings, ReachSettings):
     trusted_proxy: Annotated[list[IPvAnyNetwork], BeforeValidator(items)] = Field(
         default=[], description="address or network of a proxy whose X-Forwarded-For is believed"
     )
-    data_dir: Folder = Field(default=platformdirs.user_data_path("sayline"), description="for the key and the calls")
-    cache_dir: Folder = Field(default=platformdirs.user_cache_path("sayline"), description="for the models")
+    data_dir: Folder = Field(
+        default=platformdirs.user_data_path("sayline"), description="folder for the key and the calls"
+    )
+    cache_dir: Folder = Field(default=platformdirs.user_cache_path("sayline"), description="folder for the models")
     key: str = Field(default="", pattern=r"^[!-~]*$", description="owner key; else one is made in the data dir")
     node: Annotated[str, AfterValidator(str.lower)] = Field(
         default="n1",
@@ -118,9 +120,9 @@ class Settings(SpeechSettings, VoicebotSettings, LanSettings, ReachSettings):
     notes_url: Annotated[str, AfterValidator(_redis_url)] = Field(
         default="", repr=False, description="a Redis that also gets every announcement as a note"
     )
-    max_calls: PositiveInt = Field(default=16, description="open calls, besides the home call")
-    max_agents: PositiveInt = Field(default=4, description="agents in a call")
-    max_says: PositiveInt = Field(default=100, description="waiting says in a call")
+    max_calls: PositiveInt = Field(default=16, description="how many calls may be open, besides the home call")
+    max_agents: PositiveInt = Field(default=4, description="how many agents may be in a call")
+    max_says: PositiveInt = Field(default=100, description="how many says may wait in a call")
     unopened_s: PositiveFloat = Field(default=1800, description="seconds until an unopened link expires")
     grace_s: PositiveFloat = Field(default=900, description="seconds that a call stays open after the person left")
     idle_s: PositiveFloat = Field(default=600, description="seconds until a session with no tool call or person ends")

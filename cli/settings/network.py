@@ -50,7 +50,7 @@ class ReachSettings(BaseModel):
         default="", description="FIRST-LAST: the UDP ports for the audio, instead of any"
     )
     public_address: Annotated[list[Annotated[str, AfterValidator(_public)]], BeforeValidator(items)] = Field(
-        default=[], description="an address that forwards those ports to this machine"
+        default=[], description="an address that forwards the audio's UDP ports to this machine"
     )
     stun_url: Annotated[list[StunUrl], BeforeValidator(items)] = Field(
         default=[], description="a STUN server, such as stun:HOST:3478"
@@ -111,4 +111,4 @@ class LanSettings(BaseModel):
         default="", description="this machine's name in the links of --lan; else its address"
     )
     tls_cert: File = Field(default="", description="your own certificate for --lan, as PEM; else one is made")
-    tls_key: File = Field(default="", description="its key, as PEM, unless that is in the same file")
+    tls_key: File = Field(default="", description="the key of --tls-cert, as PEM, unless that is in the same file")

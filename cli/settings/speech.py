@@ -28,12 +28,14 @@ class SpeechSettings(BaseModel):
     speech_url: BaseUrl = Field(default="", description="recognise and synthesise at this `sayline worker` or proxy")
     speech_key: Key = Field(default=SecretStr(""), description="the key that workers ask for")
     stt_url: BaseUrl = Field(default="", description="recognise at this OpenAI-compatible address, not with Whisper")
-    stt_model: str = Field(default="", description="the model that recognises there")
+    stt_model: str = Field(default="", description="the model that recognises at --stt-url")
     stt_key: Key = Field(default=SecretStr(""), description="the key for --stt-url")
-    stt_live_words: bool = Field(default=False, description="whether to send requests only to show words as they come")
+    stt_live_words: bool = Field(
+        default=False, description="whether to send requests to --stt-url only to show words as they come"
+    )
     tts_url: BaseUrl = Field(default="", description="synthesise at this OpenAI-compatible address, not with Piper")
-    tts_model: str = Field(default="", description="the model that synthesises there")
-    tts_voice: Names = Field(default=[], description="a voice there; more are for the second agent and so on")
+    tts_model: str = Field(default="", description="the model that synthesises at --tts-url")
+    tts_voice: Names = Field(default=[], description="a voice at --tts-url; more are for the second agent and so on")
     tts_key: Key = Field(default=SecretStr(""), description="the key for --tts-url")
     elevenlabs_voice: Names = Field(default=[], description="synthesise at ElevenLabs with this voice id, or several")
     elevenlabs_model: str = Field(default="eleven_flash_v2_5", min_length=1, description="the ElevenLabs model")

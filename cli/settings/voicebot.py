@@ -13,10 +13,12 @@ class VoicebotSettings(BaseModel):
     holding_s: PositiveFloat = Field(default=6, description="seconds without an answer until a holding line")
     llm: bool = Field(default=True, description="whether the voicebot has a language model")
     llm_url: BaseUrl = Field(default="", description="an OpenAI-compatible endpoint, in place of the built-in model")
-    llm_model: str = Field(default="", description=f"the endpoint's model; else a folder or name, {BUILT_IN_MODEL}")
-    llm_key: Key = Field(default=SecretStr(""), description="the endpoint's key")
-    llm_window_tokens: int = Field(default=4096, ge=1024, description="how much the endpoint's model can read")
-    llm_timeout_s: PositiveFloat = Field(default=10, description="seconds that the endpoint may take for a sentence")
+    llm_model: str = Field(
+        default="", description=f"the model at --llm-url; else a folder or a name, in place of {BUILT_IN_MODEL}"
+    )
+    llm_key: Key = Field(default=SecretStr(""), description="the key for --llm-url")
+    llm_window_tokens: int = Field(default=4096, ge=1024, description="how many tokens the model at --llm-url can read")
+    llm_timeout_s: PositiveFloat = Field(default=10, description="seconds that --llm-url may take for a sentence")
 
     @property
     def local_llm(self) -> str | None:

@@ -6,9 +6,8 @@ from aiohttp import web
 
 from ...media.webrtc.ice import DIRECT, Reach
 from ...pipeline.engines import progress
-from ..access.guard import STAGE_ROUTE, Guard, add_headers, bearer
+from ..access.guard import STAGE_ROUTE, Guard, Rotation, add_headers, bearer
 from ..access.rate_limits import Network
-from ..access.rotation import Rotation
 from ..agents.hooks import Hooks
 from ..agents.protocol import SKILL
 from ..agents.pushes import Pushes
