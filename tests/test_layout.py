@@ -16,7 +16,7 @@ MAY_IMPORT = {"media": set(), "pipeline": set(), "client": set(), "signaling": {
 ORDERS = {
     "media": "audio rtp fanout recorder websocket webrtc",
     "pipeline": "turn say news language engines floor listening speaking voicebot driver",
-    "signaling": "refusal faults calls access storage line monitoring agents page http",
+    "signaling": "refusal faults calls sessions access storage line monitoring agents page http",
 }
 # What others may import of a line.
 FACADE = {"line", "switchboard", "requests", "limits", "stage.mounting"}

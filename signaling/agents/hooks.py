@@ -48,10 +48,11 @@ class Hooks:
 
     async def stop(self, request: web.Request) -> web.Response:
         given = await self._read(request, _Stop)
-        for session, _, agent in self._in_calls(given.sessions):
-            ignored_the_hold = given.again and agent.listened_at_when_held == agent.listened_at
-            if agent.waiting_next is None and not ignored_the_hold:
-                agent.listened_at_when_held = agent.listened_at
+        for session, line, agent in self._in_calls(given.sessions):
+            live = line.log.sessions[agent.id]
+            ignored_the_hold = given.again and live.listened_at_when_held == live.listened_at
+            if live.waiting_next is None and not ignored_the_hold:
+                live.listened_at_when_held = live.listened_at
                 return web.json_response({"hold": session})
         for line in filter(None, map(self._switchboard.open_line, given.created)):
             call = line.call

@@ -66,10 +66,11 @@ def context(switchboard: "Switchboard", call: Call, agent: Agent, arriving: bool
 
 async def unread_turns(log: "CallLog", agent: Agent, caller: Caller) -> Json:
     """Those for this agent that it has not been told of. Once it has them, its says are informed and play."""
-    if not agent.misses_a_turn:
+    session = log.sessions[agent.id]
+    if not session.misses_a_turn(agent):
         return {}
     turns: list[Json] = []
-    after, last, place = max(agent.cursor, agent.told_through), max(agent.unread_turns), agent.session_hash
+    after, last = max(agent.cursor, session.told_through), max(agent.unread_turns)
     while after < last and len(turns) < inbox.MAX_TURNS:
         unread = inbox.Inbox(agent, after)
         while unread.seen < last and not unread.settled and (entries := await log.read(unread.seen, BATCH_ENTRIES)):
@@ -82,8 +83,7 @@ async def unread_turns(log: "CallLog", agent: Agent, caller: Caller) -> Json:
         after = reading.cursor
 
     def told() -> None:
-        if agent.session_hash == place:
-            agent.told_through = max(agent.told_through, after)
+        session.told_through = max(session.told_through, after)
 
     caller.on_delivered = told
     return {"turns": turns}
@@ -129,21 +129,21 @@ class Next(Tool):
         if not self.session.strip():
             return await self._steering_events(caller)
         log, agent = await caller.find_session(self.session)
-        call = log.call
+        call, session = log.call, log.sessions[agent.id]
         after = max(cursor_in(call, self.after, agent.cursor), agent.reads_from)
         if agent.ended_seq is not None and after >= agent.ended_seq:
             raise over()
         # The cursor of a bare timeout acknowledges nothing, so a silent call writes nothing.
-        if after > agent.cursor and not (agent.cursor in agent.nothing_for_it and after in agent.nothing_for_it):
+        if after > agent.cursor and not (agent.cursor in session.nothing_for_it and after in session.nothing_for_it):
             log.append(ev.Delivered(agent.id, after))
 
-        me = agent.waiting_next = object()
+        me = session.waiting_next = object()
         log.wake()
         try:
-            reading = await self._wait_for_event(caller.switchboard, log, after, lambda: agent.waiting_next is not me)
+            reading = await self._wait_for_event(caller.switchboard, log, after, lambda: session.waiting_next is not me)
         finally:
-            if agent.waiting_next is me:
-                agent.waiting_next, agent.listened_at = None, time.time()
+            if session.waiting_next is me:
+                session.waiting_next, session.listened_at = None, time.time()
 
         def delivered() -> None:
             # Not for a bare timeout, or each of them would leave an entry for the next one to read.
@@ -170,8 +170,9 @@ class Next(Tool):
     ) -> inbox.Reading:
         deadline = time.monotonic() + self.timeout
         agent = agent_of(log, self.session)
+        session = log.sessions[agent.id]
         # A bare timeout moves no cursor, so the same stretch would be read again and again.
-        known = agent.nothing_for_it if after in agent.nothing_for_it else range(after, after + 1)
+        known = session.nothing_for_it if after in session.nothing_for_it else range(after, after + 1)
         unread = inbox.Inbox(agent, known[-1])
         while True:
             agent = agent_of(log, self.session)
@@ -184,7 +185,7 @@ class Next(Tool):
             for entry in entries:
                 unread.take(entry)
             if unread.empty:
-                agent.nothing_for_it = range(known.start, unread.seen + 1)
+                session.nothing_for_it = range(known.start, unread.seen + 1)
             if len(entries) == BATCH_ENTRIES and not unread.settled:
                 continue
             if unread.wakes or time.monotonic() >= deadline:

@@ -108,7 +108,7 @@ def agent_of(log: "CallLog", session: str) -> Agent:
     agent = log.call.sessions.get(session_hash(session))
     if agent is None:
         raise _unknown(session)
-    agent.active_at, agent.in_use = time.time(), True
+    log.sessions[agent.id].active_at, log.sessions[agent.id].in_use = time.time(), True
     return agent
 
 

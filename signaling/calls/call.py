@@ -62,29 +62,6 @@ class Agent:
     hops: int = 0
     """How many agents woke each other in a row to reach it, since the person last took part."""
 
-    # These alone are not in the log.
-    active_at: float = 0.0
-    """When it last called a tool."""
-    in_use: bool = False
-    """Its session has been used. Until then the result of its `join` may have been lost, and a retry takes over."""
-    told_through: int = 0
-    """The result of a say has brought it the turns up to this one, which `next` has yet to deliver."""
-    waiting_next: object | None = None
-    listened_at: float = 0.0
-    nothing_for_it: range = range(0)
-    """Cursors from which the log is known to hold nothing for it, up to the last of them."""
-    listened_at_when_held: float | None = None
-    """What `listened_at` was when its client was last kept from stopping."""
-
-    @property
-    def has_unread_turn(self) -> bool:
-        return bool(self.unread_turns)
-
-    @property
-    def misses_a_turn(self) -> bool:
-        """What it writes now is written without knowing of one."""
-        return next(reversed(self.unread_turns), 0) > self.told_through
-
 
 @dataclass
 class PendingSay:
@@ -187,8 +164,6 @@ class Call:
                 self.decisions.read_aloud = []
             case ev.Restarted():
                 self.unheard_since = self.unheard_since or self.changed_at
-                for agent in self.agents.values():
-                    agent.in_use = True
             case ev.Ended() as ended:
                 self._end(ended)
             case ev.Forgot(through):
@@ -300,7 +275,7 @@ class Call:
         agent, self.joined = self.agents.get(joined.agent), True
         if agent:
             del self.sessions[agent.session_hash]
-            agent.in_use, agent.told_through, agent.say_ids = False, 0, {}
+            agent.say_ids = {}
         else:
             start = self.seq if self.agents else self.unclaimed_from
             agent = self.agents[joined.agent] = Agent(joined.agent, joined.label, self.seq, start, start)

@@ -31,12 +31,12 @@ class _Channel:
 
 class AudioSockets:
     def __init__(self, switchboard: Switchboard) -> None:
-        self._board = switchboard
+        self._switchboard = switchboard
 
     async def get(self, request: web.Request) -> web.StreamResponse:
         room = request.match_info["room"].lower()
-        require_person(request, self._board.access, room)
-        line = await self._board.line(room)
+        require_person(request, self._switchboard.access, room)
+        line = await self._switchboard.line(room)
         await line.until_not_ending()
         socket = web.WebSocketResponse(max_msg_size=MAX_MESSAGE_BYTES, compress=False)
         transport = SocketTransport(_Channel(socket))
@@ -45,7 +45,7 @@ class AudioSockets:
             await socket.prepare(request)
             try:
                 # The call may have ended meanwhile.
-                line = self._board.line_of(line.log)
+                line = self._switchboard.line_of(line.log)
                 name = line.connect(transport, "listen" in request.query, stands_in=True)
             except Refusal as refusal:
                 # A page cannot read why an upgrade was refused.

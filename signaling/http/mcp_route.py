@@ -26,7 +26,7 @@ MAX_ARGUMENTS = 10
 
 class McpRoute:
     def __init__(self, switchboard: Switchboard) -> None:
-        self._board = switchboard
+        self._switchboard = switchboard
         self._manager = StreamableHTTPSessionManager(
             mcp_server(switchboard),
             stateless=True,
@@ -45,7 +45,7 @@ class McpRoute:
         client, sent = client if re.fullmatch("[0-9a-f]{16}", client) else "", await read_body(request)
         if refused := _refused_arguments(parsed(sent)):
             return web.json_response(refused)
-        caller = Caller(self._board, bearer(request), client, len(sent), partial(judged, request))
+        caller = Caller(self._switchboard, bearer(request), client, len(sent), partial(judged, request))
         unread: list[Message] = [{"type": "http.request", "body": sent}]
         response, body = web.Response(), bytearray()
 

@@ -22,7 +22,7 @@ GONE = "There is no such connection. It may have closed already."
 
 class Whip:
     def __init__(self, switchboard: Switchboard, media_addresses: Sequence[str], reach: Reach) -> None:
-        self._board = switchboard
+        self._switchboard = switchboard
         self._media_addresses = media_addresses
         self._reach = reach
         self._transports = WeakValueDictionary[tuple[str, str], WebRtcTransport]()
@@ -30,14 +30,14 @@ class Whip:
     async def options(self, request: web.Request) -> web.Response:
         """For a client that gathers its candidates before it offers."""
         room = request.match_info["room"].lower()
-        require_person(request, self._board.access, room)
-        await self._board.line(room)
+        require_person(request, self._switchboard.access, room)
+        await self._switchboard.line(room)
         return web.Response(headers=[("Accept-Post", "application/sdp"), *self._links()])
 
     async def post(self, request: web.Request) -> web.Response:
         room = request.match_info["room"].lower()
-        require_person(request, self._board.access, room)
-        line = await self._board.line(room)
+        require_person(request, self._switchboard.access, room)
+        line = await self._switchboard.line(room)
         await line.until_not_ending()
         if request.content_type != "application/sdp":
             raise Refusal(415, "Send the offer with `Content-Type: application/sdp`.")
@@ -46,7 +46,7 @@ class Whip:
         try:
             answer = await transport.answer(offer.decode("utf-8-sig", "replace"), line.live.connection is not None)
             # The call may have ended meanwhile.
-            connection = self._board.line_of(line.log).connect(transport, transport.only_listens)
+            connection = self._switchboard.line_of(line.log).connect(transport, transport.only_listens)
         except BaseException as error:
             await transport.close()
             if isinstance(error, BadOffer):
@@ -82,7 +82,7 @@ class Whip:
 
     async def delete(self, request: web.Request) -> web.Response:
         """The address cannot be guessed, so knowing it is the right to use it."""
-        line = await self._board.line(request.match_info["room"].lower())
+        line = await self._switchboard.line(request.match_info["room"].lower())
         if not line.disconnect(request.match_info["connection"], on_purpose=True):
             raise Refusal(404, GONE)
         return web.Response()

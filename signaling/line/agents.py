@@ -18,6 +18,7 @@ from ..calls import events as ev
 from ..calls.call import Agent
 from ..calls.decisions import Decision, id_of
 from ..refusal import Refusal
+from ..sessions import Session
 from ..storage.log import CallLog
 from .bridging import Bridging
 from .conversing import Conversing
@@ -52,7 +53,7 @@ class Agents:
         greets_later = new.greet and not call.present
         self._log.append(ev.AgentJoined(name, label, new.session_hash, greets_later, new.model, seat, new.guest_by))
         agent = call.agents[name]
-        agent.active_at = agent.listened_at = time.time()
+        self._log.sessions[name] = Session(in_use=False, listened_at=time.time())
         self.changed()
         self._tasks.create_task(self._warm_voice(seat))
         if new.greet:
@@ -68,7 +69,7 @@ class Agents:
         call, wanted = self._log.call, "Agent" if is_reserved(new.label) else new.label
         holder = call.holder_of(wanted)
         # One that waited for the person at the same time is another agent, and no earlier try of this one.
-        if holder and (new.resume or not (holder.in_use or holder.joined_seq > new.asked_at)):
+        if holder and (new.resume or not (self._log.sessions[holder.id].in_use or holder.joined_seq > new.asked_at)):
             return holder.id, wanted
         if len(call.agents) >= self._limits.max_agents:
             raise Refusal(429, f"The call has {len(call.agents)} agents, the limit. One must leave first.")
@@ -91,6 +92,7 @@ class Agents:
     def left(self, agent: Agent) -> None:
         """Its says must have ended."""
         self._log.append(ev.AgentLeft(agent.id))
+        self._log.sessions.pop(agent.id, None)
         self.changed()
         for turn in filter(None, agent.unread_turns.values()):
             if heir := self._log.call.in_focus:

@@ -93,7 +93,7 @@ class Bridging:
         agent = next((agents[each] for each in meant if each in agents), None)
         if lines is None or agent is None:
             return None
-        line = lines.joined if isinstance(due, Announce) else lines.busy if agent.has_unread_turn else lines.thinking
+        line = lines.joined if isinstance(due, Announce) else lines.busy if agent.unread_turns else lines.thinking
         return line.format(label=agent.label)
 
 

@@ -97,8 +97,6 @@ class Line:
             log.append(ev.Restarted())
         if self.call.present:
             log.append(ev.PersonWent())
-        for agent in self.call.agents.values():
-            agent.active_at = time.time()
 
         driver = self._driver = Driver(engines, self.call.lang, Rules(limits.say_expiry_s, limits.say_hold_s), tasks)
         self._dispatcher = Dispatcher(driver, self._record)

@@ -97,8 +97,9 @@ class Says:
         if self._rewording and queued.asked_for and not queued.decision:
             say.being_reworded = True
             self._being_reworded[say] = self._tasks.create_task(self._reword(say, self._rewording))
+        stale = queued.held or (agent is not None and self._log.sessions[agent.id].misses_a_turn(agent))
         with self._driver.changing() as floor:
-            floor.submit(say, queued.held or (agent is not None and agent.misses_a_turn), waited_s)
+            floor.submit(say, stale, waited_s)
         return say
 
     async def _reword(self, say: Say, rewording: Rewording) -> None:

@@ -347,7 +347,7 @@ class Switchboard:
             line.end("abandoned")
         else:
             for agent in list(call.agents.values()):
-                if now - max(call.away_since, agent.active_at) > limits.idle_s:
+                if now - max(call.away_since, line.log.sessions[agent.id].active_at) > limits.idle_s:
                     line.remove(agent)
 
 

@@ -35,7 +35,7 @@ class Metrics(Collector):
     def __init__(self, switchboard: Switchboard) -> None:
         # They would double the series, and say no more than the start time.
         disable_created_metrics()
-        self._board = switchboard
+        self._switchboard = switchboard
         self._registry = registry = CollectorRegistry()
         self._calls = Counter("sayline_calls_ended", "Calls that have ended.", ["detail"], registry=registry)
         self._turns = Counter("sayline_turns", "Turns of people.", ["by"], registry=registry)
@@ -58,7 +58,7 @@ class Metrics(Collector):
         switchboard.observers.append(self._observe)
 
     async def get(self, request: web.Request) -> web.Response:
-        self._board.access.require_owner(bearer(request))
+        self._switchboard.access.require_owner(bearer(request))
         return web.Response(body=generate_latest(self._registry), headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
     async def count_refusal(self, request: web.Request, response: web.StreamResponse) -> None:
@@ -81,11 +81,11 @@ class Metrics(Collector):
                 pass
 
     def collect(self) -> Iterator[Metric]:
-        board = self._board
-        calls = [line.call for line in board.lines]
+        switchboard = self._switchboard
+        calls = [line.call for line in switchboard.lines]
         for name, meaning, value in (
-            ("ready", "1 once the models are warm.", board.ready),
-            ("store_fault", "1 while the database cannot be written.", board.store_fault),
+            ("ready", "1 once the models are warm.", switchboard.ready),
+            ("store_fault", "1 while the database cannot be written.", switchboard.store_fault),
             ("calls", "Open calls. The home call counts during a visit.", sum(c.opened or not c.home for c in calls)),
             ("people", "People whose audio is connected.", sum(call.present for call in calls)),
             ("agents", "Agents in calls.", sum(len(call.agents) for call in calls)),
@@ -108,8 +108,8 @@ class Metrics(Collector):
         for (via, code), count in sorted(refusal.sent.items()):
             refused.add_metric([via, str(code)], count)
         yield refused
-        if board.ready:
-            yield from _of_scheduler(board.require_ready().scheduler)
+        if switchboard.ready:
+            yield from _of_scheduler(switchboard.require_ready().scheduler)
         yield from _of_process()
 
 

@@ -29,7 +29,7 @@ def _reader_lang(request: web.Request) -> str:
 
 class Pages:
     def __init__(self, switchboard: Switchboard) -> None:
-        self._board = switchboard
+        self._switchboard = switchboard
         self._access = switchboard.access
         root = Path(assets.__file__).parent
         self._files = {
@@ -76,16 +76,16 @@ class Pages:
             case 403:
                 return self._access.link_fault(room, invite)
             case 410:
-                log = await self._board.find(room)
+                log = await self._switchboard.find(room)
                 return log.call.ended if log else "deleted"
-            case 503 if not self._board.ready:
+            case 503 if not self._switchboard.ready:
                 return "starting"
             case _:
                 return None
 
     async def _call_page(self, room: str) -> web.Response:
         # While the server starts, the page itself waits.
-        lang = (await self._board.line(room)).call.lang if self._board.ready else self._board.lang
+        lang = (await self._switchboard.line(room)).call.lang if self._switchboard.ready else self._switchboard.lang
         return self._page("call.html", room=room, lang=lang)
 
     def _page(self, name: str, status: int = 200, **texts: str) -> web.Response:

@@ -65,15 +65,15 @@ class _Preview:
 
 class Sockets:
     def __init__(self, switchboard: Switchboard) -> None:
-        self._board = switchboard
+        self._switchboard = switchboard
         self._taps = Allowance("taps", burst=400, per_s=200)
         self._stored_taps = Allowance("messages from its pages", burst=60, per_s=2)
         self._typed_ids = deque[str](maxlen=TYPED_IDS_KEPT)
 
     async def get(self, request: web.Request) -> web.StreamResponse:
         room = request.match_info["room"].lower()
-        require_person(request, self._board.access, room)
-        line = await self._board.line(room)
+        require_person(request, self._switchboard.access, room)
+        line = await self._switchboard.line(room)
         if not re.fullmatch("[0-9]{0,18}", after := request.query.get("after", "")):
             raise Refusal(400, "`after` is the `through` of the last message that an earlier socket brought.")
         onlooker = "onlooker" in request.query
@@ -114,14 +114,14 @@ class Sockets:
                 seen = entries[-1].seq if entries else seen
                 more = len(entries) == BATCH_EVENTS
                 caught_up = caught_up or (storing and not more)
-                state = view.state(self._board, line) | {"storing": storing}
+                state = view.state(self._switchboard, line) | {"storing": storing}
                 changed = {name: value for name, value in state.items() if name not in sent or sent[name] != value}
                 events += filter(None, map(view.event, entries))
                 news = {"state": changed, "events": events, "posts": line.live.stage.posts_since(posted)}
                 news |= opening | ({} if newest is None else {"preview": newest})
                 sent, events, opening, posted = state, list[Json](), dict[str, bool](), line.live.stage.posted
                 await socket.send_json({"now": time.time(), "caught_up": caught_up, "through": seen} | news)
-                if (call.seq == seen or not entries) and self._board.line_of(log) is not line:
+                if (call.seq == seen or not entries) and self._switchboard.line_of(log) is not line:
                     break
                 if not more:
                     await log.until(lambda wakes=wakes: log.wakes > wakes, PULSE_S)
@@ -150,22 +150,22 @@ class Sockets:
                     if visit in (None, line.call.visit_seq):
                         await line.hang_up()
                 case taps.Typed():
-                    self._typed(self._board.line_of(line.log), tap)
+                    self._typed(self._switchboard.line_of(line.log), tap)
                 case taps.TalkKey(down=down):
                     line.talk_key(down)
                 case taps.Patience(patience=patience):
-                    line.set_patience(patience * self._board.patience)
+                    line.set_patience(patience * self._switchboard.patience)
                 case taps.Language(lang=lang):
-                    await self._board.require_voice(lang)
-                    self._board.line_of(line.log).set_lang(lang)
+                    await self._switchboard.require_voice(lang)
+                    self._switchboard.line_of(line.log).set_lang(lang)
                 case taps.Decide(id=decision, choice=choice):
-                    self._board.line_of(line.log).tap(decision, choice)
+                    self._switchboard.line_of(line.log).tap(decision, choice)
                 case taps.Permit(id=request, allow=allow):
-                    self._board.line_of(line.log).permit(request, allow)
+                    self._switchboard.line_of(line.log).permit(request, allow)
                 case taps.StatusRequest(agent=agent):
-                    self._board.line_of(line.log).request_status(agent)
+                    self._switchboard.line_of(line.log).request_status(agent)
                 case taps.Resume():
-                    self._board.line_of(line.log).set_paused(False)
+                    self._switchboard.line_of(line.log).set_paused(False)
                 case taps.Audio(permission=permission, devices=devices, error=problem):
                     page.permission, page.devices = permission, devices
                     if problem:

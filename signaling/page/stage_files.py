@@ -36,13 +36,13 @@ def _folder_url(access: Access, room: str, mount: int) -> str:
 
 class StageFiles:
     def __init__(self, switchboard: Switchboard) -> None:
-        self._board = switchboard
+        self._switchboard = switchboard
         self._clicks = (files(assets) / "stage" / "clicks.js").read_text("utf-8")
 
     async def get(self, request: web.Request) -> web.StreamResponse:
         """The token is all that it takes, since the stage must get no invite."""
-        access, room = self._board.access, request.match_info["room"]
-        log = await self._board.find(room)
+        access, room = self._switchboard.access, request.match_info["room"]
+        log = await self._switchboard.find(room)
         stage = log.call.stage if log and not log.call.ended else None
         given = request.match_info["token"].encode(errors="replace")
         if not stage or not hmac.compare_digest(given, access.stage_token(room, stage[0]).encode()):
@@ -51,7 +51,7 @@ class StageFiles:
         headers = _headers(request.host, folder_url)
         if name == _CLICKS_NAME:
             return web.Response(text=self._clicks, content_type="text/javascript", headers=headers)
-        line = self._board.line_of(log)
+        line = self._switchboard.line_of(log)
         try:
             found = await line.stage_file(name)
         except Refusal as refusal:

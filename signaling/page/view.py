@@ -9,6 +9,7 @@ from ..calls.decisions import Decision
 from ..calls.inbox import Json, board_fields
 from ..line.line import Line, Live
 from ..line.switchboard import Switchboard
+from ..sessions import Session
 from .stage_files import stage_url
 
 # An agent is between two calls of `next` for about this long when it does nothing else.
@@ -17,26 +18,26 @@ BETWEEN_NEXTS_S = 5.0
 ON_ITS_WAY_S = 0.1
 
 
-def state(board: Switchboard, line: Line) -> Json:
+def state(switchboard: Switchboard, line: Line) -> Json:
     call, live, now = line.call, line.live, time.time()
     say = live.speaking
     agents, stages_ms = call.agents.values(), call.latency.stages_ms
     departed = _departed(call)
     posters = [*departed, *agents]
     return {
-        "ready": board.ready,
+        "ready": switchboard.ready,
         "home": call.home,
         "visit": call.visit_seq,
-        "recording": board.limits.record,
+        "recording": switchboard.limits.record,
         "lang": call.lang,
-        "langs": board.langs,
-        "voicebot": board.voicebot.name,
-        "agent_link": board.access.link(call.room, "operator"),
+        "langs": switchboard.langs,
+        "voicebot": switchboard.voicebot.name,
+        "agent_link": switchboard.access.link(call.room, "operator"),
         "connection": live.connection,
         "hearing": live.hearing,
         "failed_hearings": live.failed_hearings,
         "speaking": say and {"seq": say.seq, "agent": say.agent, "spoken_chars": say.spoken_chars},
-        "agents": [_agent(agent, now, board.voicebot.holding_s) for agent in agents],
+        "agents": [_agent(agent, line.log.sessions[agent.id], now, switchboard.voicebot.holding_s) for agent in agents],
         "departed": [{"id": agent.id, "label": agent.label, "seat": agent.seat} for agent in departed],
         "boards": {agent.id: board_fields(agent.board) | {"at": agent.board_at} for agent in posters if agent.board},
         "feeds": {a.id: [{"text": text, "at": at} for at, text in a.feed] for a in posters if a.feed},
@@ -50,7 +51,7 @@ def state(board: Switchboard, line: Line) -> Json:
         "replying": live.replying,
         "small_model": live.small_model,
         "stage": call.stage
-        and {"url": stage_url(board.access, call), "saves": live.stage.saves, "refused": live.stage.refused},
+        and {"url": stage_url(switchboard.access, call), "saves": live.stage.saves, "refused": live.stage.refused},
         "latency": stages_ms and {"total_ms": sum(stages_ms.values()), "stages_ms": stages_ms},
     }
 
@@ -61,15 +62,15 @@ def _departed(call: Call) -> list[Agent]:
     return [agent for agent in gone.values() if (agent.board or agent.feed) and agent.id not in call.agents]
 
 
-def _agent(agent: Agent, now: float, holding_s: float) -> Json:
-    listening = agent.waiting_next is not None or now - agent.listened_at < ON_ITS_WAY_S
+def _agent(agent: Agent, session: Session, now: float, holding_s: float) -> Json:
+    listening = session.waiting_next is not None or now - session.listened_at < ON_ITS_WAY_S
     if agent.unread_turns and not listening:
         doing = "busy"
     # One that has gone back to listening may still answer, but more likely saw no need to.
     elif agent.asked_at is not None and (not listening or now - agent.asked_at < holding_s):
         doing = "thinking"
     else:
-        doing = "listening" if listening or now - agent.listened_at < BETWEEN_NEXTS_S else "busy"
+        doing = "listening" if listening or now - session.listened_at < BETWEEN_NEXTS_S else "busy"
     waiting = 0 if listening else len(agent.unread_turns)
     return {"id": agent.id, "label": agent.label, "seat": agent.seat, "state": doing, "waiting": waiting}
 

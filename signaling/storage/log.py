@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from typing import Self
@@ -11,6 +12,7 @@ from .. import faults
 from ..calls.call import Call
 from ..calls.events import Delivered, Entry, Event, Lost
 from ..refusal import Refusal
+from ..sessions import Session
 from . import rows, shortcuts
 from .database import Store
 from .pictures import Picture
@@ -30,6 +32,8 @@ LOST_AT_MOST = 100_000
 class CallLog:
     def __init__(self, room: str, store: Store) -> None:
         self.call = Call(room)
+        self.sessions = defaultdict[str, Session](Session)
+        """By agent. They are here because they outlast the line, as the log does."""
         self.wakes = 0
         self.observers: list[Observer] = []
         self.data_dir = store.folder

@@ -38,7 +38,7 @@ _LAST_OF_EACH = """
 _BETWEEN = "SELECT seq FROM events WHERE room = ? AND seq > ? AND seq < ?"
 
 # What a snapshot may hold.
-_PLAIN = {("builtins", "range"), ("collections", "deque"), (Message.__module__, Message.__name__)}
+_PLAIN = {("collections", "deque"), (Message.__module__, Message.__name__)}
 _FOLD = {f"{calls.__name__}.{name}" for name in ("call", "decisions", "events", "latency", "steering")}
 
 

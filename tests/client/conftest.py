@@ -1,0 +1,1 @@
+from tests.signaling.conftest import mind, office  # noqa: F401

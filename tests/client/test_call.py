@@ -38,7 +38,7 @@ async def begin(person, say):
 
 
 def listening(person):
-    return eventually(lambda: any(agent.waiting_next for agent in person.line.call.agents.values()))
+    return eventually(lambda: any(each.waiting_next for each in person.line.log.sessions.values()))
 
 
 def around_posts(monkeypatch, wrapper):

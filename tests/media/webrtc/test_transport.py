@@ -151,7 +151,7 @@ async def test_a_malformed_offer_is_refused_with_its_cause(edit, cause):
 
 @pytest.mark.parametrize("payload", [b"", b"\xff"], ids=["empty", "undecodable"])
 async def test_packets_with_no_sound_in_them_are_not_taken_for_audio_that_is_held_up(payload):
-    inbound = webrtc._Inbound()
+    inbound = webrtc._Inbound(webrtc._Faults(asyncio.Event()))
     inbound.audio = audio = Recorder()
     for number in range(10):
         inbound.receive(Packet(number, 960 * number, payload))

@@ -78,7 +78,7 @@ async def test_the_page_gets_the_whole_input_a_tap_grants_and_the_input_is_not_s
     asking = await scene.announced()
     shown = (await scene.office.page())["permission"]
     assert (shown["label"], shown["tool"], shown["folder"]) == ("Ada", "Bash", "/src")
-    assert shown["fields"] == [["command", "rm -rf build"], ["description", "Clean up"], ["timeout", "5"]]
+    assert shown["fields"] == [["command", "rm -rf build"], ["timeout", "5"], ["description", "Clean up"]]
     assert "no longer open" in await scene.error_for(type="permit", id=shown["id"] - 1, allow=True)
     assert "boolean" in await scene.error_for(type="permit", id=shown["id"], allow="yes")
     await scene.socket.send_json({"type": "permit", "id": shown["id"], "allow": True})
@@ -294,7 +294,7 @@ async def test_an_agent_is_held_once_for_each_next_or_prompt(scene):
 async def test_an_agent_may_stop_while_another_listens_for_it_and_after_the_call(scene):
     office, ada = scene.office, scene.ada
     listening = asyncio.ensure_future(ada.next(timeout=30))
-    await scene.line.log.until(lambda: scene.line.call.holder_of("Ada").waiting_next)
+    await scene.line.log.until(lambda: scene.line.log.sessions[scene.line.call.holder_of("Ada").id].waiting_next)
     assert await hook(office, "stop", ada, again=False) is None
     await scene.line.hang_up()
     await listening
