@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import AsyncGenerator, Coroutine
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from weakref import WeakValueDictionary
 
 from ...pipeline.engines.protocols import ModelError
@@ -17,9 +18,10 @@ from ..calls import events as ev
 from ..calls.inbox import END_MESSAGES
 from ..refusal import Refusal
 from ..storage.database import Store
-from ..storage.log import SNAPSHOT_EVERY, CallLog, Observer
+from ..storage.log import CallLog, Observer
 from ..storage.notes import Notes
 from ..storage.retention import delete_call, delete_recordings, keep_deleting
+from .backlog import Backlog
 from .limits import Limits, Voicebot
 from .line import Line
 
@@ -64,8 +66,7 @@ class Switchboard:
         self._joins = Allowance("joins", burst=50, per_s=1)
         # One log a room, for as long as anything uses it.
         self._logs: WeakValueDictionary[str, CallLog] = WeakValueDictionary()
-        self._opened: list[CallLog] = []
-        self._catching_up: dict[str, _CatchingUp] = {}
+        self._backlog = Backlog()
         self._keepers: set[asyncio.Task[None]] = set()
 
     @property
@@ -104,16 +105,18 @@ class Switchboard:
                 self._logs[room] = call_log
             elif room == home:
                 call_log = self._new_log(home, ev.Created(self.lang, home=True))
-            self._opened += [call_log] if call_log else []
+            self._backlog.opened += [call_log] if call_log else []
 
     @asynccontextmanager
     async def running(self, engines: Engines, mind: Mind | None) -> AsyncGenerator[None]:
         self._mind = mind
-        if not self._opened:
+        if not self._backlog.opened:
             await self.open_logs()
         async with self._tasks:
             try:
-                await self._take_up_calls(engines)
+                take_up = partial(self._take_up, engines=engines)
+                await self._backlog.take_up_short(take_up)
+                self._upkeep(self._backlog.take_up_long(take_up, self._upkeep))
                 self._upkeep(self._sweep())
                 self._upkeep(self._keep_snapshots())
                 self._upkeep(self.notes.copy_to_redis())
@@ -126,36 +129,6 @@ class Switchboard:
                 await asyncio.gather(*(line.stop() for line in self._lines.values()))
                 for task in self._keepers:
                     task.cancel()
-
-    async def _take_up_calls(self, engines: Engines) -> None:
-        """One with much to read holds up only the requests for itself."""
-        left = 2 * SNAPSHOT_EVERY
-        while self._opened:
-            call_log = self._opened.pop(0)
-            if call_log.behind <= left:
-                left -= call_log.behind
-                await self._take_up(call_log, engines)
-            else:
-                self._catching_up[call_log.call.room] = _CatchingUp()
-                self._own(self._tasks.create_task(self._take_up_later(call_log, engines)))
-        self._own(self._tasks.create_task(self._want_each()))
-
-    async def _want_each(self) -> None:
-        """In turn, so that one for which a request waits does not share the processor with all the others."""
-        for catching_up in [*self._catching_up.values()]:
-            await catching_up.wait()
-
-    async def _take_up_later(self, call_log: CallLog, engines: Engines) -> None:
-        try:
-            await self._catching_up[call_log.call.room].wanted.wait()
-            while True:
-                try:
-                    return await self._take_up(call_log, engines)
-                except Refusal:
-                    # The store has logged why.
-                    await asyncio.sleep(SWEEP_EVERY_S)
-        finally:
-            self._catching_up.pop(call_log.call.room).done.set()
 
     async def _take_up(self, call_log: CallLog, engines: Engines) -> None:
         await call_log.catch_up()
@@ -249,9 +222,8 @@ class Switchboard:
 
     async def _caught_up(self, room: str) -> None:
         self.require_ready()
-        if catching_up := self._catching_up.get(room):
-            await catching_up.wait()
-            self.require_ready()
+        await self._backlog.wait_for(room)
+        self.require_ready()
 
     async def line(self, room: str) -> Line:
         return self.line_of(await self.find(room))
@@ -349,17 +321,6 @@ class Switchboard:
             for agent in list(call.agents.values()):
                 if now - max(call.away_since, line.log.sessions[agent.id].active_at) > limits.idle_s:
                     line.remove(agent)
-
-
-class _CatchingUp:
-    """Of a call with a long log, which is read once something waits for it."""
-
-    def __init__(self) -> None:
-        self.wanted, self.done = asyncio.Event(), asyncio.Event()
-
-    async def wait(self) -> None:
-        self.wanted.set()
-        await self.done.wait()
 
 
 class _Over(Exception):

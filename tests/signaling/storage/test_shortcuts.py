@@ -12,7 +12,7 @@ import pytest
 
 from sayline.signaling.calls import events as ev
 from sayline.signaling.calls.call import Call
-from sayline.signaling.line import switchboard
+from sayline.signaling.line import backlog, switchboard
 from sayline.signaling.storage import log, rows, shortcuts
 from sayline.signaling.storage.database import Store
 from sayline.signaling.storage.log import CallLog
@@ -117,7 +117,7 @@ async def test_an_agent_of_a_visit_long_past_gets_what_it_has_not_read_once(tmp_
 
 
 async def test_a_long_open_call_holds_up_only_its_own_requests_and_only_once(tmp_path, read_rows, monkeypatch):
-    monkeypatch.setattr(switchboard, "SNAPSHOT_EVERY", 5)
+    monkeypatch.setattr(backlog, "SNAPSHOT_EVERY", 5)
     async with open_office(tmp_path) as office:
         ada = await visit(office, "Aardvark", room := await new_room(office), hang_up=False)
     drop_snapshots(tmp_path)
