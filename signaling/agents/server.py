@@ -73,5 +73,6 @@ def _fault(fault: ErrorDetails, model: type[Tool]) -> str:
     place = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:40]}" for part in fault["loc"])[1:]
     message = fault["msg"].removeprefix("Value error, ").replace(" after validation", "")
     if fault["type"] == "extra_forbidden" and len(fault["loc"]) == 1:
+        place = place if place.isidentifier() else repr(place)
         message = f"no such argument, only {', '.join(model.model_fields)}"
     return f"{place}: {message}" if place else message

@@ -40,6 +40,8 @@ async def development_server():
 
 
 async def is_let_in(page, address):
+    # A page that is still loading would open a socket of its own, which then closes with no frame.
+    await page.goto("about:blank")
     async with page.expect_websocket() as opening:
         await page.goto(address)
     await (await opening.value).wait_for_event("framereceived")
@@ -75,5 +77,5 @@ async def test_the_bare_address_outlasts_the_browser_and_another_port_gets_nothi
 async def test_where_storage_is_forbidden_the_invite_stays_in_the_address(server, tmp_path):
     forbid = "Object.defineProperty(window, 'localStorage', {get() { throw new DOMException('', 'SecurityError') }});"
     async with visiting(server, tmp_path, forbid, home=True) as visit:
-        await is_let_in(visit.page, visit.page.url)
+        await is_let_in(visit.page, server.home_link)
         assert visit.page.url == server.home_link

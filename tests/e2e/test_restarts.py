@@ -185,7 +185,7 @@ async def test_a_disk_that_really_fills_is_an_error_until_there_is_room_again(tm
         async with call(server) as (caller, agent):
             with pytest.raises(OSError, match="No space"):
                 filler.write_bytes(bytes(3_000_000))
-            with pytest.raises(ToolError, match=r"503 .*disk is full"):
+            with pytest.raises(ToolError, match=f"503 .*disk of {server.data_dir} is full"):
                 await agent.say("Hello.", id="hello")
             caller.speak(speech("Are you still there?"))
             await caller.quiet_for(1)

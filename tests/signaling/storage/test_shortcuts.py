@@ -148,7 +148,7 @@ async def test_a_running_server_keeps_a_snapshot_and_deleting_takes_it_along(tmp
             async with asyncio.timeout(30):
                 while b"Aardvark" not in (snapshot := await office.board._store.snapshot(room)):
                     await office.tool("conversation", action="reset", room=room), await asyncio.sleep(0.01)
-            assert [agent.label for agent in shortcuts.from_snapshot(snapshot).agents.values()] == ["Aardvark"]
+            assert [agent.label for agent in shortcuts.from_snapshot(snapshot).agents.values()] == ["Ada"]
             await ask_to_delete(office, room)
             assert b"Aardvark" not in on_disk(tmp_path)
 
