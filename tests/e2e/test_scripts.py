@@ -126,6 +126,9 @@ async def test_say_announces_its_input_and_tells_when_nobody_listens(server):
         async with dial(whip_url(server.home_link), only_listens=True) as listener:
             await listeners(1)
             assert await sayline(server, "say", given="Everything looks good.\n") == (0, "", "")
+            # Silence is no sign of its end: on a busy machine the synthesiser may fall behind in mid-sentence.
+            while "Announcement: Everything looks good." not in (await sayline(server, "transcript", "home"))[1]:
+                await asyncio.sleep(0.2)
             await listener.first_sound(0, 30), await listener.quiet_for(0.7)
             assert "looks good" in transcribe(listener.recording(0))
         await listeners(0)

@@ -14,7 +14,7 @@ from sayline.signaling.access import rate_limits
 from sayline.signaling.access.rate_limits import Allowance
 from sayline.signaling.agents import joining
 from sayline.signaling.http.app import MAX_BODY_BYTES
-from sayline.signaling.line._people.connections import MAX_OFFERS
+from sayline.signaling.line.connections import MAX_OFFERS
 from sayline.signaling.line.people import MAX_PAGES
 from sayline.signaling.line.switchboard import MAX_WAITING_JOINS
 from sayline.signaling.refusal import Refusal

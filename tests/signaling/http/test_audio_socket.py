@@ -3,7 +3,7 @@ from contextlib import asynccontextmanager
 import aiohttp
 import pytest
 
-from sayline.signaling.line._people.connections import MAX_LISTENERS
+from sayline.signaling.line.connections import MAX_LISTENERS
 
 
 def address(office, role="person"):
