@@ -23,7 +23,7 @@ OMITTED_LETTERS = 8
 FEWEST_LETTERS_PER_S, MOST_LETTERS_PER_S = 4.0, 25.0
 # So short a word is in both of two wordings by chance.
 CHANCE_LETTERS = 3
-REPEATED_WORDS = 4
+REPEATED_WORDS, FILLED_WORDS = 4, 3
 
 
 def restored(text: str, known: str) -> str:
@@ -60,6 +60,15 @@ def ends_with_a_repeat(text: str) -> bool:
     sentences = [words[each.start : each.stop] for each in _sentences(text)]
     runs = [words[start : start + REPEATED_WORDS] for start in range(len(words) - REPEATED_WORDS + 1)]
     return any(parts[-1] in parts[:-1] for parts in (sentences, runs) if parts)
+
+
+def without_last_repeat(text: str) -> str:
+    """Whisper also fills up a clip that ends in mid-sentence that way, and such words must not be put back later."""
+    words = _words(text)
+    for length in range(len(words) // 2, FILLED_WORDS - 1, -1):
+        if any(words[at : at + length] == words[-length:] for at in range(len(words) - 2 * length + 1)):
+            return text[: _starts(text)[len(words) - length]].rstrip()
+    return text
 
 
 def _is_omission(old: list[str], new: list[str], whole_sentence: bool) -> bool:

@@ -13,7 +13,7 @@ from itertools import accumulate, pairwise
 
 from ..protocols import WINDOW_S, Transcript, Window, Word
 from ..voicing import LASTS_ABOVE, PRE_ROLL, SURE_ABOVE, is_speech, may_be_speech, windows
-from .omissions import ends_with_a_repeat, is_too_short, may_leave_out, restored
+from .omissions import ends_with_a_repeat, is_too_short, may_leave_out, restored, without_last_repeat
 
 # Less speech than this is one sentence at most.
 TWO_SENTENCES = windows(2.0)
@@ -175,7 +175,7 @@ class Passes:
 
     def _accept(self, this: Pass, result: Transcript) -> None:
         this.result, this.trusted, this.incomplete = result, self._is_speech(this.whole), this.whole.failed
-        this.evidence, this.earlier = result.text, None
+        this.evidence, this.earlier = without_last_repeat(result.text), None
 
     @staticmethod
     def _mend(this: Pass, result: Transcript, incomplete: bool) -> None:

@@ -44,6 +44,13 @@ def test_a_skipped_sentence_is_in_the_turn_and_no_delivery_takes_words_back(skip
     assert all(" ".join(SENTENCES).startswith(text) for text, _ in room.turns)
 
 
+def test_a_repeat_that_filled_up_an_earlier_clip_is_not_put_back():
+    room, said = Room(), "It lies at the far end of"
+    room.recognise = lambda words: Transcript(" ".join(words) + " the far end." * (words[-1] == "of"))
+    room.speak(said), room.pause(0.2), room.speak("Quiet Lake."), room.pause(3)
+    assert room.turns[-1][0] == f"{said} Quiet Lake."
+
+
 @given(
     st.lists(st.tuples(st.sampled_from([1, 2, 5, 12]), st.sampled_from([0.2, 0.3, 0.5, 1.5])), min_size=1, max_size=9),
     st.randoms(),
