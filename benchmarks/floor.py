@@ -2,21 +2,22 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
-import faster_whisper.feature_extractor
 import numpy as np
 import piper
 
+from ..cli.assembly import recogniser_choice
 from ..cli.settings import Settings
 from ..media.audio import FRAME_S, FRAME_SAMPLES
 from ..media.rtp.opus import CLOCK_HZ, Decoder, Encoder
 from ..media.rtp.reordering import Packet
 from ..pipeline.engines.cache import ModelStore, voice_source
 from ..pipeline.engines.protocols import SPOKEN_RATE_HZ, WINDOW_S, WINDOW_SAMPLES, Hints, Pcm, Steps
+from ..pipeline.engines.recognisers import Recognisers
 from ..pipeline.engines.scheduling.health import Health
 from ..pipeline.engines.silero import Silero
-from ..pipeline.engines.speech import PiperVoices, load_whisper
+from ..pipeline.engines.speech import PiperVoices
 from ..pipeline.engines.voicing import PAUSE
 from .caller import RATE_HZ
 from .corpus import Clip
@@ -30,11 +31,11 @@ Figures = dict[str, float | None]
 
 
 async def measure(settings: Settings, store: ModelStore, clips: Sequence[Clip]) -> dict[str, Result]:
-    recogniser = await load_whisper(
-        store, settings.whisper, settings.workers, Health(), settings.device, settings.threads
-    )
+    if settings.uses_parakeet:
+        store.parakeet()
+    recogniser = Recognisers(store, recogniser_choice(settings), Health())
+    await recogniser.knows("en")
     stock_whisper = Reference(store.whisper(settings.whisper))
-    features: Callable[[Pcm], object] = cast(Any, faster_whisper.feature_extractor).FeatureExtractor()
     voice = await PiperVoices(store, settings.all_voices, settings.threads).voice("en")
     stock_voice = piper.PiperVoice.load(voice_source(settings.voices["en"]))
 
@@ -46,14 +47,14 @@ async def measure(settings: Settings, store: ModelStore, clips: Sequence[Clip]) 
         # As the server has it when it notices the pause.
         pcm = clip.pcm[: round((clip.last_word_s + PAUSE * WINDOW_S) * RATE_HZ)]
         about = {"clip": clip.name, "said": clip.text, "length_s": len(pcm) / RATE_HZ}
-        steps = _timed(_local(recogniser.recognise(pcm, Hints("en"))))
-        (encoded_s, _), (recognised_s, transcript) = steps[0], steps[-1]
+        steps = _timed(recogniser.recognise(pcm, Hints("en")))
+        recognised_s, transcript = steps[-1]
         chunks = _timed(_local(voice.synthesise(text.split(), 1.0)))
         speech += [chunk.pcm for _, chunk in chunks]
         ours.append(
             about
             | _row(transcript.text if transcript else "", recognised_s, chunks, lambda chunk: len(chunk.pcm))
-            | {"features_s": _timed(map(features, [pcm]))[0][0], "encoded_s": encoded_s}
+            | {"longest_step_s": float(np.diff([0.0, *(at for at, _ in steps)]).max())}
         )
         began = time.perf_counter()
         heard = await stock_whisper.transcribe(pcm)
@@ -62,11 +63,7 @@ async def measure(settings: Settings, store: ModelStore, clips: Sequence[Clip]) 
         stock.append(about | _row(heard, recognised_s, whole, lambda each, n=samples: len(each.audio_float_array) * n))
 
     ours, stock = ours[1:], stock[1:]
-    parts: Figures = {
-        "of it, features (ms)": percentile_ms([row["features_s"] for row in ours], 50),
-        "of it, encoder (ms)": percentile_ms([row["encoded_s"] - row["features_s"] for row in ours], 50),
-        "of it, decoder and retries (ms)": percentile_ms([row["recognition_s"] - row["encoded_s"] for row in ours], 50),
-    }
+    parts: Figures = {"its longest step (ms)": percentile_ms([row["longest_step_s"] for row in ours], 50)}
     return {
         "sayline": Result(_figures(ours, parts) | _per_frame(clips, np.concatenate(speech)), details=ours),
         "stock": Result(_figures(stock, {}), details=stock),

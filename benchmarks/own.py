@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import AsyncGenerator, Iterator, Mapping
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
@@ -17,6 +17,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from ..cli.settings import Settings, UsageError
 from ..client import Tools, connect
+from ..pipeline.engines.cache import ModelStore
 from ..pipeline.language import LANGUAGES
 from .caller import Caller, dial, whip_url
 from .systems import Line, Reply, Turn, sentences, started
@@ -90,8 +91,9 @@ class Sayline:
     name: str = "sayline"
     sentences: Iterator[str] = field(default_factory=sentences)
 
-    def call(self, lang: str = "en") -> AbstractAsyncContextManager[Line]:
-        return self._call(lang, Caller(), lifelike=False)
+    def call(self, lang: str = "en", watched: bool = True) -> AbstractAsyncContextManager[Line]:
+        """With no page that watches, no captions are made."""
+        return self._call(lang, Caller(), lifelike=False, watched=watched)
 
     def lifelike_call(self, caller: Caller) -> AbstractAsyncContextManager[Line]:
         return self._call("en", caller, lifelike=True)
@@ -105,11 +107,11 @@ class Sayline:
         return sent + skipped, late + skipped
 
     @asynccontextmanager
-    async def _call(self, lang: str, caller: Caller, lifelike: bool) -> AsyncGenerator[Line]:
+    async def _call(self, lang: str, caller: Caller, lifelike: bool, watched: bool = True) -> AsyncGenerator[Line]:
         async with connect(self.mcp_url, self.key) as tools:
             created = await tools.call("create_call", lang=lang)
             async with (
-                open_page(created["human_url"]),
+                open_page(created["human_url"]) if watched else nullcontext(),
                 dial(whip_url(created["human_url"]), caller=caller),
                 asyncio.TaskGroup() as tasks,
             ):
@@ -125,6 +127,9 @@ async def start(
     settings: Settings, llm: bool = False, more_flags: Mapping[str, object] | None = None
 ) -> AsyncGenerator[Sayline]:
     key = secrets.token_hex(16)
+    if settings.uses_parakeet:
+        # Or Whisper would be measured in its place.
+        await asyncio.to_thread(ModelStore(settings.cache_dir).parakeet)
     # A voice is only needed for a call in another language to be accepted: its agent never speaks.
     voices = dict.fromkeys(LANGUAGES, settings.voices["en"]) | settings.voice
     with tempfile.TemporaryDirectory() as data_dir:
@@ -138,10 +143,11 @@ async def start(
             "cache-dir": settings.cache_dir,
             "device": settings.device,
             "lang": "en",
+            "recogniser": "parakeet" if settings.uses_parakeet else "whisper",
             "whisper": settings.whisper,
             "voice": ",".join(f"{lang}={name}" for lang, name in voices.items()),
             "workers": settings.workers,
-            "threads": settings.threads,
+            **({"threads": settings.threads} if "threads" in settings.model_fields_set else {}),
             "llm-threads": settings.llm_threads,
             "patience": settings.patience,
             "max-calls": 1000,

@@ -22,7 +22,7 @@ class Result:
 
 
 def table(results: Mapping[str, Result]) -> str:
-    """Markdown. With a peer, each time also has the ratio of ours to theirs."""
+    """Markdown. With a peer, each time and error rate also has the ratio of ours to theirs."""
     columns = [result.column for result in results.values()]
     rows = [["", *results, *["ratio"] * (len(columns) > 1)]]
     for name in columns[0]:
@@ -30,9 +30,8 @@ def table(results: Mapping[str, Result]) -> str:
         row = [name, *("-" if value is None else f"{value:g}" for value in values)]
         if len(values) > 1:
             ours, theirs = values[:2]
-            row.append(
-                f"{ours / theirs:.2f}" if ours and theirs and "median (ms)" in name.replace("p95", "median") else ""
-            )
+            has_ratio = name.endswith(("median (ms)", "p95 (ms)", "word errors (%)"))
+            row.append(f"{ours / theirs:.2f}" if ours and theirs and has_ratio else "")
         rows.append(row)
     return markdown(rows)
 

@@ -25,14 +25,16 @@ from . import (
     stdio,
     turns,
     voicebot,
+    words,
 )
 from .peers import pipecat
 from .reference import Reference
 
 
 async def run(flags: argparse.Namespace, settings: Settings) -> None:
-    if unknown := [part for part in flags.only if part not in turns.PARTS]:
-        raise UsageError(f"--only: there is no part {unknown[0]!r}, only {', '.join(turns.PARTS)}.")
+    parts = words.PARTS if flags.benchmark == "words" else turns.PARTS
+    if unknown := [part for part in flags.only if part not in parts]:
+        raise UsageError(f"--only: there is no part {unknown[0]!r}, only {', '.join(parts)}.")
     try:
         flags.out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -40,6 +42,7 @@ async def run(flags: argparse.Namespace, settings: Settings) -> None:
     store = ModelStore(settings.cache_dir)
     setup = {
         "speech": "recorded" if flags.corpus else "synthesised",
+        "recogniser": "parakeet" if settings.uses_parakeet else "whisper",
         "whisper": settings.whisper,
         "voice": settings.voices["en"],
         "platform": platform.platform(),
@@ -72,6 +75,10 @@ async def _results(flags: argparse.Namespace, settings: Settings, store: ModelSt
     if flags.benchmark == "announcing":
         async with own.start(settings) as server:
             return await announcing.measure(server, flags.limit)
+    if flags.benchmark == "words":
+        voices = [Piper(store.voice(name)) for name in settings.all_voices["en"][:2]]
+        clips = _clips(flags, words.SETS, flags.limit, settings, store)
+        return await words.measure(settings, clips, voices, flags.only or words.PARTS, flags.limit)
     if flags.benchmark == "stdio":
         return await stdio.measure(settings, flags.limit)
     clips = _clips(flags, turns.SETS if flags.benchmark == "turns" else latency.SETS, flags.limit, settings, store)

@@ -9,11 +9,12 @@ from pydantic import SecretStr
 from ..pipeline.engines.cache import ModelStore
 from ..pipeline.engines.onnx import cuda
 from ..pipeline.engines.protocols import ModelError
+from ..pipeline.engines.recognisers import Choice, Recognisers
 from ..pipeline.engines.scheduling.scheduler import Scheduler
 from ..pipeline.engines.services.elevenlabs import KEY_HEADER, ElevenLabsVoice
 from ..pipeline.engines.services.http import Service, Timeout
 from ..pipeline.engines.services.openai import OpenAiRecogniser, OpenAiVoice
-from ..pipeline.engines.speech import PiperVoices, ServiceVoices, SpeechEngines, load_whisper
+from ..pipeline.engines.speech import PiperVoices, ServiceVoices, SpeechEngines
 from ..pipeline.engines.worker.client import Workers
 from ..pipeline.voicebot.about import Setup
 from ..pipeline.voicebot.endpoint_mind import EndpointMind
@@ -34,7 +35,22 @@ def new_switchboard(settings: Settings, store: Store, access: Access) -> Switchb
     limits = Limits(**{field.name: getattr(settings, field.name) for field in dataclasses.fields(Limits)})
     voicebot = Voicebot(settings.voicebot_name, settings.bridging, settings.holding_s)
     langs = [*dict.fromkeys([*settings.voices, settings.lang])]
-    return Switchboard(store, access, limits, settings.lang, langs, settings.patience, voicebot, settings.notes_url)
+    return Switchboard(
+        store,
+        access,
+        limits,
+        settings.lang,
+        langs,
+        settings.patience,
+        voicebot,
+        settings.notes_url,
+        settings.vocabulary,
+    )
+
+
+def recogniser_choice(settings: Settings) -> Choice:
+    threads = settings.threads, settings.parakeet_threads
+    return Choice(settings.whisper, settings.uses_parakeet, settings.device, settings.workers, *threads)
 
 
 async def load_engines(settings: Settings, stack: AsyncExitStack, fetch: bool = True) -> SpeechEngines:
@@ -50,7 +66,7 @@ async def load_engines(settings: Settings, stack: AsyncExitStack, fetch: bool = 
     scheduler = Scheduler(settings.workers)
     if settings.speech_url:
         log.info("The person's speech and the text of says go to %s.", settings.speech_url)
-        for name in sorted(settings.model_fields_set & {"whisper", "voice"}):
+        for name in sorted(settings.model_fields_set & {"recogniser", "whisper", "voice"}):
             log.warning("With --speech-url, it is the workers' %s that chooses the model.", flag(name))
         timeout, key = Timeout(settings.engine_timeout_s, retry=False), settings.speech_key.get_secret_value()
         misfit = "Check that --speech-url leads to `sayline worker`, of the same version as this server."
@@ -62,10 +78,8 @@ async def load_engines(settings: Settings, stack: AsyncExitStack, fetch: bool = 
         return SpeechEngines(scheduler, workers, workers)
 
     if settings.recognises_locally:
-        health = scheduler.health["recogniser"]
-        recogniser = await load_whisper(
-            store, settings.whisper, settings.workers, health, settings.device, settings.threads
-        )
+        recogniser = Recognisers(store, recogniser_choice(settings), scheduler.health["recogniser"])
+        await recogniser.knows(settings.lang)
     else:
         stt = connect(settings.stt_url, settings.stt_key, "--stt", "The person's speech")
         recogniser = OpenAiRecogniser(stt, settings.stt_model)

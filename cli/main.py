@@ -88,6 +88,7 @@ def parser() -> argparse.ArgumentParser:
     for name, summary in (
         ("latency", "voice to voice, by stage"),
         ("turns", "interruptions, pauses and noise"),
+        ("words", "word errors, terms and delay of Parakeet beside Whisper"),
         ("network", "word errors and delay with packet loss and jitter"),
         ("capacity", "latency and late frames against the number of calls"),
         ("floor", "each model's bare time, with no server"),
@@ -99,7 +100,7 @@ def parser() -> argparse.ArgumentParser:
         ("soak", "memory, threads and sockets over 300 calls and one of 30 minutes"),
     ):
         bench = command(name, summary, "bench", benchmarks)
-        if name in ("latency", "turns", "network", "capacity", "floor"):
+        if name in ("latency", "turns", "words", "network", "capacity", "floor"):
             bench.add_argument("--corpus", type=_path, metavar="DIR", help="recordings; else speech is synthesised")
         if name in ("latency", "turns", "capacity"):
             bench.add_argument("--peer", choices=["pipecat"], help="also measure this, in the same run")
@@ -110,8 +111,10 @@ def parser() -> argparse.ArgumentParser:
             bench.add_argument("--calls", nargs="+", type=_count, metavar="N", help="each number of calls to try")
         if name == "soak":
             bench.add_argument("--minutes", type=_minutes, metavar="M", help="the length of the long call")
-        if name == "turns":
-            bench.add_argument("--only", nargs="+", metavar="PART", help="run only these parts, such as pauses")
+        if name in ("turns", "words"):
+            bench.add_argument(
+                "--only", nargs="+", metavar="PART", help="run only these parts; a wrong name lists them"
+            )
     return root
 
 

@@ -13,7 +13,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .engines.protocols import SPOKEN_RATE_HZ, Pcm
+from .engines.protocols import SPOKEN_RATE_HZ, Hints, Pcm
 from .engines.speech import Engines
 from .floor.floor import Floor, Rewind, Rules, SpeedChanged
 from .language.intents import Intent, intent_of
@@ -155,8 +155,8 @@ class Driver:
     def set_patience(self, patience: float) -> None:
         self._finder.patience = patience
 
-    def set_vocabulary(self, vocabulary: tuple[str, ...]) -> None:
-        self._ear.vocabulary = vocabulary
+    def expect(self, words: Hints) -> None:
+        self._ear.expected = words
 
     def set_lang(self, lang: str) -> None:
         self._finder.lang = self._voice.lang = lang

@@ -30,6 +30,8 @@ class Turn:
     """Some of its speech could not be recognised."""
     on_show: tuple[str, ...] | None = None
     """The decisions that the page showed while it was typed, if the page has told."""
+    corrects: int | None = None
+    """The turn that it says was misheard."""
 
     @property
     def may_decide(self) -> bool:

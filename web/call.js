@@ -38,6 +38,8 @@ export let state = {
   failed_hearings: 0,
   storing: true,
   recording: false,
+  vocabulary: { terms: [], fixed: [], lasting: false },
+  upgrade: null,
   agent_link: "",
   voicebot: "",
   conversing: false,

@@ -20,7 +20,7 @@ import { t } from "./strings/index.js";
  * @property {number} earlierChars Of a reply, the sentences before its latest.
  */
 
-/** @typedef {Say | Exclude<CallEvent, {type: "say" | "say_moved" | "reworded" | "forgot"}>} Entry */
+/** @typedef {Say | Exclude<CallEvent, {type: "say" | "say_moved" | "reworded" | "corrected" | "forgot"}>} Entry */
 
 class History {
   /** It is replaced when its beginning changes. @type {Entry[]} */
@@ -68,6 +68,9 @@ class History {
       if (say) say.text = event.text;
     } else if (event.type === "say_moved") {
       this.#move(event);
+    } else if (event.type === "corrected") {
+      const turn = this.entries.findLast(({ seq, type }) => type === "turn" && seq === event.turn);
+      if (turn) this.touched.add(Object.assign(turn, { text: event.text, learned: event.learned }));
     } else if (event.type === "forgot") {
       this.#forget(event.through);
     } else {
@@ -100,7 +103,8 @@ class History {
   #markUnclaimed(unread) {
     for (const seq of unread) this.unclaimed.add(seq);
     const visit = this.entries.slice(this.entries.findLastIndex(({ type }) => type === "ended") + 1);
-    for (const entry of visit) if (this.unclaimed.has(entry.seq)) this.touched.add(entry);
+    // None of them can be corrected any more.
+    for (const entry of visit) if (entry.type === "turn") this.touched.add(entry);
   }
 
   /** @param {number} through What the server has deleted does not stay on the page. */

@@ -16,6 +16,8 @@ import "./panels/decisions.js";
 import "./panels/permission.js";
 import "./panels/latency.js";
 import "./panels/settings.js";
+import "./panels/vocabulary.js";
+import "./panels/upgrade.js";
 import "./panels/phone.js";
 import "./socket-refusal.js";
 import "./panels/download.js";

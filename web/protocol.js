@@ -79,6 +79,8 @@
  * @property {number} failed_hearings
  * @property {boolean} storing
  * @property {boolean} recording
+ * @property {{terms: string[], fixed: string[], lasting: boolean}} vocabulary The fixed ones are the setting's.
+ * @property {{state: "downloading" | "preparing" | "failed", percent: number} | null} upgrade Of the recogniser.
  * @property {string} agent_link
  * @property {string} voicebot
  * @property {boolean} conversing The voicebot answers here whenever the person is in the call.
@@ -105,7 +107,8 @@
  * Its `seq` is its place in the log, or that of the say that it is about.
  * @typedef {{at: number, seq: number} & (
  *   | {type: "turn", text: string, continues: boolean, by: string, addressed_to: string[], decided?: Decided,
- *       incomplete?: boolean}
+ *       incomplete?: boolean, learned?: string[]}
+ *   | {type: "corrected", turn: number, text: string, learned: string[]}
  *   | {type: "joined", agent: string, label: string, seat: number}
  *   | {type: "left", agent: string}
  *   | {type: "say", agent: string, text: string, kind: string}

@@ -13,8 +13,9 @@ from ..settings import Settings
 
 def run(settings: Settings, flags: argparse.Namespace) -> None:
     store = ModelStore(settings.cache_dir, mend=True)
+    with_parakeet = settings.recognises_locally and settings.uses_parakeet
     recogniser = store.whisper(settings.whisper) if settings.recognises_locally else "a service, so nothing to fetch"
-    print(f"Recogniser: {recogniser}", flush=True)
+    print(f"Recogniser{' for other languages' * with_parakeet}: {recogniser}", flush=True)
     if isinstance(recogniser, Path):
         print(f"Its decoder: {store.whisper_decoder(recogniser)}", flush=True)
     if not settings.synthesises_locally:
@@ -43,3 +44,6 @@ def run(settings: Settings, flags: argparse.Namespace) -> None:
         pull("Language model", partial(store.language_model, model), bool(settings.llm_model), no_voicebot)
         pull("Embedder", store.embedder, bool(settings.llm_model), no_voicebot)
         pull("Answer extractor", store.extractor, bool(settings.llm_model), no_voicebot)
+    if with_parakeet:
+        # Last, since it is the largest and a call can do without it.
+        print(f"Recogniser: {store.parakeet()}")

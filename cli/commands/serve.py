@@ -64,7 +64,9 @@ async def _serve(settings: Settings) -> None:
         process.after_loading()
         stack.enter_context(process.exit_if_frozen(process.FROZEN_AFTER_S * settings.workers))
         announce(access, local_url, lan)
-        await _keep_tidy(switchboard, engines.scheduler)
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(engines.fetch_upgrade())
+            await _keep_tidy(switchboard, engines.scheduler)
 
 
 async def _keep_tidy(switchboard: Switchboard, scheduler: Scheduler) -> None:

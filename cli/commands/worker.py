@@ -1,4 +1,4 @@
-"""`sayline worker`: Whisper and Piper for call servers, until a signal comes."""
+"""`sayline worker`: the recogniser and the voices for call servers, until a signal comes."""
 
 import argparse
 import asyncio
@@ -24,7 +24,7 @@ def run(settings: Settings, flags: argparse.Namespace) -> None:
     # One settings file may serve the call servers too.
     settings = settings.model_copy(update={"speech_url": ""})
     if not (settings.recognises_locally and settings.synthesises_locally):
-        raise UsageError("A worker runs Whisper and Piper. Give the settings of a speech service to `sayline serve`.")
+        raise UsageError("A worker runs its own models. Give the settings of a speech service to `sayline serve`.")
     process.run_until_signal(_work(settings))
 
 
@@ -45,6 +45,8 @@ async def _work(settings: Settings) -> None:
             f"The worker is ready at {process.url_of(settings.host, listener.getsockname()[1], '127.0.0.1')}",
             flush=True,
         )
-        while True:
-            await asyncio.sleep(process.TIDY_EVERY_S)
-            await process.tidy_when_idle(engines.scheduler)
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(engines.fetch_upgrade())
+            while True:
+                await asyncio.sleep(process.TIDY_EVERY_S)
+                await process.tidy_when_idle(engines.scheduler)

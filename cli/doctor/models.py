@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ...pipeline.engines.cache import ModelMissing, ModelStore
 from ...pipeline.engines.onnx import cuda
+from ...pipeline.engines.parakeet.model import Parakeet
 from ...pipeline.engines.protocols import ModelError
 from ..settings import Settings
 from .finding import Finding, failure, note, ok
@@ -14,7 +15,7 @@ from .finding import Finding, failure, note, ok
 def check(settings: Settings) -> Iterator[Finding]:
     store = ModelStore(settings.cache_dir, fetch=False)
     if settings.recognises_locally:
-        yield _model("Recogniser", partial(store.whisper, settings.whisper))
+        yield from _recognisers(settings, store)
     for lang, (first, *more) in settings.all_voices.items() if settings.synthesises_locally else ():
         needed = lang == settings.lang or lang in settings.voice
         yield _model(
@@ -33,6 +34,24 @@ def check(settings: Settings) -> Iterator[Finding]:
                 cuda.require_for_language_model()
             except ModelError as error:
                 yield failure(f"Language model: {error}")
+
+
+def _recognisers(settings: Settings, store: ModelStore) -> Iterator[Finding]:
+    whisper = partial(store.whisper, settings.whisper)
+    if not (settings.uses_parakeet and Parakeet.knows(settings.lang)):
+        yield _model("Recogniser", whisper)
+    elif store.has_parakeet():
+        yield _model("Recogniser", store.parakeet)
+        yield _model("Recogniser for other languages", whisper, "Only calls in those need it.")
+    else:
+        done = store.parakeet_progress()
+        yield note(
+            f"Recogniser: {done.model} is not ready: {done.done_bytes / 1e6:.0f} of {done.total_bytes / 1e6:.0f} MB "
+            "are here. A running server fetches the rest and converts it, and so does `sayline models pull`."
+        )
+        if shortage := store.parakeet_shortage():
+            yield failure(f"Recogniser: {shortage}")
+        yield _model("Recogniser until then", whisper)
 
 
 def _model(what: str, find: Callable[[], Path], without_it: str = "") -> Finding:

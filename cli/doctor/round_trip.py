@@ -9,6 +9,7 @@ from typing import Any, cast
 import numpy as np
 import soxr
 
+from ...pipeline.engines.clips.adapter import transcribe
 from ...pipeline.engines.protocols import HEARD_RATE_HZ, SILENT_BELOW, SPOKEN_RATE_HZ, Hints, ModelError
 from ...pipeline.engines.scheduling.scheduler import Urgency
 from ...pipeline.language import LANGUAGES
@@ -54,5 +55,5 @@ async def _speak_and_hear(settings: Settings, text: str) -> str:
         if not any(np.any(np.abs(pcm) > SILENT_BELOW) for pcm in chunks):
             raise ModelError("The voice makes no sound. Choose another.")
         pcm = cast(Any, soxr).resample(np.concatenate(chunks), SPOKEN_RATE_HZ, HEARD_RATE_HZ)
-        hearing = engines.recogniser.recognise(np.pad(pcm, MARGIN_SAMPLES), Hints(settings.lang))
-        return "".join([transcript.text async for transcript in steps(hearing, Urgency(0)) if transcript])
+        clip, hints = np.pad(pcm, MARGIN_SAMPLES), Hints(settings.lang)
+        return (await transcribe(engines.recogniser, engines.scheduler, clip, hints, Urgency(0))).text

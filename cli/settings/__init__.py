@@ -2,7 +2,7 @@
 
 import os
 import re
-from typing import Annotated, cast
+from typing import Annotated, Literal, cast
 from urllib.parse import urlsplit
 
 import platformdirs
@@ -20,10 +20,12 @@ from pydantic import (
 
 from .network import LanSettings, ReachSettings
 from .speech import SpeechSettings
-from .values import File, Folder, Lang, expanded, items
+from .values import File, Folder, Lang, expanded, items, word
 from .voicebot import VoicebotSettings
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+# A turn has too few rows to share among more.
+MAX_PARAKEET_THREADS = 8
 
 
 class UsageError(Exception):
@@ -48,6 +50,13 @@ def _lists(value: object) -> object:
             raise ValueError("write it as LANG=VOICE, such as en=en_GB-cori-high, or as LANG= for none")
         lists.setdefault(lang, []).extend([name] if name else [])
     return lists
+
+
+def _terms(entries: list[str]) -> list[str]:
+    # Imported late, like the languages below.
+    from ...pipeline.language.entries import checked
+
+    return checked(entries)
 
 
 def _origin(url: str) -> str:
@@ -90,10 +99,17 @@ class Settings(SpeechSettings, VoicebotSettings, LanSettings, ReachSettings):
         description="this server's id, the start of rooms and sessions; a new one makes a new home call",
     )
     lang: Lang = Field(default="en", description="language of the home call, and the default of others")
+    recogniser: Annotated[Literal["parakeet", "whisper"], BeforeValidator(word)] = Field(
+        default="parakeet",
+        description="parakeet, or whisper for a small machine; whisper if only --whisper or --device cuda is given",
+    )
+    vocabulary: Annotated[list[str], BeforeValidator(items), AfterValidator(_terms)] = Field(
+        default=[], description="a name or term to expect in every call; or TERM = HOW IT IS SAID"
+    )
     whisper: File = Field(
         default="openai/whisper-base",
         min_length=1,
-        description="recogniser: tiny, base, small, a Hugging Face name or a folder",
+        description="the Whisper model: tiny, base, small, a Hugging Face name or a folder",
     )
     voice: Annotated[dict[Lang, File], BeforeValidator(_pairs)] = Field(
         default={}, description="LANG=VOICE: a Piper voice's name or .onnx file for a language"
@@ -108,7 +124,7 @@ class Settings(SpeechSettings, VoicebotSettings, LanSettings, ReachSettings):
         default=1,
         ge=1,
         le=64,
-        description="threads for each step of recognition and synthesis; more help only with cores to spare",
+        description="threads for each step of recognition and synthesis; if not set, Parakeet takes up to 8 cores",
     )
     llm_threads: int = Field(
         default=min(2, CORES),
@@ -141,6 +157,15 @@ class Settings(SpeechSettings, VoicebotSettings, LanSettings, ReachSettings):
     )
 
     _llm_model_as_path = field_validator("llm_model")(expanded)
+
+    @property
+    def uses_parakeet(self) -> bool:
+        asks_for_whisper = "whisper" in self.model_fields_set or self.device == "cuda"
+        return self.recogniser == "parakeet" and ("recogniser" in self.model_fields_set or not asks_for_whisper)
+
+    @property
+    def parakeet_threads(self) -> int:
+        return self.threads if "threads" in self.model_fields_set else min(CORES, MAX_PARAKEET_THREADS)
 
     @property
     def voices(self) -> dict[str, str]:

@@ -7,18 +7,18 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, model_validator
 
-from .values import BaseUrl, Key, flag, items
+from .values import BaseUrl, Key, flag, items, word
 
 _RIVALS = (
     ("engines", "speech_url", "stt_.*|tts_.*|elevenlabs_.*"),
-    ("recognisers", "stt_.*", "whisper"),
+    ("recognisers", "stt_.*", "whisper|recogniser"),
     ("synthesisers", "tts_.*", "elevenlabs_.*"),
     ("synthesisers", "tts_.*|elevenlabs_.*", "voice|more_voices"),
 )
 
 
 Names = Annotated[list[Annotated[str, Field(min_length=1)]], BeforeValidator(items)]
-Device = Annotated[Literal["cpu", "cuda"], BeforeValidator(lambda name: str(name).strip().lower())]
+Device = Annotated[Literal["cpu", "cuda"], BeforeValidator(word)]
 
 
 class SpeechSettings(BaseModel):
@@ -27,7 +27,7 @@ class SpeechSettings(BaseModel):
     device: Device = Field(default="cpu", description="cpu or cuda: where Whisper and the language model run")
     speech_url: BaseUrl = Field(default="", description="recognise and synthesise at this `sayline worker` or proxy")
     speech_key: Key = Field(default=SecretStr(""), description="the key that workers ask for")
-    stt_url: BaseUrl = Field(default="", description="recognise at this OpenAI-compatible address, not with Whisper")
+    stt_url: BaseUrl = Field(default="", description="recognise at this OpenAI-compatible address, not on this machine")
     stt_model: str = Field(default="", description="the model that recognises at --stt-url")
     stt_key: Key = Field(default=SecretStr(""), description="the key for --stt-url")
     stt_live_words: bool = Field(

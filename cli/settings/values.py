@@ -21,6 +21,10 @@ def items(value: object) -> object:
     return [item.strip() for item in value.split(",") if item.strip()] if isinstance(value, str) else value
 
 
+def word(value: object) -> str:
+    return str(value).strip().lower()
+
+
 def _base_url(url: str) -> str:
     """What the endpoints' paths are added to. No message quotes it, since it may hold a key."""
     if not url:

@@ -6,6 +6,7 @@ A model's folder appears by one rename, with a checksum of each file, so it is w
 import hashlib
 import json
 import logging
+import os
 import re
 import shutil
 import subprocess
@@ -18,7 +19,8 @@ from typing import Any, cast
 import huggingface_hub
 from filelock import FileLock
 
-from . import progress
+from . import download, progress
+from .download import NO_ROOM, Pinned
 from .protocols import ModelError
 
 log = logging.getLogger(__name__)
@@ -36,6 +38,17 @@ EMBEDDER_REPO = "Xenova/all-MiniLM-L6-v2"
 EMBEDDER_FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
 EXTRACTOR_REPO = "deepset/roberta-base-squad2"
 EXTRACTOR_FILES = ("config.json", "vocab.json", "merges.txt", "model.safetensors")
+PARAKEET = Pinned(
+    "nvidia/parakeet-tdt-0.6b-v3",
+    "541d1f99c6b0c3cd0b11a95167540bb8edefd82b",
+    {
+        "config.json": (1153, "e747b85e1bdfd300c8b8ac63bac8dd5221f8fe9bc275b48d06c735fcd6971b6e"),
+        "tokenizer.json": (1_159_960, "bd321b096832a3f270bd3b2a88823957920f1a5c5ada71114a26ea729d0cbe91"),
+        "model.safetensors": (2_508_311_120, "3a2026366188c8c68598edbbff92f8d11590a08e0ae2e6775544e7b07d6a5e11"),
+    },
+)
+# Converted, and 200 MB for the calls, which may be stored on the same disk.
+PARAKEET_ROOM_BYTES = 900_000_000
 
 
 class ModelMissing(ModelError):
@@ -71,6 +84,42 @@ class ModelStore:
         """For a folder that `whisper` gave."""
         key = _local_key(f"{folder.name.removesuffix(f'.v{LAYOUT}')}-decoder", folder / "model.bin")
         return self._prepared(key, lambda target, _: _convert("whisper.convert_decoder", folder, target))
+
+    def parakeet(self) -> Path:
+        """Its source is kept only until it has been converted."""
+        source = self._parakeet_source()
+
+        def build(target: Path, afresh: bool) -> None:
+            if shortage := self.parakeet_shortage():
+                raise ModelError(shortage)
+            download.fetch(PARAKEET, source)
+            _convert("parakeet.convert", source, target)
+
+        folder = self._prepared(PARAKEET.key, build)
+        if self._fetch:
+            shutil.rmtree(source, ignore_errors=True)
+        return folder
+
+    def has_parakeet(self) -> bool:
+        return self._folder(PARAKEET.key).exists()
+
+    def parakeet_progress(self) -> progress.Progress:
+        """Of whichever process is fetching it, or last did."""
+        return progress.Progress(PARAKEET.repo, download.bytes_in(PARAKEET, self._parakeet_source()), PARAKEET.size)
+
+    def parakeet_shortage(self) -> str:
+        """Empty if the disk has room for the rest of its source and for what is made of that."""
+        needed = PARAKEET.size - self.parakeet_progress().done_bytes + PARAKEET_ROOM_BYTES
+        existing = next(path for path in (self._cache_dir, *self._cache_dir.absolute().parents) if path.exists())
+        if (free := shutil.disk_usage(existing).free) >= needed:
+            return ""
+        return (
+            f"The disk of {self._cache_dir} is too full for {PARAKEET.repo}, which needs {needed / 1e6:.0f} MB while "
+            f"it is prepared: {free / 1e6:.0f} MB are free. Free some, set --cache-dir, or use --recogniser whisper."
+        )
+
+    def _parakeet_source(self) -> Path:
+        return Path(f"{self._folder(PARAKEET.key)}.source")
 
     def voice(self, name: str) -> Path:
         """`name` is a Piper voice such as `en_US-john-medium`, or an .onnx file, or a folder with one."""
@@ -116,8 +165,11 @@ class ModelStore:
 
         return self._prepared(EXTRACTOR_REPO, build)
 
+    def _folder(self, key: str, layout: int = LAYOUT) -> Path:
+        return self._cache_dir / f"{key.replace('/', '--')}.v{layout}"
+
     def _prepared(self, key: str, build: Callable[[Path, bool], None], layout: int = LAYOUT) -> Path:
-        folder = self._cache_dir / f"{key.replace('/', '--')}.v{layout}"
+        folder = self._folder(key, layout)
         try:
             if folder.exists():
                 if not (damaged := _damaged_file(folder)):
@@ -133,6 +185,8 @@ class ModelStore:
                     progress.current = progress.Progress(key)
                     self._build(folder, build)
         except OSError as error:
+            if error.errno in NO_ROOM:
+                raise ModelError(f"The disk of {self._cache_dir} is full, so {key} cannot be stored.") from error
             raise ModelError(f"The model {key} cannot be stored in {self._cache_dir}: {error}") from error
         finally:
             progress.current = progress.Progress()
@@ -152,7 +206,7 @@ class ModelStore:
                 if not self._mend:
                     raise
                 build(target, True)
-            sums = {file.name: _checksum(file) for file in target.iterdir()}
+            sums = {file.name: download.checksum(file) for file in target.iterdir()}
             (target / CHECKSUMS).write_text(json.dumps(sums))
             if folder.exists():
                 folder.rename(Path(staging) / "damaged")
@@ -198,11 +252,8 @@ def _download(repo: str, file: str, afresh: bool) -> Path:
     try:
         return Path(hub.hf_hub_download(repo, file, force_download=afresh, tqdm_class=progress.Bar))
     except Exception as error:  # The hub client passes on errors of several libraries.
-        cause = str(error.__cause__ or error).strip().partition("\n")[0] or type(error).__name__
-        raise ModelError(
-            f"{file} could not be downloaded from huggingface.co/{repo} ({cause}). Check the name and the "
-            "network and run `sayline models pull`, or give the path of a local copy."
-        ) from error
+        folder = Path(hub.constants.HF_HUB_CACHE)
+        raise download.failure(repo, file, folder, error, ", or give the path of a local copy") from error
 
 
 class _ConversionFailed(ModelError):
@@ -215,6 +266,9 @@ def _convert(module: str, source: Path, target: Path) -> None:
     done = subprocess.run(command, capture_output=True, text=True, errors="replace")
     if done.returncode:
         cause = done.stderr.strip().rpartition("\n")[2] or f"exit status {done.returncode}"
+        for number in NO_ROOM:
+            if os.strerror(number) in cause:
+                raise OSError(number, cause)
         raise _ConversionFailed(
             f"The model at {source} is damaged or of the wrong kind ({cause}). "
             "Replace it, or if it was downloaded, run `sayline models pull` to fetch it again."
@@ -232,17 +286,12 @@ def _local_key(name: str, *files: Path) -> str:
     return f"{name}-{hashlib.sha256(repr(stamps).encode()).hexdigest()[:12]}"
 
 
-def _checksum(file: Path) -> str:
-    with file.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()
-
-
 def _damaged_file(folder: Path) -> Path | None:
     try:
         sums: dict[str, str] = json.loads((folder / CHECKSUMS).read_bytes())
     except (FileNotFoundError, ValueError):
         return folder / CHECKSUMS
     for name, checksum in sums.items():
-        if not (folder / name).is_file() or _checksum(folder / name) != checksum:
+        if not (folder / name).is_file() or download.checksum(folder / name) != checksum:
             return folder / name
     return None

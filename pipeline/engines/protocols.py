@@ -6,11 +6,13 @@ A service only waits, so it takes no thread: its steps are asynchronous, and clo
 
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..language.entries import spelling_of
 from ..news import NotUnderstood
 
 T = TypeVar("T")
@@ -26,6 +28,8 @@ WINDOW_SAMPLES = 512
 WINDOW_S = WINDOW_SAMPLES / HEARD_RATE_HZ
 # Each speaker in a call has a seat, and each seat a voice. Agents count from 0.
 VOICEBOT_SEAT = -1
+# About the 220 tokens that Whisper has room for.
+MAX_PROMPT_CHARS = 700
 
 
 class ModelError(Exception):
@@ -42,8 +46,21 @@ class Detector(Protocol):
 class Hints:
     lang: str
     vocabulary: tuple[str, ...] = ()
+    """What somebody has listed, the most important first. language/entries.py describes an entry."""
+    gathered: tuple[str, ...] = ()
+    """Names that nobody asked for. They count for less, and go to no speech service."""
+    options: tuple[str, ...] = ()
+    """Of the decision that was just read aloud."""
     draft: str = ""
     """What was heard in the beginning of the same audio. It may save time, but must not steer the result."""
+
+    @property
+    def prompt(self) -> str:
+        """For a model that reads a text first. That takes time, so it gets only the beginning of a long list."""
+        names = [*self.options, *map(spelling_of, self.vocabulary)]
+        ends = accumulate(len(name) + 2 for name in names)
+        kept = [name for name, end in zip(names, ends, strict=True) if end <= MAX_PROMPT_CHARS]
+        return f"{', '.join(kept)}." if kept else ""
 
 
 @dataclass(frozen=True)
@@ -129,7 +146,9 @@ class Recogniser(Protocol):
 class ClipRecogniser(Protocol):
     """A model or service that takes whole clips. `clips.adapter` makes a Recogniser of it."""
 
-    def knows(self, lang: str) -> bool: ...
+    async def knows(self, lang: str) -> bool:
+        """It may load a model for it, and raises ModelError if that fails."""
+        ...
 
     def recognise(self, pcm: Pcm, hints: Hints) -> Steps[Transcript | None]:
         """Yields None after each step but the last. Takes up to 28 s of audio at HEARD_RATE_HZ."""

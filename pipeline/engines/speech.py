@@ -2,44 +2,34 @@
 
 import asyncio
 import logging
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 from typing import Protocol
 
-import numpy as np
-
+from . import espeak
 from .cache import ModelStore
 from .clips.adapter import ClipAdapter
-from .onnx import cuda
-from .piper.model import Piper, free_espeak
+from .piper.model import Piper
 from .protocols import (
-    HEARD_RATE_HZ,
     VOICEBOT_SEAT,
     ClipRecogniser,
     Detector,
     Hints,
     ModelError,
-    Pcm,
     Recogniser,
     Synthesiser,
-    Transcript,
 )
-from .scheduling.health import LIMIT_S, Health
+from .recognisers import Recognisers, Upgrade
 from .scheduling.loading import Renewable, load_apart
 from .scheduling.scheduler import Scheduler
 from .silero import Silero
-from .whisper.model import Whisper
 
 log = logging.getLogger(__name__)
 
 # When a language's voices are all given out, they go round again at the next of these.
 PITCHES = (1.0, 0.88, 1.2, 0.78)
 VOICEBOT_PITCH = 1.1
-# Whisper's longest step, a full window's text with a beam, takes less than half as many warm-ups.
-HUNG_AFTER_WARM_UPS = 50
 
 
 class Engines(Protocol):
@@ -51,6 +41,11 @@ class Engines(Protocol):
     @property
     def guesses_for_show(self) -> bool:
         """Whether recognition is cheap enough to run only so that the page can show words as they come."""
+        ...
+
+    @property
+    def upgrade(self) -> Upgrade | None:
+        """Of the recogniser, while a smaller one stands in for it."""
         ...
 
     def detector(self) -> Detector: ...
@@ -76,6 +71,15 @@ class SpeechEngines:
     guesses_for_show: bool = True
     _silero: Silero = field(default_factory=Silero)
 
+    @property
+    def upgrade(self) -> Upgrade | None:
+        return self.recogniser.upgrade if isinstance(self.recogniser, Recognisers) else None
+
+    async def fetch_upgrade(self) -> None:
+        """It takes minutes, so it is for when all else is ready."""
+        if isinstance(self.recogniser, Recognisers):
+            await self.recogniser.fetch_parakeet()
+
     def detector(self) -> Detector:
         return self._silero.detector()
 
@@ -84,51 +88,12 @@ class SpeechEngines:
 
     async def voice(self, lang: str, seat: int = 0) -> Synthesiser:
         voice = await self._voices.voice(lang, seat)
-        if not self.recogniser.knows(lang):
+        if not await self.recogniser.knows(lang):
             raise ModelError(
                 f"The recogniser does not know the language {lang!r}. "
                 "Check the code, or choose another model with --whisper or --stt-model."
             )
         return voice
-
-
-@dataclass(frozen=True)
-class _RenewableWhisper:
-    """CTranslate2 has a fixed pool of threads, so one that hangs is lost until the model is loaded afresh."""
-
-    whisper: Renewable[Whisper]
-
-    def knows(self, lang: str) -> bool:
-        return self.whisper.model.knows(lang)
-
-    def recognise(self, pcm: Pcm, hints: Hints) -> Iterator[Transcript | None]:
-        yield from self.whisper.fresh().recognise(pcm, hints)
-
-
-async def load_whisper(
-    store: ModelStore, name: str, at_once: int, health: Health, device: str = "cpu", threads: int = 1
-) -> ClipRecogniser:
-    if device == "cuda":
-        cuda.require_for_recogniser()
-
-    def warm(folder: Path) -> Whisper:
-        try:
-            decoder = store.whisper_decoder(folder) if device == "cpu" else None
-        except ModelError as error:
-            # A model of the user's own needs nothing from the cache, which may be read-only.
-            log.warning("Recognition goes without its quick decoder, and takes twice as long. %s", error)
-            decoder = None
-        model = Whisper(folder, at_once, threads, decoder, device)
-        began, cpu_before = time.monotonic(), time.process_time()
-        list(model.recognise(np.zeros(HEARD_RATE_HZ, np.float32), Hints("en")))
-        # So the limit fits this model on this processor.
-        took_s = min(time.monotonic() - began, time.process_time() - cpu_before)
-        health.limit_s = max(LIMIT_S, HUNG_AFTER_WARM_UPS * took_s)
-        return model
-
-    whisper = await load_apart(lambda: store.whisper(name), lambda folder: Renewable(folder, warm))
-    health.renew = whisper.renew
-    return _RenewableWhisper(whisper)
 
 
 @dataclass(frozen=True)
@@ -153,7 +118,7 @@ class PiperVoices:
         self._voices: dict[str, asyncio.Future[Renewable[Piper]]] = {}
 
     def renew(self) -> None:
-        free_espeak()
+        espeak.free()
         for loading in self._voices.values():
             if loading.done() and not loading.exception():
                 loading.result().renew()

@@ -42,6 +42,7 @@ MAX_LEAD_IN_WORDS = 5
 
 def wait_after(text: str, lang: str, command: bool = False) -> Wait:
     """`command` says that these words, if they are all, steer the voice and make no turn."""
+    is_open = text[:1].isupper() and text[-1:].isalnum()
     # A capital "A" behind a word is a letter, as in "option A", and no article.
     text = re.sub(r"(?<=\w )A\b", "ay", text[-400:]).strip().lower().replace("’", "'")
     if text.endswith("?"):
@@ -72,6 +73,7 @@ def wait_after(text: str, lang: str, command: bool = False) -> Wait:
     if len(words) <= MAX_FRAGMENT_WORDS and not any(re.fullmatch(known.clause, word) for word in words):
         return FRAGMENT
     last_sentence = re.split(r"[.!?] ", text)[-1]
-    if len(words) <= MAX_LEAD_IN_WORDS or re.match(rf"(?:{known.opener})\b", last_sentence):
+    # Parakeet closes nearly all speech with a mark, so the lack of one tells. A service may write no marks or capitals.
+    if is_open or len(words) <= MAX_LEAD_IN_WORDS or re.match(rf"(?:{known.opener})\b", last_sentence):
         return LEAD_IN
     return COMPLETE

@@ -79,6 +79,12 @@ LANGUAGE = schema.Language(
         clause="ja|nein|doch|genau|richtig|fertig|stopp|warte|ich|du|er|sie|es|wir|ihr|mir|mich|das|die|der|den"
         "|ist|sind|war|hat|habe|kann|wird|soll",
     ),
+    terms=schema.Terms(
+        signs={".": "Punkt", "_": "Unterstrich", "-": "minus", "/": "Slash", "+": "plus", "#": "sharp"},
+        lone=words("nein stopp halt warte weiter langsamer schneller ablehnen")
+        | words("eins zwei drei vier fünf sechs sieben acht neun zehn"),
+        for_noise="yeah|[aeouä]+h+m*|[hm]*m+|huh|ha+|who+a?|wow",
+    ),
     consent=schema.Consent(allow="erlauben", deny="ablehnen", no="nein"),
     answers=schema.Answers(
         yes="ja|jawohl|jo|(?:na )?klar|gerne?|genau|naturlich|einverstanden|in ordnung|auf jeden fall"
@@ -308,6 +314,7 @@ LANGUAGE = schema.Language(
     ),
     lines=schema.Lines(
         greeting="Hallo, hier ist {label}. Ich höre zu.",
+        correction='Korrektur: Ich sagte "{meant}", nicht "{heard}".',
         yes_no=("Ja", "Nein"),
         decision="Entscheidung {}: ",
         either=" oder ",

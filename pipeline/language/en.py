@@ -64,6 +64,11 @@ LANGUAGE = schema.Language(
         clause="yes|yeah|yep|no|nope|sure|correct|exactly|done|stop|wait|i|you|he|she|it|we|they|me|us|them|that"
         r"|this|there|is|are|was|were|be|has|have|had|do|does|did|can|will|would|should|the|\w+'\w+|\w{2,}ed",
     ),
+    terms=schema.Terms(
+        signs={".": "dot", "_": "underscore", "-": "dash", "/": "slash", "+": "plus", "#": "sharp"},
+        lone=words("no stop wait skip slower faster deny one two three four five six seven eight nine ten"),
+        for_noise="yeah|[aeou]+h+|[hm]*m+|huh|ha+|who+a?|wow",
+    ),
     # Whisper may write "deny" as "denied". The granting word gets no such leeway.
     consent=schema.Consent(allow="allow", deny="deny|denied", no="no"),
     answers=schema.Answers(
@@ -320,6 +325,7 @@ LANGUAGE = schema.Language(
     ),
     lines=schema.Lines(
         greeting="Hi, this is {label}. I'm listening.",
+        correction='Correction: I said "{meant}", not "{heard}".',
         yes_no=("Yes", "No"),
         decision="Decision {}: ",
         either=" or ",

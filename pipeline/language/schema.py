@@ -92,6 +92,15 @@ class Cues:
 
 
 @dataclass(frozen=True)
+class Terms:
+    """What the recogniser is helped with."""
+
+    signs: Mapping[str, str]  # What is said for each of . _ - / + and # in a name.
+    lone: Words  # Often said alone, with no other word to show the language. They are favoured, so none may consent.
+    for_noise: Pattern  # What Parakeet writes for a bark or a cry.
+
+
+@dataclass(frozen=True)
 class Consent(Mixed):
     """The one word that settles a permission request, in small letters with its accents."""
 
@@ -267,6 +276,7 @@ class Lines:
     advice: str
     permission: tuple[str, str]  # The news, and where to look. Never a word of Consent, since an echo must not grant.
     share: str  # The link comes last, where nothing can get stuck to its end.
+    correction: str  # What an agent reads when the person has mended a turn.
     joined: str
     thinking: str
     busy: str
@@ -337,6 +347,7 @@ class Language:
     prose: Prose
     intents: Intents
     cues: Cues
+    terms: Terms
     consent: Consent
     answers: Answers
     names: Names

@@ -4,6 +4,7 @@ import asyncio
 import math
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -30,7 +31,7 @@ class Ear:
         tasks: asyncio.TaskGroup,
         report: Callable[[Heard], None],
     ) -> None:
-        self.vocabulary: tuple[str, ...] = ()
+        self.expected = Hints(lang)
         self.echo = EchoGate()
         self._recogniser = engines.listen(tasks, self._hints, lambda: self.tick(time.monotonic()))
         self.finder = TurnFinder(self._recogniser, lang, is_command=is_command)
@@ -69,7 +70,7 @@ class Ear:
             self._recogniser.wants_partials = say_sounds or (says_wait and not self._found_words)
 
     def _hints(self) -> Hints:
-        return Hints(self.finder.lang, self.vocabulary)
+        return replace(self.expected, lang=self.finder.lang)
 
     def _report_outcomes(self) -> None:
         for outcome in self.finder.take_outcomes():

@@ -25,6 +25,7 @@ from dataclasses import dataclass
 from ..engines.protocols import WINDOW_S, Recogniser, Result, Window
 from ..engines.voicing import (
     BEYOND_DOUBT,
+    DOUBTFUL_BELOW,
     LASTS_ABOVE,
     PAUSE,
     PRE_ROLL,
@@ -38,8 +39,6 @@ from ..language.cues import Wait, wait_after
 from ..news import NotUnderstood
 from ..turn import Timing, Turn
 
-# A shorter sound under this confidence is still a turn, but may be a cough, and so decides nothing.
-DOUBTFUL_BELOW = 0.4
 # Packets this late are the network's doing. After that, no audio counts as silence.
 LATE_AUDIO_S = 0.2
 CONTINUES_WITHIN_S = 2.0
@@ -232,7 +231,7 @@ class TurnFinder:
             continues=self._delivered is not None,
             timing=Timing(*stages_s, final.waited_s, final.full_window),
             quiet_until=self._voiced_at + wait.answer_s * self.patience,
-            doubtful=sound.sure < BEYOND_DOUBT and final.confidence < DOUBTFUL_BELOW,
+            doubtful=final.confidence < DOUBTFUL_BELOW and (sound.sure < BEYOND_DOUBT or len(final.words) == 1),
             incomplete=final.lost_to_s > 0,
         )
         self._announce(sound)

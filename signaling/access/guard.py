@@ -187,6 +187,12 @@ def _token(request: web.Request) -> str | None:
     return token.strip() if scheme.lower() == "bearer" else None
 
 
+def is_local(request: web.Request, access: Access) -> bool:
+    """From the server's own machine. Behind a proxy every request may seem so, and none counts."""
+    is_direct = access.base_url in (access.plain_url, access.lan_url) and "X-Forwarded-For" not in request.headers
+    return is_direct and ip_address(request.remote or "0.0.0.0").is_loopback
+
+
 def invite_of(request: web.Request) -> str:
     return request.query.get("invite") or _token(request) or ""
 

@@ -1,11 +1,13 @@
 """The tools for coming and going: `create_call`, `join` and `leave`."""
 
 import re
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field
 
 from ...pipeline.language import LANGUAGES, language_of
+from ...pipeline.language.entries import MAX_SPELLING_CHARS, checked
 from ..access.credentials import session_hash
 from ..calls.inbox import Json
 from ..line.requests import Newcomer
@@ -24,8 +26,7 @@ from .tool import (
 )
 
 MAX_LABEL_CHARS = 22
-# The recogniser's prompt has no room for more.
-MAX_VOCABULARY_CHARS = 500
+MAX_TERMS = 200
 _CODES = " or ".join(LANGUAGES)
 PHONE_HINT = (
     "This link works on the server's machine only. For a phone, the user restarts the server with "
@@ -44,13 +45,13 @@ def _language(value: str) -> str:
     return code
 
 
-def _short_enough(names: list[str]) -> list[str]:
-    if len(", ".join(names)) > MAX_VOCABULARY_CHARS:
-        raise ValueError(f"as a list with commas it has over {MAX_VOCABULARY_CHARS} characters; keep the rarest names")
-    return names
+def _spellings(names: list[str]) -> list[str]:
+    """How a term is said is for the person to tell: with that, an agent could make one word of another."""
+    return checked(name.replace("=", " ") for name in names if any(map(str.isalnum, name)))
 
 
-Name = Annotated[str, Field(min_length=1, max_length=60), BeforeValidator(one_line)]
+Name = Annotated[str, Field(min_length=1, max_length=MAX_SPELLING_CHARS), BeforeValidator(one_line)]
+Terms = Annotated[list[Name], Field(max_length=MAX_TERMS), AfterValidator(_spellings)]
 Label = Annotated[str, Field(max_length=MAX_LABEL_CHARS), BeforeValidator(one_line), AfterValidator(sayable)]
 
 
@@ -66,9 +67,7 @@ class CreateCall(Tool):
     lang: Annotated[str, Field(max_length=16), AfterValidator(_language)] = Field(
         default="", description=f"The call's language, such as {_CODES}. Default: the server's."
     )
-    vocabulary: Annotated[list[Name], Field(max_length=100), AfterValidator(_short_enough)] = Field(
-        default=[], description="Names and jargon that the user may say, to help recognition. 500 characters in all."
-    )
+    vocabulary: Terms = Field(default=[], description="Names and jargon that the user may say in this call.")
     mode: Annotated[Literal["verbatim", "live_paraphrase"], BeforeValidator(lowered)] = Field(
         default="verbatim",
         description="verbatim: your says are spoken as written. live_paraphrase: the voicebot rewords them first.",
@@ -112,6 +111,7 @@ class Join(Tool):
     greet: bool = Field(default=True, description="Speak a short greeting with your label.")
     quiet: bool = Field(default=False, description="Leave `share` and `notice` out of the result.")
     resume: bool = Field(default=False, description="Take the place, and unread events, of the label's holder.")
+    vocabulary: Terms = Field(default=[], description="Names and jargon that the user may say. Kept for later calls.")
     timeout: Wait = MAX_WAIT_S
 
     async def run(self, caller: Caller) -> Json:
@@ -120,6 +120,8 @@ class Join(Tool):
         log = (await switchboard.line(room)).log
         is_guest = not access.is_owner(caller.bearer)
         asked_at = log.call.seq
+        if not is_guest:
+            await switchboard.vocabulary.suggest(self.vocabulary)
         await switchboard.wait_for_person(log, self.timeout, is_guest)
         # The key or the invite may have been rotated meanwhile.
         self._admit(caller)
@@ -134,9 +136,8 @@ class Join(Tool):
             return waiting
 
         session, guest_by = access.new_session(room), access.invite_mark(room) if is_guest else None
-        agent = line.join(
-            Newcomer(self.label, session_hash(session), self.model, self.greet, self.resume, guest_by, asked_at)
-        )
+        new = Newcomer(self.label, session_hash(session), self.model, self.greet, self.resume, guest_by, asked_at)
+        agent = line.join(replace(new, vocabulary=(*self.vocabulary,) if is_guest else (), names=caller.names))
         label, told = agent.label, context(switchboard, call, agent, arriving=True, greeted=self.greet)
         await log.written()
         joined: Json = {

@@ -107,7 +107,8 @@ class Next(Tool):
     `user`: the user said `text`. Answer with `say` if `addressed_to_you`. With `continues`, the text
     replaces their last turn. `missed` holds earlier turns: read them first. `unspoken` is text of yours
     that they never heard: say it again only if it still holds. Do not repeat a `voicebot_answer`.
-    With `incomplete`, some of their words were lost: ask before you act.
+    With `incomplete`, some of their words were lost: ask before you act. With `corrects`, an earlier
+    turn was misheard: mend what you did with it, and do nothing twice.
     `decision`: the answer to a `decide`. The `verdict` `other` is no consent: treat its `text` as a turn.
     With `newer_turns`, call `next` again before you act. So too after any result with `more`.
     `status_request`: they want a progress report. Say a sentence, and update `status`.

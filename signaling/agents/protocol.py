@@ -22,6 +22,8 @@ PROMPT = types.Prompt(name="call", title="Call me", description="Start a voice c
 # The front names itself in this header, and learns from this key of a result's `_meta` which events are its to push.
 CLIENT_HEADER = "Sayline-Client"
 PUSHES = "sayline/pushes"
+# In the `_meta` of a `join`: the names in the agent's repository.
+NAMES, NAME, MAX_NAMES = "sayline/names", r"[\w.+#-]{3,40}", 300
 
 Context = ServerRequestContext[Any]
 CallTool = Callable[[Context, types.CallToolRequestParams], Awaitable[types.CallToolResult]]

@@ -1,11 +1,12 @@
 """Offers the tools over MCP, and turns their results and refusals into its messages."""
 
 import json
-from typing import Any
+from collections.abc import Mapping
+from typing import Annotated, Any
 
 from mcp import types
 from mcp.server.lowlevel import Server
-from pydantic import ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from ..access.rate_limits import Allowance
@@ -13,7 +14,7 @@ from ..calls.inbox import Json
 from ..line.switchboard import Switchboard
 from ..refusal import Refusal
 from .catalog import TOOLS
-from .protocol import PUSHES, Context, new_server
+from .protocol import MAX_NAMES, NAME, NAMES, PUSHES, Context, new_server
 from .tool import MAX_SAY_CHARS, MAX_SESSION_CHARS, Caller, Tool
 
 # The key of the ASGI scope under which a request's Caller travels.
@@ -23,6 +24,10 @@ MAX_FAULTS_NAMED = 5
 BYTES_PER_CALL = 10 * 1024
 # And a text to be spoken for each of these, since making it speakable holds up every call.
 SPOKEN_CHARS_PER_CALL = 100
+
+_NAMES = TypeAdapter[tuple[str, ...]](
+    Annotated[tuple[Annotated[str, Field(pattern=f"^{NAME}$")], ...], Field(max_length=MAX_NAMES)]
+)
 
 
 def mcp_server(switchboard: Switchboard) -> Server[Any]:
@@ -46,12 +51,21 @@ def mcp_server(switchboard: Switchboard) -> Server[Any]:
             # Before the arguments are looked at, which for an image is real work.
             log, _ = await caller.find_session(session[:MAX_SESSION_CHARS])
             await guests.pace(log.call.room, _cost(params.name, given, caller))
+        if params.name == "join":
+            caller.names = _names_in(params.meta or {})
         result = await _validate(model, given).run(caller)
         text = json.dumps(result, ensure_ascii=False)
         meta = {PUSHES: caller.pushes} if caller.pushes else None
         return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=result, _meta=meta)
 
     return new_server(call_tool)
+
+
+def _names_in(meta: Mapping[str, Any]) -> tuple[str, ...]:
+    try:
+        return _NAMES.validate_python(meta.get(NAMES, ()))
+    except ValidationError:
+        raise Refusal(422, f"_meta: {NAMES} is a list of up to {MAX_NAMES} names, each of one word.") from None
 
 
 def _cost(tool: str, given: Json, caller: Caller) -> float:

@@ -70,6 +70,8 @@ class Caller:
     size_bytes: int = 0
     judged: Callable[[Refusal], Refusal] = lambda refusal: refusal
     """Counts a wrong credential, and gives the refusal to answer with."""
+    names: tuple[str, ...] = ()
+    """From its repository, if a stdio front has found one."""
     pushes: Json | None = None
     """A tool sets it, to tell that front which events are now its to push."""
     on_delivered: Callable[[], None] | None = None

@@ -3,6 +3,7 @@
 from collections import deque
 from dataclasses import dataclass, field
 
+from ...pipeline.language.entries import merged
 from . import events as ev
 from .decisions import Decisions
 from .latency import Latency
@@ -35,6 +36,8 @@ class Agent:
     model: str = ""
     seat: int = 0
     guest_by: str | None = None
+    vocabulary: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
     greets_on_return: bool = False
     turn_seq: int = 0
     """The last event that would hand its withdrawn says back: any turn, or a tap on a decision of its own."""
@@ -151,6 +154,8 @@ class Call:
                 self.created_at, self.lang, self.vocabulary, self.home = entry.at, lang, vocabulary, home
             case ev.LanguageChanged(lang):
                 self.lang = lang
+            case ev.VocabularyChanged(added, removed):
+                self.vocabulary = merged(self.vocabulary, added, removed)
             case ev.PersonCame():
                 if not self.opened:
                     self.opened_at, self.warned_of_end = entry.at, False
@@ -287,7 +292,7 @@ class Call:
             agent.notes, self.notes, self.unclaimed = self.notes, (), {}
         agent.label, agent.session_hash = joined.label, joined.session_hash
         agent.greets_on_return, agent.model, agent.seat = joined.greets_on_return, joined.model, joined.seat
-        agent.guest_by = joined.guest_by
+        agent.guest_by, agent.vocabulary, agent.names = joined.guest_by, joined.vocabulary, joined.names
         self.sessions[agent.session_hash] = agent
         self.in_focus = self.in_focus or agent.id
 

@@ -1,7 +1,7 @@
 """Everything that can happen in a call.
 
 These are the stored format: a class's name is the row's `kind` and its fields are the row's JSON. Add
-fields only with a default, and rename nothing without a migration in store.py.
+fields only with a default, and rename nothing without a migration in storage/database.py.
 """
 
 from dataclasses import dataclass
@@ -31,6 +31,14 @@ class Created:
 @dataclass(frozen=True)
 class LanguageChanged:
     lang: str
+
+
+@dataclass(frozen=True)
+class VocabularyChanged:
+    """The call's own. That of the home call is the one that lasts, which is in no log."""
+
+    added: tuple[str, ...]
+    removed: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -89,6 +97,10 @@ class AgentJoined:
     """Chooses its voice and its colour."""
     guest_by: str | None = None
     """Marks the invite of one that came without the owner key."""
+    vocabulary: tuple[str, ...] = ()
+    """A guest's, which counts for this call only."""
+    names: tuple[str, ...] = ()
+    """From its repository."""
 
 
 @dataclass(frozen=True)
@@ -117,6 +129,16 @@ class Answer:
 
 
 @dataclass(frozen=True)
+class Correction:
+    """It is part of an event, not one itself."""
+
+    turn: int
+    heard: str
+    meant: str
+    learned: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Turn:
     text: str
     to: str | None
@@ -135,6 +157,7 @@ class Turn:
     worker_wait_ms: int = 0
     """A part of its recognition."""
     full_window: bool = False
+    correction: Correction | None = None
 
     @property
     def addressees(self) -> tuple[str, ...]:
@@ -362,6 +385,7 @@ SteeringEvent = Steered | ConversationMoved | VoicebotTook | Briefed | Remembere
 Event = (
     Created
     | LanguageChanged
+    | VocabularyChanged
     | PersonCame
     | PersonWent
     | Restarted

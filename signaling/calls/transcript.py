@@ -31,6 +31,8 @@ class Item:
     by: str | None = None
     addressed_to: tuple[str, ...] = ()
     decision: dict[str, int | str | None] | None = None
+    misheard: str = ""
+    """Of a turn that the person has corrected, what was recognised."""
 
 
 @dataclass
@@ -71,18 +73,23 @@ class _Fold:
         self.visits: list[list[Item]] = [[]]
         self._labels = {ev.VOICEBOT: _speaker(voicebot)}
         self._says: dict[int, _Say] = {}
+        self._turns: dict[int, Item] = {}
         self._reply: Item | None = None
         self._tool = ""
 
     def apply(self, entry: ev.Entry) -> None:
         items, at = self.visits[-1], entry.at
         match entry.event:
+            case ev.Turn(correction=ev.Correction(seq, _, meant)) if seq in self._turns:
+                item = self._turns[seq]
+                item.text, item.misheard = meant, item.misheard or item.text
             case ev.Turn(text, continues=continues, by=by, addressed_to=labels, answer=answer):
                 earlier = (item for item in reversed(items) if item.type == "turn" and item.by != "tap")
                 if continues and (replaced := next(earlier, None)):
                     items.remove(replaced)
                 decision = _decision(answer) if answer and answer.verdict != "other" else None
                 items.append(Item("turn", at, PERSON, text, by=by, addressed_to=labels, decision=decision))
+                self._turns[entry.seq] = items[-1]
             case ev.Tapped(answer, question, text=text):
                 decision = _decision(answer) | {"question": question}
                 items.append(Item("turn", at, PERSON, text, by="tap", decision=decision))

@@ -12,7 +12,7 @@ from aiohttp.typedefs import Handler
 from pydantic import ValidationError
 
 from ...pipeline.engines import progress
-from ...pipeline.engines.clips.adapter import transcribe
+from ...pipeline.engines.clips.adapter import UnknownLanguage, transcribe
 from ...pipeline.engines.protocols import SPOKEN_RATE_HZ, ModelError, Pcm
 from ...pipeline.engines.scheduling import failures
 from ...pipeline.engines.scheduling.scheduler import Urgency
@@ -95,10 +95,10 @@ class SpeechWorker:
         engines, urgency = self._ready(), _urgency(request, asked, "recogniser")
         if not 0 < len(pcm) <= wire.MAX_CLIP_SAMPLES:
             raise web.HTTPUnprocessableEntity(text="The clip is empty, or longer than 30 s")
-        if not engines.recogniser.knows(asked.hints.lang):
-            raise web.HTTPUnprocessableEntity(text="The recogniser does not know that language")
         try:
             transcript = await transcribe(engines.recogniser, engines.scheduler, pcm, asked.hints, urgency)
+        except UnknownLanguage:
+            raise web.HTTPUnprocessableEntity(text="The recogniser does not know that language") from None
         except Exception as error:
             failures.note("recogniser", "Recognition failed", error)
             raise web.HTTPInternalServerError(text="Recognition failed") from None

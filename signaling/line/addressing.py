@@ -11,14 +11,6 @@ from ..calls.call import Call
 from ..calls.decisions import Decision
 
 
-def expected_words(call: Call) -> tuple[str, ...]:
-    """The recogniser spells a word far better if it expects it. That takes time, so it gets only what matters now."""
-    decisions = call.decisions
-    just_read = [each for each in (*decisions.before_last_turn, *decisions.read_aloud) if each.state == "open"]
-    labels = [agent.label for agent in call.agents.values()] if len(call.agents) > 1 else []
-    return (*labels, *(just_read[-1].asked.options if just_read else ()), *call.vocabulary)
-
-
 def placed(call: Call, heard: Turn, naming: Naming) -> ev.Turn:
     turn = ev.Turn(heard.text, None, heard.continues, "typed", incomplete=heard.incomplete)
     if timing := heard.timing:

@@ -51,7 +51,8 @@ class Agents:
             for decision in [each for each in call.decisions.open if each.asked.agent == name]:
                 self.withdraw(decision)
         greets_later = new.greet and not call.present
-        self._log.append(ev.AgentJoined(name, label, new.session_hash, greets_later, new.model, seat, new.guest_by))
+        joined = ev.AgentJoined(name, label, new.session_hash, greets_later, new.model, seat, new.guest_by)
+        self._log.append(replace(joined, vocabulary=new.vocabulary, names=new.names))
         agent = call.agents[name]
         self._log.sessions[name] = Session(in_use=False, listened_at=time.time())
         self.changed()

@@ -33,7 +33,7 @@ from ..calls.decisions import Decision
 from ..calls.inbox import MAX_TURNS
 from ..refusal import Refusal
 from ..storage.log import CallLog
-from .addressing import expected_words
+from ..storage.vocabulary import Vocabulary
 from .agents import Agents
 from .bridging import Bridging
 from .conversing import Conversing
@@ -46,6 +46,7 @@ from .says import Says
 from .stage.live import LiveStage, StageView
 from .time_limit import TimeLimit
 from .turns import Turns
+from .words import Words
 
 # Someone who says a last word and hangs up at once is still heard, also on a machine that is busy.
 LAST_WORDS_S = 30.0
@@ -83,6 +84,7 @@ class Line:
         mind: Mind | None,
         limits: Limits,
         voicebot: Voicebot,
+        vocabulary: Vocabulary,
         tasks: asyncio.TaskGroup,
     ) -> None:
         self.log, self.call = log, log.call
@@ -93,6 +95,7 @@ class Line:
         self._stopping = False
         self._cut_off: tuple[int, ...] = ()
         self._tasks = tasks
+        self._words = Words(log, vocabulary)
         if self.call.agents:
             log.append(ev.Restarted())
         if self.call.present:
@@ -144,7 +147,7 @@ class Line:
         self._dispatcher.drain()
         yield
         self._dispatcher.drain()
-        self._driver.set_vocabulary(expected_words(self.call))
+        self.expect_words()
 
     def _record(self, news: News) -> None:
         self._permissions.follow(news)
@@ -173,7 +176,7 @@ class Line:
             case Hearing() | WordPlayed():
                 pass
         if isinstance(news, Turn | SayChanged):
-            self._driver.set_vocabulary(expected_words(self.call))
+            self.expect_words()
         self.log.wake()
 
     # Its end
@@ -273,6 +276,21 @@ class Line:
         with self._in_order():
             if not self._permissions.typed(text, permission):
                 self._driver.typed(Turn(text, on_show=None if decisions is None else (*decisions,)))
+
+    async def correct(self, seq: int, meant: str, by_owner: bool) -> None:
+        misheard = await self._words.spoken_turn(seq)
+        if misheard.text.split() != meant.split():
+            learned = await self._words.learn(misheard.text, meant, by_owner)
+            self._words.require_current(seq)
+            with self._in_order():
+                self._turns.correct(misheard, ev.Correction(seq, misheard.text, meant, learned))
+
+    async def change_vocabulary(self, added: Sequence[str], removed: Sequence[str], by_owner: bool) -> None:
+        await self._words.change(added, removed, by_owner)
+        self.expect_words()
+
+    def expect_words(self) -> None:
+        self._driver.expect(self._words.expected())
 
     def talk_key(self, down: bool) -> None:
         self._driver.talk_key(down)

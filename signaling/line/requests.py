@@ -15,12 +15,16 @@ class Newcomer:
     guest_by: str | None
     asked_at: int
     """Where the log stood when its request came."""
+    vocabulary: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
 
 
 @dataclass(eq=False)
 class Page:
     """An open page, and what it has reported of its microphone."""
 
+    is_owners: bool = False
+    """It may see and change the vocabulary of every call."""
     permission: str = "unknown"
     devices: int = 0
 

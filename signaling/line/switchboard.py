@@ -3,12 +3,13 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import AsyncGenerator, Coroutine
+from collections.abc import AsyncGenerator, Coroutine, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from weakref import WeakValueDictionary
 
 from ...pipeline.engines.protocols import ModelError
+from ...pipeline.engines.recognisers import Upgrade
 from ...pipeline.engines.speech import Engines
 from ...pipeline.voicebot.mind import Mind
 from .. import faults
@@ -21,6 +22,7 @@ from ..storage.database import Store
 from ..storage.log import CallLog, Observer
 from ..storage.notes import Notes
 from ..storage.retention import delete_call, delete_recordings, keep_deleting
+from ..storage.vocabulary import Vocabulary
 from .backlog import Backlog
 from .limits import Limits, Voicebot
 from .line import Line
@@ -44,6 +46,7 @@ class Switchboard:
         patience: float,
         voicebot: Voicebot,
         notes_url: str = "",
+        terms: Sequence[str] = (),
     ) -> None:
         self.access = access
         self.limits = limits
@@ -52,6 +55,7 @@ class Switchboard:
         self.patience = patience
         self.voicebot = voicebot
         self.notes = Notes(store, notes_url)
+        self.vocabulary = Vocabulary(store.folder, terms, self._vocabulary_changed)
         self.data_dir = store.folder
         self.observers: list[Observer] = []
         """Told of each new event in any open call."""
@@ -80,6 +84,15 @@ class Switchboard:
     @property
     def store_fault(self) -> bool:
         return self._store.fault is not None
+
+    @property
+    def upgrade(self) -> Upgrade | None:
+        return self._engines.upgrade if self._engines else None
+
+    def _vocabulary_changed(self) -> None:
+        for line in self.lines:
+            line.expect_words()
+            line.log.wake()
 
     def require_ready(self) -> Engines:
         if self._engines is None:
@@ -280,7 +293,7 @@ class Switchboard:
             while not call.ended:
                 try:
                     async with asyncio.TaskGroup() as tasks:
-                        line = Line(call_log, engines, self._mind, self.limits, self.voicebot, tasks)
+                        line = Line(call_log, engines, self._mind, self.limits, self.voicebot, self.vocabulary, tasks)
                         self._lines[call.room] = line
                         self._failed.discard(call.room)
                         line.set_patience(self.patience)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from ...pipeline.driver import Driver
 from ...pipeline.language import LANGUAGES
+from ...pipeline.language.corrections import told
 from ...pipeline.language.names import by_addressee, find_names
 from ...pipeline.language.words import plain
 from ...pipeline.say import MOVES, Mode, Say
@@ -35,9 +36,14 @@ class Turns:
     _apology: Say | None = None
     _parts: list[str] = field(default_factory=list[str])
     """Of the last turn."""
+    _corrections: dict[int, ev.Turn] = field(default_factory=dict[int, ev.Turn])
+    """On their way over the floor."""
 
     def take(self, heard: Turn) -> None:
         """Orders that are spoken to two agents in one breath, or within a short pause, become a turn each."""
+        if heard.corrects is not None:
+            self._take_correction(self._corrections.pop(heard.corrects))
+            return
         call = self._log.call
         labels = [agent.label for agent in call.agents.values()]
         parts = by_addressee(heard.text, labels, call.lang) if heard.timing and len(labels) > 1 else [heard.text]
@@ -47,6 +53,24 @@ class Turns:
         for place, text in [*enumerate(parts)][max(first, 0) :]:
             if place != first or place == len(parts) - 1 or plain(text, call.lang) != plain(earlier[place], call.lang):
                 self._take(replace(heard, text=text, continues=heard.continues and place == max(first, 0)), labels)
+
+    def correct(self, misheard: ev.Turn, correction: ev.Correction) -> None:
+        """It is a typed turn, so it withdraws the says that did not know of it. It decides nothing."""
+        call = self._log.call
+        labels = [agent.label for agent in call.agents.values()]
+        naming = find_names(correction.meant, labels, call.lang, self._bridging.voicebot.name)
+        named = [agent.id for label in naming.addressed if (agent := call.holder_of(label))]
+        # Whoever got it must hear that it was wrong, also if it was meant for another.
+        to = (*dict.fromkeys(agent for agent in (*named, *misheard.addressees) if agent in call.agents),)
+        text = told(correction.heard, correction.meant, call.lang)
+        turn = ev.Turn(text, to[0] if to else call.in_focus, by="typed", named=to, correction=correction)
+        self._corrections[correction.turn] = replace(turn, addressed_to=naming.addressed)
+        self._driver.typed(Turn(text, corrects=correction.turn))
+
+    def _take_correction(self, turn: ev.Turn) -> None:
+        self._parts = []
+        self._log.append(turn)
+        self._conversing.turn(turn)
 
     def _take(self, heard: Turn, labels: list[str]) -> None:
         call, floor, voicebot = self._log.call, self._driver.floor, self._bridging.voicebot.name

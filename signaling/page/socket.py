@@ -8,7 +8,7 @@ from collections import deque
 from aiohttp import WSMsgType, web
 from pydantic import ValidationError
 
-from ..access.guard import require_person
+from ..access.guard import is_local, require_person
 from ..access.rate_limits import Allowance
 from ..calls import events as ev
 from ..calls.inbox import Json
@@ -76,13 +76,14 @@ class Sockets:
         line = await self._switchboard.line(room)
         if not re.fullmatch("[0-9]{0,18}", after := request.query.get("after", "")):
             raise Refusal(400, "`after` is the `through` of the last message that an earlier socket brought.")
-        onlooker = "onlooker" in request.query
+        since, onlooker = int(after) if after else None, "onlooker" in request.query
         socket = web.WebSocketResponse(heartbeat=HEARTBEAT_S, max_msg_size=MAX_MESSAGE_BYTES, compress=False)
         with line.open_page(onlooker) as page:
+            page.is_owners = line.call.home or is_local(request, self._switchboard.access)
             try:
                 await socket.prepare(request)
                 async with asyncio.TaskGroup() as tasks:
-                    sending = tasks.create_task(self._send(socket, line, int(after) if after else None, onlooker))
+                    sending = tasks.create_task(self._send(socket, line, page, since, onlooker))
                     async for message in socket:
                         if message.type is WSMsgType.TEXT:
                             await self._receive(socket, line, page, message.data)
@@ -91,7 +92,9 @@ class Sockets:
                 pass  # The page went while we wrote to it.
         return socket
 
-    async def _send(self, socket: web.WebSocketResponse, line: Line, after: int | None, onlooker: bool) -> None:
+    async def _send(
+        self, socket: web.WebSocketResponse, line: Line, page: Page, after: int | None, onlooker: bool
+    ) -> None:
         """Of the state, only what has changed. The events go on from `after`, or else start with the visit."""
         call, log = line.call, line.log
         # A page can be ahead of a log that was restored from a backup.
@@ -114,7 +117,7 @@ class Sockets:
                 seen = entries[-1].seq if entries else seen
                 more = len(entries) == BATCH_EVENTS
                 caught_up = caught_up or (storing and not more)
-                state = view.state(self._switchboard, line) | {"storing": storing}
+                state = view.state(self._switchboard, line, page.is_owners) | {"storing": storing}
                 changed = {name: value for name, value in state.items() if name not in sent or sent[name] != value}
                 events += filter(None, map(view.event, entries))
                 news = {"state": changed, "events": events, "posts": line.live.stage.posts_since(posted)}
@@ -142,8 +145,9 @@ class Sockets:
         try:
             await self._taps.pace(line.call.room, 1 + len(text) / CHARS_PER_TAP)
             tap = taps.TAP.validate_json(text)
-            typed_chars = len(tap.text) if isinstance(tap, taps.Typed) else 0
-            if isinstance(tap, taps.Typed | taps.Language) or (isinstance(tap, taps.Audio) and tap.error):
+            typed_chars = len(tap.text) if isinstance(tap, taps.Typed | taps.Correct) else 0
+            is_stored = isinstance(tap, taps.Typed | taps.Correct | taps.ChangeVocabulary | taps.Language)
+            if is_stored or (isinstance(tap, taps.Audio) and tap.error):
                 self._stored_taps.take(line.call.room, 1 + typed_chars // CHARS_PER_TURN)
             match tap:
                 case taps.HangUp(visit=visit):
@@ -151,6 +155,11 @@ class Sockets:
                         await line.hang_up()
                 case taps.Typed():
                     self._typed(self._switchboard.line_of(line.log), tap)
+                case taps.Correct(turn=turn, text=meant):
+                    await self._switchboard.line_of(line.log).correct(turn, " ".join(meant.split()), page.is_owners)
+                case taps.ChangeVocabulary(add=added, remove=removed):
+                    open_line = self._switchboard.line_of(line.log)
+                    await open_line.change_vocabulary(re.split(r"[,;\t\r\n]", added), [removed], page.is_owners)
                 case taps.TalkKey(down=down):
                     line.talk_key(down)
                 case taps.Patience(patience=patience):

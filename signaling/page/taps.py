@@ -4,9 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, StrictBool, StringConstraints, TypeAdapter
 
+from ...pipeline.language.entries import MAX_ENTRY_CHARS
 from ..calls.payload import Payload
 
-MAX_TYPED_CHARS = 4000
+MAX_TYPED_CHARS, MAX_EDITED_CHARS = 4000, 20_000
 
 
 class HangUp(BaseModel):
@@ -26,6 +27,20 @@ class Typed(BaseModel):
     """The one that it was typed in. It is no order in any other."""
     id: str | None = Field(default=None, max_length=64)
     """A socket that the page has given up may still deliver what the page then sends again."""
+
+
+class Correct(BaseModel):
+    type: Literal["correct"]
+    turn: int = Field(ge=1, le=2**62)
+    text: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_EDITED_CHARS)]
+
+
+class ChangeVocabulary(BaseModel):
+    """`add` has terms between commas, semicolons, tabs or line ends."""
+
+    type: Literal["vocabulary"]
+    add: str = Field(default="", max_length=MAX_EDITED_CHARS)
+    remove: str = Field(default="", max_length=MAX_ENTRY_CHARS)
 
 
 class TalkKey(BaseModel):
@@ -86,6 +101,8 @@ class StageClick(BaseModel):
 Tap = (
     HangUp
     | Typed
+    | Correct
+    | ChangeVocabulary
     | TalkKey
     | Patience
     | Language

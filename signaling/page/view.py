@@ -18,7 +18,7 @@ BETWEEN_NEXTS_S = 5.0
 ON_ITS_WAY_S = 0.1
 
 
-def state(switchboard: Switchboard, line: Line) -> Json:
+def state(switchboard: Switchboard, line: Line, for_owner: bool) -> Json:
     call, live, now = line.call, line.live, time.time()
     say = live.speaking
     agents, stages_ms = call.agents.values(), call.latency.stages_ms
@@ -31,6 +31,12 @@ def state(switchboard: Switchboard, line: Line) -> Json:
         "recording": switchboard.limits.record,
         "lang": call.lang,
         "langs": switchboard.langs,
+        "vocabulary": {
+            "terms": (*call.vocabulary, *switchboard.vocabulary.added) if for_owner else call.vocabulary,
+            "fixed": switchboard.vocabulary.fixed if for_owner else (),
+            "lasting": for_owner,
+        },
+        "upgrade": switchboard.upgrade and vars(switchboard.upgrade),
         "voicebot": switchboard.voicebot.name,
         "agent_link": switchboard.access.link(call.room, "operator"),
         "connection": live.connection,
@@ -142,6 +148,8 @@ def missed_before(call: Call) -> list[Json]:
 
 def event(entry: ev.Entry) -> Json | None:
     match entry.event:
+        case ev.Turn(correction=ev.Correction(turn, _, meant, learned)):
+            shown = {"type": "corrected", "turn": turn, "text": meant, "learned": learned}
         case ev.Turn(text, continues=continues, by=by, addressed_to=labels, answer=answer):
             shown = {"type": "turn", "text": text, "continues": continues, "by": by, "addressed_to": labels}
             if entry.event.incomplete:

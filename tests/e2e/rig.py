@@ -74,9 +74,11 @@ def transcribe(pcm):
 
 
 def clean_environment(**extra):
-    """Free of the developer's own settings. Servers share the cores here, so the language model gets one thread."""
+    """Free of the developer's own settings. Servers share the cores here, so they get the small recogniser and the
+    language model one thread.
+    """
     kept = {name: value for name, value in os.environ.items() if not name.startswith("SAYLINE_")}
-    return kept | {"SAYLINE_CONFIG": os.devnull, "SAYLINE_LLM_THREADS": "1"} | extra
+    return kept | {"SAYLINE_CONFIG": os.devnull, "SAYLINE_LLM_THREADS": "1", "SAYLINE_RECOGNISER": "whisper"} | extra
 
 
 @dataclass
@@ -100,14 +102,16 @@ class Server:
 
 
 @contextmanager
-def serving(folder, *flags, command=SAYLINE, media_address="127.0.0.1"):
+def serving(folder, *flags, command=SAYLINE, media_address="127.0.0.1", **environment):
     """Knows only what the server prints to a terminal, as a newcomer does."""
     data_dir = folder / "data"
     flags = ["--port=0", f"--media-address={media_address}", f"--data-dir={data_dir}", *flags]
     screen, device = os.openpty()
     with (folder / "server.log").open("a") as log, open(device, "wb") as terminal:
         # A dumb terminal gets no QR code, which would fill it while nobody reads.
-        environment = clean_environment(TERM="dumb")
+        environment = clean_environment(TERM="dumb", **environment)
+        if any(flag.startswith(("--stt-url", "--speech-url")) for flag in flags):
+            del environment["SAYLINE_RECOGNISER"]
         process = subprocess.Popen(
             [*command, "serve", *flags], stdout=terminal, stderr=log, cwd=folder, env=environment
         )

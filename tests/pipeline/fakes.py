@@ -39,6 +39,7 @@ class FakeEngines:
         self.scheduler = InlineScheduler()
         self.recogniser = self
         self.guesses_for_show = True
+        self.upgrade = None
         self.words = []
         """Each word ever synthesised. Its sound has its place in this list as its level."""
         self.speeds = []
@@ -59,6 +60,9 @@ class FakeEngines:
 
     def speech_probability(self, window):
         return float(np.abs(window).max() > 0.05)
+
+    async def knows(self, lang):
+        return True
 
     def recognise(self, pcm, hints):
         self.hints = hints

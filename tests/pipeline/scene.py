@@ -7,6 +7,7 @@ from itertools import count
 import numpy as np
 
 from sayline.pipeline.driver import Driver
+from sayline.pipeline.engines.protocols import Hints
 from sayline.pipeline.floor.floor import Rules
 from sayline.pipeline.say import Mode, Say
 from sayline.pipeline.turn import Turn
@@ -25,7 +26,7 @@ class Scene:
         async def hold():
             async with asyncio.TaskGroup() as tasks:
                 self.talk = Driver(self.engines, "en", rules or Rules(), tasks)
-                self.talk.set_vocabulary(vocabulary)
+                self.talk.expect(Hints("en", vocabulary))
                 self.talk.set_audience(True, False)
 
         self.task = self.clock.loop.create_task(hold())

@@ -7,6 +7,7 @@ import { icon } from "../icons.js";
 import { onRedraw } from "../redraw.js";
 import { language, t } from "../strings/index.js";
 import { age } from "./age.js";
+import { correctButton } from "./correction.js";
 import { optionsOf, verdictText } from "./decisions.js";
 import { permissionText } from "./permission.js";
 import { isUnread } from "./tabs.js";
@@ -71,6 +72,11 @@ export function caveatsOf({ incomplete, seq }) {
   return [incomplete ? t("incomplete") : "", history.unclaimed.has(seq) ? t("unclaimed") : ""].filter(Boolean);
 }
 
+/** The home call only begins another visit. */
+function isOver() {
+  return !state.home && history.entries.at(-1)?.type === "ended";
+}
+
 /**
  * What becomes of the turns that no agent got.
  * @param {Extract<Entry, {type: "ended"}>} ended
@@ -100,7 +106,11 @@ function build(entry, before) {
       const verdict = entry.decided && make("small", "verdict", icon("check"), verdictText(entry.decided));
       const words = make("p", "words", entry.text || "…");
       const caveats = caveatsOf(entry).map((text) => make("small", "caveat", icon("alert"), text));
-      return make("li", "person", make("b", "unseen", t("you")), words, to, verdict, ...caveats);
+      const mayCorrect = entry.by === "voice" && entry.seq > (state.visit ?? 0) && !isOver();
+      const bubble = mayCorrect ? make("div", "correctable", words, correctButton(entry)) : words;
+      const terms = entry.learned?.join(", ");
+      const corrected = entry.learned && make("small", "", terms ? t("learned", { terms }) : t("corrected"));
+      return make("li", "person", make("b", "unseen", t("you")), bubble, to, verdict, corrected, ...caveats);
     }
     case "tapped": {
       const answer = make("p", "words", icon("check"), optionsOf(entry)[entry.choice]);

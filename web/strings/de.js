@@ -107,6 +107,27 @@ export const strings = {
   download: "Gesprächsverlauf herunterladen",
 
   // Panels
+  vocabulary: "Wortschatz",
+  vocabularyLasts:
+    "Namen und Begriffe für jeden Anruf, so geschrieben, wie du sie willst. Nach = kann stehen, wie du einen sprichst.",
+  vocabularyThisCall: "Namen und Begriffe für diesen Anruf. Die Liste für alle Anrufe steht in deinem ständigen Anruf.",
+  newTerms: "Neue Begriffe, mit Kommas dazwischen",
+  termsExample: "Traefik, k9s = Keinains",
+  addTerms: "Hinzufügen",
+  removeTerm: "{term} entfernen",
+  fixedTerm: "Aus den Einstellungen des Servers",
+  tooManyTerms: "Das ist zu viel auf einmal. Füge es in Teilen hinzu.",
+  correct: "Verstandenes korrigieren",
+  correctText: "Dein Agent bekommt die Korrektur, und ein neues Wort wird gelernt.",
+  whatYouSaid: "Was du gesagt hast",
+  sendCorrection: "Dem Agenten sagen",
+  corrected: "korrigiert",
+  learned: "korrigiert · {terms} gelernt",
+  upgrade_downloading: "Bessere Spracherkennung wird geladen: {percent} %. Du kannst schon sprechen.",
+  upgrade_preparing: "Die bessere Spracherkennung ist gleich bereit.",
+  upgrade_failed:
+    "Die bessere Spracherkennung ließ sich nicht laden. Der Grund steht im Log des Servers, und er versucht es wieder.",
+
   panels: "Ansichten",
   stage: "Bühne",
   leaveStage: "Gespräch und Ansichten",

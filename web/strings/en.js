@@ -107,6 +107,27 @@ export const strings = {
   voicebotNamed: "Voicebot {label}",
   download: "Download the transcript",
 
+  // Words
+  vocabulary: "Vocabulary",
+  vocabularyLasts:
+    "Names and terms to expect in every call, spelled as you want them. After = you can add how you say one.",
+  vocabularyThisCall: "Names and terms to expect in this call. The list for every call is in the home call.",
+  newTerms: "New terms, with commas between",
+  termsExample: "Traefik, k9s = canines",
+  addTerms: "Add",
+  removeTerm: "Remove {term}",
+  fixedTerm: "From the server's settings",
+  tooManyTerms: "That is too much at once. Add it in parts.",
+  correct: "Correct what was heard",
+  correctText: "Your agent gets the correction, and a new word is learned.",
+  whatYouSaid: "What you said",
+  sendCorrection: "Tell the agent",
+  corrected: "corrected",
+  learned: "corrected · learned {terms}",
+  upgrade_downloading: "Fetching better speech recognition: {percent}%. You can talk meanwhile.",
+  upgrade_preparing: "Better speech recognition is almost ready.",
+  upgrade_failed: "Better speech recognition could not be fetched. The server's log says why, and it will try again.",
+
   // Panels
   panels: "Panels",
   stage: "Stage",

@@ -3,15 +3,19 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import aclosing
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from ...language.terms import Term
 from ..protocols import HEARD_RATE_HZ, WINDOW_SAMPLES, ClipRecogniser, Hints, ModelError, Pcm, Transcript, Window
 from ..scheduling import failures
 from ..scheduling.scheduler import Scheduler, Urgency
+from ..spelling import all_terms, respelled
+from ..voicing import PAUSE
 from .passes import Abandon, Recognise
 from .pieces import Pieces
 
@@ -24,6 +28,10 @@ PITCH_WINDOWS = 96
 # Vowels are more periodic than this, and most noises less.
 NEUTRAL = 0.53
 SLOPE, MAX_CREDIT = 3.0, 0.3
+
+
+class UnknownLanguage(ModelError):
+    pass
 
 
 class ClipAdapter(Pieces):
@@ -40,6 +48,8 @@ class ClipAdapter(Pieces):
         self._hints, self._wake = hints, wake
         self._echo: deque[Pcm] = deque()
         self._draft_start, self._draft = 0, ""
+        self._listed: Hints | None = None
+        self._terms: Mapping[str, Term] = {}
         self._recognising: dict[Recognise, asyncio.Task[None]] = {}
 
     def hear(self, window: Window, now: float) -> None:
@@ -56,6 +66,7 @@ class ClipAdapter(Pieces):
         match order:
             case Recognise(start, end):
                 pcm = np.concatenate([window.pcm for window in self._passes.audio(start, end)])
+                pcm = np.pad(pcm, (0, (PAUSE - 1) * WINDOW_SAMPLES)) if order.early else pcm
                 task = self._recognising[order] = self._tasks.create_task(self._recognise(order, pcm))
                 task.add_done_callback(lambda _: self._recognising.pop(order))
             case Abandon(request):
@@ -66,8 +77,12 @@ class ClipAdapter(Pieces):
         urgency = Urgency(request.asked_at + GUESS_DEADLINE_S * request.guess, spare_time=request.guess)
         hints = replace(self._hints(), draft=self._draft if request.start == self._draft_start else "")
         try:
-            result = _credited(await transcribe(self._model, self._scheduler, pcm, hints, urgency), pitch_credit(pcm))
+            if (listed := replace(hints, options=(), draft="")) != self._listed:
+                # Reading a long list for the first time would hold up the frames.
+                self._terms, self._listed = await self._scheduler.run(partial(all_terms, hints), urgency), listed
+            result = await transcribe(self._model, self._scheduler, pcm, hints, urgency)
             self._draft_start, self._draft = request.start, result.text
+            result = _credited(respelled(result, self._terms), pitch_credit(pcm))
         except Exception as error:
             failures.note("recogniser", "Recognition failed", error)
             if request.guess:
@@ -82,6 +97,8 @@ class ClipAdapter(Pieces):
 async def transcribe(
     model: ClipRecogniser, scheduler: Scheduler, pcm: Pcm, hints: Hints, urgency: Urgency
 ) -> Transcript:
+    if not await model.knows(hints.lang):
+        raise UnknownLanguage(f"The recogniser does not know the language {hints.lang!r}.")
     async with aclosing(scheduler.steps(model.recognise(pcm, hints), urgency)) as steps:
         async for transcript in steps:
             if transcript:

@@ -4,6 +4,8 @@ Whisper may skip any sentence of a clip that has several, and is as sure of the 
 checked against the earlier one, which ended at the pause before: it must have that one's words, and enough
 new ones for the new speech. If it may not, the rest is recognised alone. The earlier words and the rest
 then show what the pass left out, and that is put back.
+
+A model that times its words needs no earlier pass. Speech that lies in a gap between them is recognised alone.
 """
 
 import math
@@ -12,7 +14,8 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
 from ..protocols import WINDOW_S, Transcript, Window, Word
-from ..voicing import LASTS_ABOVE, PRE_ROLL, SURE_ABOVE, is_speech, may_be_speech, windows
+from ..voicing import DOUBTFUL_BELOW, LASTS_ABOVE, PRE_ROLL, SURE_ABOVE, is_speech, may_be_speech, windows
+from .gaps import gaps, with_others
 from .omissions import ends_with_a_repeat, is_too_short, may_leave_out, restored, without_last_repeat
 
 # Less speech than this is one sentence at most.
@@ -28,8 +31,12 @@ class Recognise:
     guess: bool
     """The person is still speaking, and the result is only for show."""
     asked_at: float
+    early: bool = False
+    """It ends before its pause has lasted, and silence stands in for the rest."""
     result: Transcript | None = None
     failed: bool = False
+    timed: bool = False
+    """Its words have the model's own times."""
     waited_s: float = 0.0
 
 
@@ -48,6 +55,7 @@ class Pass:
     may_split: bool
     rest: Recognise | None = None
     """Of the audio after the earlier one."""
+    gaps: list[Recognise] | None = None
     result: Transcript | None = None
     evidence: str = ""
     """What the next pass is checked against. Where the rest was recognised alone, it is a sentence of its own here."""
@@ -61,11 +69,17 @@ class Pass:
 
     @property
     def waited_s(self) -> float:
-        return self.whole.waited_s + (self.rest.waited_s if self.rest else 0.0)
+        return sum(request.waited_s for request in self.requests)
+
+    @property
+    def requests(self) -> list[Recognise]:
+        return [self.whole, *filter(None, [self.rest]), *(self.gaps or ())]
 
 
 class Passes:
     def __init__(self, tell: Callable[[Recognise | Abandon], None]) -> None:
+        self.timed = False
+        """Whether the model gave times with its last words."""
         self._tell = tell
         self._open: list[Pass] = []
         """An earlier one comes before those that wait for it."""
@@ -83,9 +97,9 @@ class Passes:
     def audio(self, start: int, end: int) -> list[Window]:
         return self._windows[start - self._first : end - self._first]
 
-    def begin(self, start: int, end: int, guess: bool, earlier: Pass | None, now: float) -> Pass:
-        begun = Pass(Recognise(start, end, guess, now), earlier, may_split=not guess)
-        if self._above(start, end, LASTS_ABOVE):
+    def begin(self, whole: Recognise, earlier: Pass | None) -> Pass:
+        begun = Pass(whole, earlier, may_split=not whole.guess)
+        if self._above(whole.start, whole.end, LASTS_ABOVE):
             self._open.append(begun)
             self._tell(begun.whole)
         else:
@@ -97,8 +111,8 @@ class Passes:
         """With those that it waits for, back to `keep`."""
         while unwanted and unwanted is not keep and unwanted in self._open:
             self._open.remove(unwanted)
-            for request in (unwanted.whole, unwanted.rest):
-                if request and request.result is None:
+            for request in unwanted.requests:
+                if request.result is None:
                     self._tell(Abandon(request))
             unwanted = unwanted.earlier
 
@@ -111,6 +125,8 @@ class Passes:
 
     def recognised(self, request: Recognise, result: Transcript | None, now: float) -> list[Pass]:
         """Gives the passes that now have their result."""
+        if result and result.text:
+            self.timed = request.timed = bool(result.words)
         request.result, request.failed = self._timed(result or Transcript(""), request), result is None
         self._took_s = now - request.asked_at
         for each in [*self._open]:
@@ -124,7 +140,9 @@ class Passes:
         if whole.result is None or (earlier and earlier.result is None):
             return
         known = earlier.result if earlier and earlier.trusted else None
-        if earlier is None or known is None:
+        if whole.timed and (known is None or self._is_speech(whole)):
+            self._fill(this, whole.result, known, now)
+        elif earlier is None or known is None:
             if not (this.may_split and self._split(this, whole.result, now)):
                 self._accept(this, whole.result)
         elif this.rest:
@@ -141,6 +159,20 @@ class Passes:
                 self._tell(this.rest)
             else:
                 self._mend(this, known, earlier.incomplete)
+
+    def _fill(self, this: Pass, result: Transcript, known: Transcript | None, now: float) -> None:
+        """A cough in a gap is often given a word, so only sure ones are taken."""
+        start, guess = this.whole.start, this.whole.guess
+        words = with_others(result.words, _sure_words(known))
+        if this.gaps is None:
+            found = [] if guess else gaps(words, self._above(start, this.end, SURE_ABOVE), start, this.end)
+            this.gaps = [Recognise(gap.start, gap.stop, guess, now) for gap in found]
+            for request in this.gaps:
+                self._tell(request)
+        if all(request.result for request in this.gaps):
+            words = with_others(words, [word for request in this.gaps for word in _sure_words(request.result)])
+            self._accept(this, replace(result, text=" ".join(word.text for word in words), words=(*words,)))
+            this.incomplete = any(request.failed for request in this.gaps)
 
     def _split(self, this: Pass, result: Transcript, now: float) -> bool:
         """With no earlier pass, only a lack of words shows an omission. Then one is made, up to the faintest moment."""
@@ -205,6 +237,10 @@ class Passes:
 
     def _probability(self, position: int) -> float:
         return self._windows[position - self._first].probability
+
+
+def _sure_words(result: Transcript | None) -> list[Word]:
+    return [word for word in result.words if word.confidence >= DOUBTFUL_BELOW] if result else []
 
 
 def _spread(result: Transcript, voiced: list[int]) -> list[Word]:

@@ -18,6 +18,9 @@ from .passes import Abandon, Pass, Passes, Recognise
 CHECKED_PAUSE = windows(0.19)
 # After so much speech with no check, a whole sentence could go unnoticed. Then the shortest gap will do for one.
 UNCHECKED = windows(2.0)
+# A model with short steps begins at the first quiet window, since little is lost if the speech goes on. A short clip is
+# quick anyway, and needs what follows its word.
+EARLY_FROM = windows(1.5)
 FIRST_GUESS, GUESS_EVERY = windows(0.7), windows(1.2)
 # A piece is settled at a clear pause once it is this long. Later pieces are shorter, to keep the last quick.
 FIRST_PIECE, PIECE, CLEAR_PAUSE = windows(8.0), windows(4.0), windows(0.25)
@@ -49,6 +52,9 @@ class Pieces:
             self._go_on(self._position - self._voiced_to, now)
             self._voiced_to = self._position + 1
         self._position += 1
+        is_first_quiet = self._in_sound and self._position == self._voiced_to + 1
+        if is_first_quiet and self._passes.timed and self._position - self._start >= EARLY_FROM:
+            self._ask(guess=False, now=now, early=True)
         if not self._in_utterance:
             self._start = max(self._start, self._position - PRE_ROLL)
         elif self._position - self._start > LONG_PIECE:
@@ -64,7 +70,8 @@ class Pieces:
                 self._settle(self._earlier)
 
     def finalise(self, now: float) -> None:
-        if self._is_final(last := self._ask(guess=False, now=now)):
+        begun = self._finalising
+        if self._is_final(last := begun if begun and begun.whole.early else self._ask(guess=False, now=now)):
             self._tell_result(last)
 
     def end_sound(self, delivered: bool) -> None:
@@ -130,9 +137,11 @@ class Pieces:
         overdue = pause > 0 and unchecked >= UNCHECKED and self._position - self._start < LONG_PIECE
         # A slow recogniser must not fall further behind for the sake of checks.
         keeps_up = earlier is None or earlier.result is not None
-        if last and self._is_long_enough(last, pause):
+        is_check = overdue or (last and pause >= CHECKED_PAUSE)
+        if last and pause >= PAUSE and self._is_long_enough(last, pause):
             self._settle(last)
-        elif keeps_up and (overdue or (last and pause >= CHECKED_PAUSE)):
+        # With word times, a pass is not worth finishing for a check's sake.
+        elif keeps_up and ((last and last.result and pause >= PAUSE) if self._passes.timed else is_check):
             self._earlier, self._pass = last or self._ask(guess=False, now=now), None
         elif last:
             self._passes.abandon(last, keep=earlier)
@@ -166,12 +175,12 @@ class Pieces:
         if self._pass is piece:
             self._pass = None
 
-    def _ask(self, guess: bool, now: float, end: int | None = None) -> Pass:
+    def _ask(self, guess: bool, now: float, end: int | None = None, early: bool = False) -> Pass:
         self._passes.abandon(self._pass, keep=self._earlier)
         if not guess and (stuck := self._earlier) and self._passes.is_stuck(stuck, now):
             self._earlier = stuck.earlier
             self._passes.abandon(stuck, keep=self._earlier)
-        self._pass = self._passes.begin(self._start, end or self._position, guess, self._earlier, now)
+        self._pass = self._passes.begin(Recognise(self._start, end or self._position, guess, now, early), self._earlier)
         return self._pass
 
 

@@ -12,21 +12,23 @@ from onnx import helper, numpy_helper
 CONTRIB = "com.microsoft"
 
 
-def values(kind: int, shape: Sequence[int | str], *names: str) -> list[onnx.ValueInfoProto]:
+def values(kind: int, shape: Sequence[int | str] | None, *names: str) -> list[onnx.ValueInfoProto]:
     return [helper.make_tensor_value_info(name, kind, shape) for name in names]
 
 
 class Graph:
-    def __init__(self) -> None:
+    def __init__(self, prefix: str = "") -> None:
+        """A branch needs a prefix of its own, since it shares its names with the graph around it."""
+        self._prefix = prefix
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[onnx.TensorProto] = []
 
     def constant(self, value: NDArray[Any]) -> str:
-        self.constants.append(numpy_helper.from_array(value, f"c{len(self.constants)}"))
+        self.constants.append(numpy_helper.from_array(value, f"{self._prefix}c{len(self.constants)}"))
         return self.constants[-1].name
 
     def op(self, kind: str, *inputs: str, outputs: tuple[str, ...] = ("",), **attributes: Any) -> str:
-        names = [outputs[0] or f"v{len(self.nodes)}", *outputs[1:]]
+        names = [outputs[0] or f"{self._prefix}v{len(self.nodes)}", *outputs[1:]]
         self.nodes.append(helper.make_node(kind, inputs, names, **attributes))
         return names[0]
 
@@ -49,12 +51,22 @@ class Graph:
             accuracy_level=4,
         )
 
+    def branch(self, inner: "Graph", result: str) -> onnx.GraphProto:
+        """Its constants move here: ONNX Runtime would keep those of a branch in memory beside their packed copies."""
+        self.constants += inner.constants
+        return helper.make_graph(inner.nodes, inner._prefix, [], values(onnx.TensorProto.FLOAT, None, result))
+
     def save(
-        self, file: Path, inputs: Sequence[onnx.ValueInfoProto], outputs: Sequence[onnx.ValueInfoProto], weights: str
+        self,
+        file: Path,
+        inputs: Sequence[onnx.ValueInfoProto],
+        outputs: Sequence[onnx.ValueInfoProto],
+        weights: str = "",
     ) -> None:
+        """The constants go into the file `weights` beside it, if one is named."""
         model = helper.make_model(
             helper.make_graph(self.nodes, file.stem, inputs, outputs, self.constants),
             opset_imports=[helper.make_opsetid("", 21), helper.make_opsetid(CONTRIB, 1)],
             ir_version=10,
         )
-        cast(Any, onnx).save(model, file, save_as_external_data=True, location=weights)
+        cast(Any, onnx).save(model, file, save_as_external_data=bool(weights), location=weights)

@@ -2,11 +2,8 @@
 
 import copy
 import json
-import re
-import threading
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from functools import cache
 from itertools import accumulate, chain, repeat
 from pathlib import Path
 from typing import Any, cast
@@ -16,8 +13,8 @@ import soxr
 from numpy.typing import NDArray
 from piper.config import PhonemeType, PiperConfig
 from piper.phoneme_ids import phonemes_to_ids
-from piper.phonemize_espeak import EspeakPhonemizer
 
+from .. import espeak
 from ..onnx.session import OnnxSession
 from ..protocols import SILENT_BELOW, SPOKEN_RATE_HZ, Chunk, ModelError, Pcm
 
@@ -36,20 +33,6 @@ LEVEL_RMS = 0.1
 # Kept in front of the first audible sample and behind the last, for a soft consonant's sake.
 LEAD_S, TAIL_S = 0.01, 0.07
 CALIBRATION = "One, two, three, four. Alfa, bravo, delta, echo, hotel, india."
-
-# eSpeak takes control characters as commands, and [[...]] as phonemes.
-_NOT_TEXT = re.compile(r"[\x00-\x1f\x7f\[\]]")
-# It also keeps its voice in a global.
-_espeak_lock = threading.Lock()
-_espeak = cache(EspeakPhonemizer)
-_LOCK_RETRY_S = 0.5
-
-
-def free_espeak() -> None:
-    """A thread that hangs with the lock would silence every voice."""
-    global _espeak_lock
-    if _espeak_lock.locked():
-        _espeak_lock = threading.Lock()
 
 
 class Piper:
@@ -108,12 +91,7 @@ class Piper:
 
     def _phonemes(self, text: str) -> list[str]:
         config = self._config
-        while not (lock := _espeak_lock).acquire(timeout=_LOCK_RETRY_S):
-            pass  # It may have been replaced meanwhile.
-        try:
-            sentences = _espeak().phonemize(config.espeak_voice, _NOT_TEXT.sub(" ", text), config.vowel_clusters)
-        finally:
-            lock.release()
+        sentences = espeak.sentences_of(text, config.espeak_voice, config.vowel_clusters)
         joined = [phoneme for sentence in sentences if sentence for phoneme in (" ", *sentence)][1:]
         return [phoneme for phoneme in joined if phoneme in config.phoneme_id_map]
 

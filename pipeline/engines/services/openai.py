@@ -63,12 +63,12 @@ class OpenAiRecogniser:
         self._format = _WITH_LOGPROBS if family.startswith("gpt-") else _WITH_SEGMENTS
         self._language_field = "languages[]" if family.startswith("gpt-transcribe") else "language"
 
-    def knows(self, lang: str) -> bool:
+    async def knows(self, lang: str) -> bool:
         """Only the service could tell more."""
         return re.fullmatch("[a-z]{2,3}", lang) is not None
 
     async def recognise(self, pcm: Pcm, hints: Hints) -> AsyncGenerator[Transcript | None]:
-        prompt = f"{', '.join(hints.vocabulary)}." if hints.vocabulary else ""
+        prompt = hints.prompt
         fields = {"model": self._model, self._language_field: hints.lang} | ({"prompt": prompt} if prompt else {})
         clip, asked = _wav(pcm), self._format
         try:
@@ -82,7 +82,7 @@ class OpenAiRecogniser:
             log.info("The model %s gives no confidence, so short noises are more easily taken for words.", self._model)
         text = "" if _ONLY_CAPTIONS.fullmatch(answer.text) else " ".join(answer.text.split())
         # Given a noise, some models read their prompt back. One word of it may well have been said.
-        reads_prompt = len(hints.vocabulary) > 1 and _letters(text) == _letters(prompt)
+        reads_prompt = ", " in prompt and _letters(text) == _letters(prompt)
         yield Transcript(text, -1.0 if reads_prompt or NOT_SPEECH.fullmatch(text) else answer.confidence)
 
     async def _transcribe(self, clip: bytes, fields: Mapping[str, str]) -> _Transcription:

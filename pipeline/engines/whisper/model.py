@@ -27,7 +27,7 @@ FULL_WINDOW_S = 30.0
 TIMESTAMP_STEP_S = 0.02
 # So near the end of a clip there is time for one short word at most.
 LAST_WORD_S, LAST_WORD_TOKENS = 0.4, 3
-# Half of the decoder's context. The tools' limit on a vocabulary keeps real words within it.
+# Half of the decoder's context.
 MAX_VOCABULARY_TOKENS = 220
 # The mean log probability less twice the probability of no speech, where noises and lone words part.
 TOSS_UP = -1.75
@@ -87,8 +87,8 @@ class Whisper:
             self._vocabulary, self._model.is_multilingual, "transcribe", hints.lang
         )
         prompt: list[int] = tokenizer.sot_sequence
-        if hints.vocabulary:
-            names = tokenizer.encode(f" {', '.join(hints.vocabulary)}.")
+        if hints.prompt:
+            names = tokenizer.encode(f" {hints.prompt}")
             prompt = [tokenizer.sot_prev, *names[:MAX_VOCABULARY_TOKENS], *prompt]
         clip_s = len(pcm) / HEARD_RATE_HZ
         # More than anyone says in that time, so reaching it means a loop.

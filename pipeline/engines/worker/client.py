@@ -31,7 +31,7 @@ class Workers:
         self._keep_trying_s = keep_trying_s
         self._prepared: set[tuple[str, int]] = set()
 
-    def knows(self, lang: str) -> bool:
+    async def knows(self, lang: str) -> bool:
         """The worker refuses the voice for a language that it cannot recognise."""
         return True
 

@@ -1,5 +1,6 @@
 """Passes one tool call on to the server. Cancelling it closes the request, which cancels it there."""
 
+import asyncio
 import secrets
 import time
 from contextlib import suppress
@@ -10,9 +11,10 @@ import httpx2
 from mcp import MCPError, types
 
 from ...refusal import Refusal
-from ..protocol import PUSHES, Context
+from ..protocol import NAMES, PUSHES, Context
 from .channel import Channel
 from .launcher import Launcher
+from .repository import names_in
 
 # Clients give up after 60 s, so waiting for the server and waiting in the tool share this.
 MAX_WAIT_S = 50.0
@@ -40,7 +42,9 @@ class Relay:
                 await context.session.report_progress(round(now - began, 1), message=message)
 
         sent = arguments
-        while (result := await self._send(tool, sent)) is None:
+        # Only here is the agent's folder known.
+        meta = {"_meta": {NAMES: await asyncio.to_thread(names_in, Path())}} if tool == "join" else {}
+        while (result := await self._send({"name": tool, "arguments": sent} | meta)) is None:
             if self._launcher.stopped_since(asked_at):
                 raise Refusal(503, "The user has stopped the server. Send no more requests unless they ask you to.")
             await self._launcher.until_ready(began + READY_WITHIN_S, report)
@@ -50,15 +54,15 @@ class Relay:
         result.meta = None
         return result
 
-    async def _send(self, tool: str, arguments: dict[str, Any]) -> types.CallToolResult | None:
+    async def _send(self, params: dict[str, Any]) -> types.CallToolResult | None:
         """None if it is to be sent again, once the server is ready."""
-        call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
+        call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
         try:
             response = await self._launcher.request("POST", "/mcp", json=call)
         except httpx2.ConnectError:
             return None
         except httpx2.TransportError as error:
-            if tool in REPEATABLE and not isinstance(error, httpx2.TimeoutException):
+            if params["name"] in REPEATABLE and not isinstance(error, httpx2.TimeoutException):
                 return None
             raise Refusal(
                 503, "The server went away before it answered, so this may or may not have been done. Try again."

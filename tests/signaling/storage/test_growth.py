@@ -46,7 +46,7 @@ async def test_a_thousand_waiting_says_add_no_work_to_a_request(office, scene):
             line._says.submit(ev.SayQueued(ev.VOICEBOT, "mine", mode, "warning"))
         line._says.submit_once(ev.SayQueued(ada, "bye", kind="goodbye"))
         line._says.cancel("warning"), line._dispatcher.drain()
-        view.state(office.board, line), view.missed_before(line.call)
+        view.state(office.board, line, True), view.missed_before(line.call)
 
     def work(waiting):
         while len(line.call.says) < waiting:

@@ -1,0 +1,1 @@
+"""Parakeet, a transducer that recognises whole clips and times their words."""

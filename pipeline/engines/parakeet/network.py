@@ -1,0 +1,47 @@
+"""Parakeet's three graphs on ONNX Runtime."""
+
+import json
+from collections.abc import Generator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ..onnx.session import OnnxSession
+from .search import Floats
+
+SUBSAMPLING = 8
+# A stage for this many frames makes a step of about 30 ms on two cores.
+STEP_FRAMES = 120
+
+
+class Graphs:
+    def __init__(self, folder: Path, threads: int) -> None:
+        config = json.loads((folder / "config.json").read_bytes())
+        self.blank: int = config["blank_token_id"]
+        self.durations: Sequence[int] = config["durations"]
+        self._stages = config["encoder_config"]["num_hidden_layers"] + 2
+        self._heads = config["encoder_config"]["num_attention_heads"]
+        self._state_size = 2 * config["num_decoder_layers"] * config["decoder_hidden_size"]
+        self._encoder = OnnxSession(folder / "encoder.onnx", threads)
+        # Their runs are too short to share out.
+        self._predictor, self._joint = OnnxSession(folder / "predictor.onnx"), OnnxSession(folder / "joint.onnx")
+        self._embeddings = np.load(folder / "embeddings.npy", mmap_mode="r")
+
+    def encode(self, features: Floats) -> Generator[None, None, Floats]:
+        frames = np.arange(-(-len(features) // SUBSAMPLING))
+        distances = np.tile(frames[-1] - frames[:, None] + frames, (1, self._heads, 1, 1))
+        x, stages = features[None], max(1, STEP_FRAMES // len(frames))
+        for first in range(0, self._stages, stages):
+            bounds = {"first": np.array([first], np.int64), "last": np.array([first + stages], np.int64)}
+            (x,) = self._encoder.run({"x": x, "distances": distances} | bounds)
+            yield
+        return x[0]
+
+    def start(self) -> Floats:
+        return np.zeros(self._state_size, np.float32)
+
+    def predict(self, tokens: Sequence[int], states: Floats) -> Sequence[Floats]:
+        return self._predictor.run({"embedded": self._embeddings[tokens].astype(np.float32), "state": states})
+
+    def join(self, summed: Floats) -> Sequence[Floats]:
+        return self._joint.run({"summed": summed})

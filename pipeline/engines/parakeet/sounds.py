@@ -1,0 +1,114 @@
+"""Finds the terms that a transcript has in another spelling, by their sound. The less sure the model was of its own
+spelling, the further off the sound may be.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import product
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import cdist
+
+from ...language import LANGUAGES
+from ...language.terms import Found, Term, decides, in_place_of, letters, parts, spans
+from .. import espeak
+
+# A sound is written as its kind and then itself, so a like sound costs one edit and any other two. Faint ones have
+# only a kind.
+_KINDS = {
+    "V": ("iɪᵻɨyʏ", "eɛø", "aæ", "ɑʌ", "oɔɒœ", "uʊ"),
+    "P": ("p", "b"),
+    "T": ("t", "dɾ"),
+    "K": ("kx", "ɡg"),
+    "F": ("f", "v", "θð"),
+    "S": ("s", "z", "ʃç", "ʒ"),
+    "N": ("m", "n", "ŋ"),
+    "L": ("l",),
+}
+_CODES = {sound: f"{kind}{alike[0]}" for kind, groups in _KINDS.items() for alike in groups for sound in alike} | {
+    "ə": "V",
+    "ɐ": "V",
+    "ɚ": "Vr",
+    "ɜ": "Vr",
+    "ɹ": "r",
+    "r": "r",
+    "ʁ": "r",
+    "w": "w",
+    "j": "j",
+    "h": "h",
+}
+# Terms are mostly English, whatever the call's language.
+_ENGLISH = ("en-us", "en")
+MAX_WORDS = 4
+STEP_TERMS = 50
+# Words with so little doubt stand as they are.
+SURE_BELOW = 0.05
+# A shorter code, about four sounds, is near too many words.
+LEAST_CODE = 8
+# The share of a code that may differ: for each unit of the model's doubt, and at most. It writes what it takes for a
+# name with a capital, and its spelling of those is often a guess.
+WORD_SLOPE, WORD_MOST = 0.3, 0.23
+NAME_SLOPE, NAME_MOST = 0.8, 0.34
+# Any run of words has some doubt in it, and a chance likeness to some term.
+SEVERAL_WORDS = 0.8
+
+
+@lru_cache(maxsize=32768)
+def _code(word: str, voice: str) -> str:
+    return "".join(_CODES.get(sound, "") for sentence in espeak.sentences_of(word, voice) for sound in sentence)
+
+
+class Sounds:
+    def __init__(self, weighted: Sequence[tuple[Mapping[str, Term], float]], lang: str) -> None:
+        self._lang = lang
+        self._voice = lang if lang in LANGUAGES and lang != "en" else _ENGLISH[0]
+        self._weights: dict[Term, float] = {}
+        for terms, weight in weighted:
+            self._weights |= {term: weight for term in terms.values() if term not in self._weights}
+        self._keys = {key for terms, _ in weighted for key in terms}
+        self._terms: dict[str, Term] = {}
+
+    def learn(self) -> Iterator[None]:
+        """Each term's sound, in steps. It counts only when whole, since another thread may be using it."""
+        terms: dict[str, Term] = {}
+        for count, term in enumerate(() if self._terms else self._weights, 1):
+            for said, voice in product(term.said, {self._voice, *_ENGLISH}):
+                if len(code := "".join(_code(word, voice) for word in said.split())) >= LEAST_CODE:
+                    terms.setdefault(code, term)
+            if count % STEP_TERMS == 0:
+                yield
+        self._terms = self._terms or terms
+
+    def alike(self, words: Sequence[str], doubts: Sequence[float], taken: Sequence[Found]) -> list[Found]:
+        """`doubts` has the negative log probability of each word. The words in `taken` are terms already."""
+        bare = [parts(word)[1] for word in words]
+        free = {at for at, word in enumerate(bare) if not decides(word, self._lang)}
+        free -= {at for each in taken for at in range(each.start, each.end)}
+        places = [
+            range(start, end)
+            for start in range(len(words))
+            for end in spans(words, start)
+            if end - start <= MAX_WORDS and free >= {*range(start, end)} and sum(doubts[start:end]) > SURE_BELOW
+        ]
+        if not (places and self._terms):
+            return []
+        codes, heard = [*self._terms], ["".join(_code(bare[at], self._voice) for at in place) for place in places]
+        distances = np.asarray(cdist(heard, codes, scorer=Levenshtein.normalized_distance), np.float32)
+        nearest = [(float(row.min()), at, codes[int(row.argmin())]) for at, row in enumerate(distances)]
+        found: list[Found] = []
+        for distance, index, code in sorted(nearest):
+            place, term = places[index], self._terms[code]
+            slope, most = (NAME_SLOPE, NAME_MOST) if self._has_name(words, place) else (WORD_SLOPE, WORD_MOST)
+            allowed = self._weights[term] * min(most, slope * sum(doubts[at] for at in place))
+            allowed *= SEVERAL_WORDS if len(place) > 1 else 1.0
+            is_plural = letters("".join(bare[at] for at in place)).removesuffix("s") in self._keys
+            if free >= {*place} and distance <= allowed:
+                found += [] if is_plural else [in_place_of(words, place.start, place.stop, term)]
+                free -= {*place}
+        return found
+
+    def _has_name(self, words: Sequence[str], place: range) -> bool:
+        in_mid_sentence = (at for at in place if at and not words[at - 1].endswith((".", "?", "!")))
+        return self._lang == "en" and any(re.match(r"[A-Z](?!'|$)", words[at]) for at in in_mid_sentence)
