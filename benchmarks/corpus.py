@@ -59,7 +59,8 @@ class Clip:
     """When the last word ends."""
 
 
-def recorded(folder: Path, sets: Iterable[str], limit: int | None) -> list[Clip]:
+def recorded(folder: Path, sets: Iterable[str], limit: int | None, whole: bool = False) -> list[Clip]:
+    """Unless `whole`, most of what lies before and behind the words is cut off, at times with a faint word."""
     manifest = folder / "manifest.tsv"
     try:
         table = csv.DictReader(manifest.read_text("utf-8-sig").splitlines(), delimiter="\t")
@@ -82,6 +83,7 @@ def recorded(folder: Path, sets: Iterable[str], limit: int | None) -> list[Clip]
             row["text"],
             _decode(folder / row["file"]),
             silero,
+            whole,
         )
         for row in chosen
     ]
@@ -119,10 +121,12 @@ def _decode(path: Path) -> Pcm:
         raise UsageError(f"The clip {path} cannot be read as audio: {error}") from None
 
 
-def _clip(name: str, set_name: str, lang: str, text: str, pcm: Pcm, silero: Silero) -> Clip:
+def _clip(name: str, set_name: str, lang: str, text: str, pcm: Pcm, silero: Silero, whole: bool = False) -> Clip:
     if set_name == "noise":
         return Clip(name, set_name, lang, text, pcm, 0.0, len(pcm) / RATE_HZ)
     first_s, last_s = speech_span(pcm, silero)
+    if whole:
+        return Clip(name, set_name, lang, text, pcm, first_s, last_s)
     start_s = max(0.0, first_s - LEAD_S)
     kept = pcm[round(start_s * RATE_HZ) : round((last_s + TAIL_S) * RATE_HZ)]
     return Clip(name, set_name, lang, text, kept, first_s - start_s, last_s - start_s)

@@ -77,8 +77,9 @@ async def _results(flags: argparse.Namespace, settings: Settings, store: ModelSt
             return await announcing.measure(server, flags.limit)
     if flags.benchmark == "words":
         voices = [Piper(store.voice(name)) for name in settings.all_voices["en"][:2]]
-        clips = _clips(flags, words.SETS, flags.limit, settings, store)
-        return await words.measure(settings, clips, voices, flags.only or words.PARTS, flags.limit)
+        clips = _clips(flags, words.SETS, flags.limit, settings, store, whole=True)
+        timed = _clips(flags, latency.SETS, flags.limit or words.DELAY_CLIPS, settings, store)
+        return await words.measure(settings, clips, timed, voices, flags.only or words.PARTS, flags.limit)
     if flags.benchmark == "stdio":
         return await stdio.measure(settings, flags.limit)
     clips = _clips(flags, turns.SETS if flags.benchmark == "turns" else latency.SETS, flags.limit, settings, store)
@@ -98,10 +99,15 @@ def _person(settings: Settings, store: ModelStore) -> Piper:
 
 
 def _clips(
-    flags: argparse.Namespace, sets: Sequence[str], limit: int | None, settings: Settings, store: ModelStore
+    flags: argparse.Namespace,
+    sets: Sequence[str],
+    limit: int | None,
+    settings: Settings,
+    store: ModelStore,
+    whole: bool = False,
 ) -> list[corpus.Clip]:
     if flags.corpus:
-        return corpus.recorded(flags.corpus, sets, limit)
+        return corpus.recorded(flags.corpus, sets, limit, whole)
     return corpus.synthesised(Piper(store.voice(settings.voices["en"])), sets, limit)
 
 

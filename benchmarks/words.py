@@ -14,7 +14,7 @@ from ..pipeline.engines.piper.model import Piper
 from ..pipeline.listening.turns import CONTINUES_WITHIN_S
 from . import jargon, latency, own
 from .caller import RATE_HZ, until
-from .corpus import Clip, read_out, spread
+from .corpus import Clip, read_out
 from .report import Result
 from .scoring import normaliser, sentences_missing, word_errors
 
@@ -26,6 +26,8 @@ RECOGNISERS = ("parakeet", "whisper")
 CALLS_AT_ONCE = 3
 TURN_TIMEOUT_S, NOISE_TIMEOUT_S = 10.0, 2.5
 DELAY_CLIPS = 22
+# So late may audio reach a server while all the calls are busy.
+LATE_S = 0.7
 
 Figures = dict[str, float | None]
 
@@ -37,8 +39,14 @@ class _Heard:
 
 
 async def measure(
-    settings: Settings, clips: Sequence[Clip], voices: Sequence[Piper], parts: Collection[str], limit: int | None
+    settings: Settings,
+    clips: Sequence[Clip],
+    timed: Sequence[Clip],
+    voices: Sequence[Piper],
+    parts: Collection[str],
+    limit: int | None,
 ) -> dict[str, Result]:
+    """`timed` are the clips for the delay."""
     results = {name: Result({}) for name in RECOGNISERS}
 
     def note(name: str, part: str, figures: Figures, heard: Sequence[_Heard]) -> None:
@@ -66,7 +74,6 @@ async def measure(
                 }
                 note(name, "terms", figures, heard)
     if "delay" in parts:
-        timed = [clip for name in latency.SETS for clip in spread(_of(clips, name), DELAY_CLIPS)]
         async with _servers(settings) as servers:
             for name, result in (await latency.measure(servers, timed)).items():
                 figures = {f"one call: {figure}": value for figure, value in result.figures.items()}
@@ -101,11 +108,11 @@ async def _hear(server: own.Sayline, clips: Sequence[Clip]) -> list[_Heard]:
                 clip = clips[index := waiting.pop()]
                 start = line.caller.speak(clip.pcm)
                 last_word = start + clip.last_word_s
-                await asyncio.sleep(start + len(clip.pcm) / RATE_HZ - time.monotonic())
+                await asyncio.sleep((end := start + len(clip.pcm) / RATE_HZ) - time.monotonic())
                 timeout_s = NOISE_TIMEOUT_S if clip.set == "noise" else TURN_TIMEOUT_S
                 await until(lambda at=last_word: line.turns and line.turns[-1].recognition_began > at - 0.3, timeout_s)
                 # Or the next clip would continue this turn.
-                await asyncio.sleep(max(last_word + CONTINUES_WITHIN_S + 0.3 - time.monotonic(), 0.5))
+                await asyncio.sleep(max(end + CONTINUES_WITHIN_S + LATE_S - time.monotonic(), LATE_S))
                 texts[index] = line.heard_since(start)
 
     # The longest are taken first, so that no call is left to play one alone at the end.

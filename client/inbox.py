@@ -34,6 +34,8 @@ class Turn:
     """So many are known to wait behind it. Read them before you act."""
     incomplete: bool = False
     """Some of what they said could not be recognised."""
+    corrects: tuple[str, str] | None = None
+    """An earlier turn as it was heard, and as the person has corrected it."""
 
 
 @dataclass(frozen=True)
@@ -111,4 +113,5 @@ def _turn(fields: dict[str, Any]) -> Turn:
         decision,
         fields.get("voicebot_answer"),
         incomplete=fields.get("incomplete", False),
+        corrects=(corrects["heard"], corrects["meant"]) if (corrects := fields.get("corrects")) else None,
     )

@@ -81,9 +81,10 @@ LANGUAGE = schema.Language(
     ),
     terms=schema.Terms(
         signs={".": "Punkt", "_": "Unterstrich", "-": "minus", "/": "Slash", "+": "plus", "#": "sharp"},
+        # It takes a lone number for the English one.
         lone=words("nein stopp halt warte weiter langsamer schneller ablehnen")
         | words("eins zwei drei vier fünf sechs sieben acht neun zehn"),
-        for_noise="yeah|[aeouä]+h+m*|[hm]*m+|huh|ha+|who+a?|wow",
+        for_noise="yeah|[aeouä]+h+m*|[hm]*m+|huh|(?:ha+)+|hoo+|who+a?|wow",
     ),
     consent=schema.Consent(allow="erlauben", deny="ablehnen", no="nein"),
     answers=schema.Answers(

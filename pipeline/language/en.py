@@ -66,8 +66,8 @@ LANGUAGE = schema.Language(
     ),
     terms=schema.Terms(
         signs={".": "dot", "_": "underscore", "-": "dash", "/": "slash", "+": "plus", "#": "sharp"},
-        lone=words("no stop wait skip slower faster deny one two three four five six seven eight nine ten"),
-        for_noise="yeah|[aeou]+h+|[hm]*m+|huh|ha+|who+a?|wow",
+        lone=words("no stop wait skip slower faster deny"),
+        for_noise="yeah|[aeou]+h+|[hm]*m+|huh|(?:ha+)+|hoo+|who+a?|wow",
     ),
     # Whisper may write "deny" as "denied". The granting word gets no such leeway.
     consent=schema.Consent(allow="allow", deny="deny|denied", no="no"),

@@ -8,7 +8,7 @@ _PLAIN = """
     Redis Postgres SQLite MySQL MongoDB DynamoDB Elasticsearch Kafka SQL NoSQL ORM
     mypy pyright pytest PyPI venv conda NumPy SciPy PyTorch TensorFlow Jupyter Matplotlib Django FastAPI SQLAlchemy
     asyncio CPython docstring dataclass kwargs
-    JavaScript TypeScript Node.js Next.js npm npx pnpm webpack Vitest ESLint JSX TSX CSS HTML package.json
+    JavaScript TypeScript Node.js Next.js npm npx pnpm webpack Vitest ESLint JSX TSX CSS HTML package.json pyproject.toml
     Kotlin Golang C++ C# .NET PHP WebAssembly rustc
     API CLI SDK IDE CPU GPU URL UUID HTTP HTTPS SSH SSL TLS TCP UDP DNS CORS JWT OAuth GraphQL gRPC WebRTC WebSocket
     JSON YAML TOML XML CSV UTF-8 .env localhost webhook middleware backend frontend codebase
@@ -19,6 +19,5 @@ JARGON: tuple[str, ...] = (
     "nginx = engine x",
     "kubectl = cube control = cube cuddle = cube C T L",
     "PostgreSQL = Postgres Q L",
-    "pyproject.toml = py project dot toml",
     "VS Code",
 )

@@ -13,6 +13,7 @@ from .schema import fold
 MAX_WORDS = 6
 SHORT_WORD = 4
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[a-zA-Z])(?=\d)")
+_PY = re.compile(r"(?i)\bpy|py\b")
 _PARTS = re.compile(r"([\"'“„«¿¡(]*)(.*?)((?:['’]s)?[.,;:!?…\"'”“»)]*)", re.DOTALL)
 
 
@@ -60,6 +61,7 @@ def term_of(entry: str, lang: str) -> Term:
 
     needed = {sign: name for sign, name in signs.items() if sign in "+#" or spelling.startswith(sign)}
     said = [*given, *map(with_signs, (needed | {".": signs["."]}, needed, signs))]
+    said += [_PY.sub(" pie ", each).strip() for each in said[len(given) :]]
     said = [each for each in dict.fromkeys(said) if len(letters(each)) > 1 and not decides(each, lang)]
     if decides(spelling, lang):
         said = []

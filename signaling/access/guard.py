@@ -189,8 +189,9 @@ def _token(request: web.Request) -> str | None:
 
 def is_local(request: web.Request, access: Access) -> bool:
     """From the server's own machine. Behind a proxy every request may seem so, and none counts."""
-    is_direct = access.base_url in (access.plain_url, access.lan_url) and "X-Forwarded-For" not in request.headers
-    return is_direct and ip_address(request.remote or "0.0.0.0").is_loopback
+    has_proxy = access.reach != "this machine" and access.base_url != access.lan_url
+    is_direct = not (has_proxy or "X-Forwarded-For" in request.headers)
+    return is_direct and request.remote is not None and ip_address(request.remote).is_loopback
 
 
 def invite_of(request: web.Request) -> str:

@@ -1,13 +1,16 @@
+import json
+
 import numpy as np
 import pytest
 
-from sayline.benchmarks import corpus, run
+from sayline.benchmarks import corpus, jargon, run
 from sayline.benchmarks.report import Result, table
-from sayline.benchmarks.scoring import word_errors
+from sayline.benchmarks.scoring import sentences_missing, word_errors
 from sayline.benchmarks.voicebot import verdict
 from sayline.cli.main import parser
 from sayline.cli.settings import Settings, UsageError
 from sayline.pipeline.engines.silero import Silero
+from sayline.pipeline.language.jargon import JARGON
 
 
 def test_word_errors_ignore_how_numbers_are_written():
@@ -59,3 +62,25 @@ def test_an_answer_is_invented_unless_it_is_right_a_refusal_or_a_fact_word_for_w
     ]
     verdicts = ["right", "declined", "silent", "beside the point", "invented"]
     assert [verdict(answer, "frankfurt") for answer in answers] == verdicts
+
+
+@pytest.mark.parametrize(
+    ("heard", "missing"),
+    [("Run it. Then tell me about it.", 0), ("Ron at. Then tell me.", 0), ("Then tell me about it.", 1), ("", 2)],
+)
+def test_a_sentence_is_missing_only_if_nothing_stands_in_its_place(heard, missing):
+    assert sentences_missing("Run it. Then tell me about it.", heard, "en") == missing
+
+
+def test_the_benchmarks_terms_are_200_that_are_not_built_in():
+    said = [term for _, pair in jargon.sentences(jargon.TERMS) for term in pair]
+    assert len({*said}) == 200 and not {*map(str.lower, said)} & {*map(str.lower, JARGON)}
+
+
+async def test_both_recognisers_are_compared_in_live_calls(tmp_path):
+    flags = parser().parse_args(["bench", "words", "--limit=1", "--only", "speech", f"--out={tmp_path}"])
+    await run.run(flags, Settings())
+    systems = json.loads((tmp_path / "words.json").read_bytes())["systems"]
+    assert [*systems] == ["parakeet", "whisper"]
+    for result in systems.values():
+        assert result["figures"]["English, word errors (%)"] < 30 and len(result["details"]) == 3

@@ -7,7 +7,7 @@ from sayline.cli.settings import Settings
 async def test_a_tiny_run_measures_every_figure_at_every_size(tmp_path, capsys):
     plan = queues.Plan(says=(3, 12), events=(20, 2000), rounds=1, requests=1, settling_s=0, speaking_s=0.1)
 
-    queues.conclude(await queues.measure(Settings(), plan), {}, tmp_path)
+    queues.conclude(await queues.measure(Settings(recogniser="whisper"), plan), {}, tmp_path)
 
     saved = json.loads((tmp_path / "queues.json").read_text())
     says, events = saved["waiting says"]["figures"], saved["stored events"]["figures"]

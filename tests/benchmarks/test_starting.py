@@ -27,7 +27,7 @@ async def test_a_tiny_run_compares_each_start_with_an_empty_one(tmp_path, capsys
     monkeypatch.setattr(starting, "EVENTS", 1600)
     monkeypatch.setattr(starting, "spreads", lambda _: {name: spreads[name] for name in ("empty", "16 open calls")})
 
-    starting.conclude(await starting.measure(Settings(), rounds=1), {}, tmp_path)
+    starting.conclude(await starting.measure(Settings(recogniser="whisper"), rounds=1), {}, tmp_path)
 
     empty, full = json.loads((tmp_path / "starting.json").read_text())["figures"].values()
     assert len(full) == 4 and full["first start, call answers"] > full["first start, ready"]

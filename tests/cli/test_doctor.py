@@ -4,6 +4,7 @@ import sqlite3
 import ssl
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 from aiohttp import web
@@ -44,7 +45,7 @@ async def website():
 
 def test_missing_models_are_named_and_not_fetched(tmp_path):
     found = report(models.check, cache_dir=tmp_path / "cache").splitlines()
-    assert [line.split()[0] for line in found] == ["FAIL", "FAIL", "note", "note", "note", "note", "note"]
+    assert [line.split()[0] for line in found] == ["note", "FAIL", "FAIL", "note", "note", "note", "note", "note"]
     assert all("sayline models pull" in line for line in found)
     assert "FAIL openai/whisper-base is not in" in report(round_trip.check, cache_dir=tmp_path / "cache")
     assert not [*tmp_path.iterdir()]
@@ -159,3 +160,15 @@ async def test_the_round_trip_uses_the_configured_services(tmp_path):
         assert (await found()).startswith("ok") and len(mock.asked[-1].fields["samples"]) > 16_000
         refused = await found(tts_key="sk-wrong-0123456789")
     assert refused.startswith("FAIL") and "--tts-key" in refused and "sk-wrong" not in refused
+
+
+def test_it_tells_how_much_of_parakeet_is_here_and_whether_the_rest_fits(tmp_path, monkeypatch):
+    (source := tmp_path / "nvidia--parakeet-tdt-0.6b-v3-541d1f9.v1.source").mkdir()
+    with (source / "model.safetensors").open("wb") as file:
+        file.truncate(1_000_000_000)
+    assert "note Recogniser: nvidia/parakeet-tdt-0.6b-v3 is not ready: 1000 of 2509 MB" in report(
+        models.check, cache_dir=tmp_path
+    )
+    monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=2_000_000_000))
+    assert f"FAIL Recogniser: The disk of {tmp_path} is too full" in report(models.check, cache_dir=tmp_path)
+    assert "parakeet" not in report(models.check, cache_dir=tmp_path, recogniser="whisper")

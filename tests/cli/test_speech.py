@@ -95,3 +95,24 @@ def test_pull_fetches_only_what_runs_here(flags, fetched, monkeypatch):
         monkeypatch.setattr(f"sayline.pipeline.engines.cache.ModelStore.{kind}", lambda *_, kind=kind: asked.add(kind))
     pull.run(settings(*flags), None)
     assert asked == fetched
+
+
+@pytest.mark.parametrize(
+    ("flags", "uses_parakeet"),
+    [
+        ([], True),
+        (["--recogniser= Whisper "], False),
+        (["--whisper=openai/whisper-base"], False),
+        (["--device=cuda"], False),
+        (["--recogniser=parakeet", "--whisper=small", "--device=cuda"], True),
+    ],
+)
+def test_whisper_recognises_everything_if_it_or_a_gpu_is_asked_for(flags, uses_parakeet):
+    assert load(parser().parse_args(["serve", *flags]), {"SAYLINE_CONFIG": os.devnull}).uses_parakeet == uses_parakeet
+
+
+def test_the_vocabulary_is_taken_as_people_type_it():
+    flags = parser().parse_args(["serve", "--vocabulary= Zod ,k9s=canines,", "--vocabulary=Zod,\ufeffTraefik"])
+    assert load(flags, {"SAYLINE_CONFIG": os.devnull}).vocabulary == ["Zod", "k9s = canines", "Traefik"]
+    with pytest.raises(UsageError, match="--vocabulary: .*too long for one term"):
+        load(parser().parse_args(["serve", f"--vocabulary={'Zod ' * 20}"]), {"SAYLINE_CONFIG": os.devnull})

@@ -133,11 +133,12 @@ def serving(folder, *flags, command=SAYLINE, media_address="127.0.0.1", **enviro
 
 
 @contextmanager
-def worker(folder):
+def worker(folder, **environment):
     """Gives the flags with which a server uses it, and so starts without loading the speech models."""
     key = f"--speech-key={'w0rker' * 4}"
     command = [*SAYLINE, "worker", "--port=0", "--more-voices=en=", key]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=folder, env=clean_environment()) as process:
+    environment = clean_environment(**environment)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=folder, env=environment) as process:
         try:
             yield f"--speech-url={process.stdout.readline().split()[-1]}", key
         finally:

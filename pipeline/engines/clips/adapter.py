@@ -82,7 +82,9 @@ class ClipAdapter(Pieces):
                 self._terms, self._listed = await self._scheduler.run(partial(all_terms, hints), urgency), listed
             result = await transcribe(self._model, self._scheduler, pcm, hints, urgency)
             self._draft_start, self._draft = request.start, result.text
-            result = _credited(respelled(result, self._terms), pitch_credit(pcm))
+            # A model that judges each word needs no help, and the noises that it mistakes do have a pitch.
+            credit = 0.0 if result.words else pitch_credit(pcm)
+            result = replace(respelled(result, self._terms), confidence=result.confidence + credit)
         except Exception as error:
             failures.note("recogniser", "Recognition failed", error)
             if request.guess:
@@ -104,11 +106,6 @@ async def transcribe(
             if transcript:
                 return transcript
     raise ModelError("The recogniser gave no transcript.")
-
-
-def _credited(result: Transcript, credit: float) -> Transcript:
-    words = tuple(replace(word, confidence=word.confidence + credit) for word in result.words)
-    return replace(result, confidence=result.confidence + credit, words=words)
 
 
 def pitch_credit(pcm: Pcm) -> float:

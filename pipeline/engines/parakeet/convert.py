@@ -17,6 +17,7 @@ import numpy as np
 import safetensors
 from numpy.typing import NDArray
 from onnx import TensorProto
+from spellchecker import SpellChecker
 
 from ..onnx.graph import CONTRIB, Graph, values
 
@@ -30,6 +31,8 @@ MAX_FRAMES = 384
 # ONNX Runtime reads shapes and indices only from the graph's own file.
 INLINE_BYTES = 1024
 BATCH_NORM_EPSILON = 1e-5
+# Any other word may be its guess at a term's spelling.
+ORDINARY_WORDS, ORDINARY_IN = 30_000, ("de", "en", "es", "fr", "it", "lv", "nl", "pt", "ru")
 
 
 class _Layers(Graph):
@@ -227,6 +230,11 @@ def convert(source: Path, target: Path) -> None:
         np.save(target / "embeddings.npy", new().tensor("decoder.embedding.weight").astype(np.float16))
     for file in ("config.json", "tokenizer.json"):
         shutil.copyfile(source / file, target / file)
+    # Here, since reading a whole dictionary would hold up the server's frames.
+    for lang in ORDINARY_IN:
+        counts = SpellChecker(lang).word_frequency.dictionary
+        ordinary = sorted(counts, key=lambda word: -counts[word])[:ORDINARY_WORDS]
+        (target / f"ordinary-{lang}.txt").write_text("\n".join(ordinary), "utf-8")
 
 
 if __name__ == "__main__":

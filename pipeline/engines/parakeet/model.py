@@ -8,7 +8,8 @@ import json
 import re
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,7 @@ from ..spelling import all_terms, weighted_terms, with_found
 from .bias import WORD_START, Bias, Ids, Tokens
 from .features import features
 from .network import Graphs
-from .search import Decoded, Emitted, Floats, search
+from .search import Emitted, Floats, search
 from .sounds import Sounds
 
 IN_LATIN = _codes("cs da de en es et fi fr hr hu it lt lv mt nl pl pt ro sk sl sv")
@@ -33,11 +34,13 @@ SHORT_WIDTH, LONE_BONUS = 2.0, 3.0
 MAX_LONE_WORDS = 3
 # So few letters of another script are a word or two of the call's own language.
 STRAY_LETTERS = 12
-# From a word's log probability to its confidence. A voice's pitch adds to that, and then a word is doubtful if the
-# model gives it less than even odds. No word is so unlikely that the detector cannot outweigh it.
-CERTAIN, PER_DOUBT, LEAST = 0.6, 0.75, -0.8
-# What it writes for a noise starts lower. A word that was respelled by its sound is always doubtful.
-FOR_NOISE, RESPELLED = -0.65, 0.0
+# From a word's log probability to its confidence: it is doubtful if the model gives it less than even odds. No word is
+# so unlikely that the detector cannot outweigh it.
+CERTAIN, PER_DOUBT, LEAST = 0.9, 0.75, -0.5
+# But for those that it also writes for a noise.
+PER_DOUBT_OF_NOISE, LEAST_OF_NOISE = 2.75, -1.0
+# A word that was respelled by its sound is always doubtful.
+RESPELLED = 0.3
 
 _OTHER_SCRIPT = re.compile("[\u0370-\u052f]")
 
@@ -58,9 +61,17 @@ class Parakeet:
             self._special, np.flatnonzero([*map(bool, map(_OTHER_SCRIPT.search, tokens.texts))])
         )
 
+        @cache
+        def ordinary(lang: str) -> frozenset[str]:
+            """English ones are mixed into every language."""
+            files = [folder / f"ordinary-{each}.txt" for each in (lang, "en")]
+            known = (file.read_text("utf-8").split() for file in files if files[0].exists())
+            return frozenset(chain.from_iterable(known))
+
         @lru_cache(maxsize=8)
         def expected(hints: Hints) -> _Expected:
-            return _Expected(Bias(tokens, weighted_terms(hints)), Sounds(weighted_terms(hints), hints.lang))
+            terms = weighted_terms(hints)
+            return _Expected(Bias(tokens, terms), Sounds(terms, hints.lang, ordinary(hints.lang)))
 
         self._expected = expected
 
@@ -89,7 +100,7 @@ class Parakeet:
         if len(words) > MAX_LONE_WORDS and words[-1].text.endswith(","):
             # It ends whole sentences so as often as broken ones, and a comma would hold the turn for over a second.
             words[-1] = replace(words[-1], text=words[-1].text[:-1])
-        confidence = float(np.mean([word.confidence for word in words])) if words else LEAST
+        confidence = float(np.mean([word.confidence for word in words])) if words else LEAST_OF_NOISE
         return Transcript(" ".join(word.text for word in words), confidence, words=(*words,))
 
     def _best(
@@ -97,11 +108,12 @@ class Parakeet:
     ) -> Generator[None, None, Sequence[Emitted]]:
         lone = LANGUAGES[lang].terms.lone if lang in LANGUAGES and clip_s < SHORT_S else frozenset[str]()
 
-        def worth(decoded: Decoded) -> float:
-            return decoded.score + decoded.bonus + LONE_BONUS * (letters(self._text(decoded.emitted)) in lone)
-
         found = yield from search(self._graphs, encoded, bias, banned, SHORT_WIDTH if clip_s < SHORT_S else 1.0)
-        return max(found, key=worth).emitted
+        best, *others = sorted(found, key=lambda each: -each.total)
+        if not _is_for_noise(self._text(best.emitted), lang):
+            near = (each for each in (best, *others) if each.total > best.total - LONE_BONUS)
+            best = next((each for each in near if letters(self._text(each.emitted)) in lone), best)
+        return best.emitted
 
     def _text(self, emitted: Sequence[Emitted]) -> str:
         return "".join(self._tokens.texts[each.token] for each in emitted).replace(WORD_START, " ").strip()
@@ -120,8 +132,10 @@ class Parakeet:
 
     def _word(self, emitted: Sequence[Emitted], doubt: float, clip_s: float, lang: str) -> Word:
         text, voiced = self._text(emitted).replace(" ", ""), self._voiced(emitted)
-        confidence = CERTAIN - PER_DOUBT * doubt
-        if re.fullmatch(language_of(lang).terms.for_noise, letters(text)):
-            confidence += FOR_NOISE
+        per_doubt, least = (PER_DOUBT_OF_NOISE, LEAST_OF_NOISE) if _is_for_noise(text, lang) else (PER_DOUBT, LEAST)
         frames = voiced[0].frame, voiced[-1].frame + max(voiced[-1].frames, 1)
-        return Word(text, *(min(frame * FRAME_S, clip_s) for frame in frames), max(confidence, LEAST))
+        return Word(text, *(min(frame * FRAME_S, clip_s) for frame in frames), max(CERTAIN - per_doubt * doubt, least))
+
+
+def _is_for_noise(text: str, lang: str) -> bool:
+    return all(re.fullmatch(language_of(lang).terms.for_noise, letters(word)) for word in text.split())

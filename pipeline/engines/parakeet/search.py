@@ -79,8 +79,7 @@ class _Hypothesis:
 @dataclass(frozen=True)
 class Decoded:
     emitted: Sequence[Emitted]
-    score: float
-    bonus: float
+    total: float
 
 
 def search(
@@ -99,7 +98,7 @@ def search(
         live = _best(live, width)
         if (rounds := rounds + 1) % STEP_ROUNDS == 0:
             yield
-    return [Decoded(each.emitted, each.score, bias.at_end(each.text.place)) for each in live]
+    return [Decoded(each.emitted, each.score + bias.at_end(each.text.place)) for each in live]
 
 
 def _predictions(network: Network, texts: Sequence[_Text]) -> Floats:

@@ -3,7 +3,7 @@ spelling, the further off the sound may be.
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from functools import lru_cache
 from itertools import product
 
@@ -44,13 +44,12 @@ _ENGLISH = ("en-us", "en")
 MAX_WORDS = 4
 STEP_TERMS = 50
 # Words with so little doubt stand as they are.
-SURE_BELOW = 0.05
+SURE_BELOW = 0.03
 # A shorter code, about four sounds, is near too many words.
 LEAST_CODE = 8
-# The share of a code that may differ: for each unit of the model's doubt, and at most. It writes what it takes for a
-# name with a capital, and its spelling of those is often a guess.
-WORD_SLOPE, WORD_MOST = 0.3, 0.23
-NAME_SLOPE, NAME_MOST = 0.8, 0.34
+# The share of a code that may differ: at the least doubt, for each unit of it, and at most. The model's spelling of a
+# rare word is often a guess, however sure. It writes an ordinary word that it takes for a name with a capital.
+RARE, NAME, ORDINARY = (0.15, 0.5, 0.36), (0.0, 0.6, 0.23), (0.0, 0.3, 0.23)
 # Any run of words has some doubt in it, and a chance likeness to some term.
 SEVERAL_WORDS = 0.8
 
@@ -61,8 +60,9 @@ def _code(word: str, voice: str) -> str:
 
 
 class Sounds:
-    def __init__(self, weighted: Sequence[tuple[Mapping[str, Term], float]], lang: str) -> None:
-        self._lang = lang
+    def __init__(self, weighted: Sequence[tuple[Mapping[str, Term], float]], lang: str, ordinary: Set[str]) -> None:
+        """With no `ordinary` words, none is taken for rare."""
+        self._lang, self._ordinary = lang, ordinary
         self._voice = lang if lang in LANGUAGES and lang != "en" else _ENGLISH[0]
         self._weights: dict[Term, float] = {}
         for terms, weight in weighted:
@@ -81,11 +81,10 @@ class Sounds:
                 yield
         self._terms = self._terms or terms
 
-    def alike(self, words: Sequence[str], doubts: Sequence[float], taken: Sequence[Found]) -> list[Found]:
-        """`doubts` has the negative log probability of each word. The words in `taken` are terms already."""
+    def alike(self, words: Sequence[str], doubts: Sequence[float], spelled: Sequence[Found]) -> list[Found]:
+        """`doubts` has the negative log probability of each word, and `spelled` the words that have a term's letters."""
         bare = [parts(word)[1] for word in words]
         free = {at for at, word in enumerate(bare) if not decides(word, self._lang)}
-        free -= {at for each in taken for at in range(each.start, each.end)}
         places = [
             range(start, end)
             for start in range(len(words))
@@ -97,18 +96,32 @@ class Sounds:
         codes, heard = [*self._terms], ["".join(_code(bare[at], self._voice) for at in place) for place in places]
         distances = np.asarray(cdist(heard, codes, scorer=Levenshtein.normalized_distance), np.float32)
         nearest = [(float(row.min()), at, codes[int(row.argmin())]) for at, row in enumerate(distances)]
+        rare = self._rare(bare) - {at for each in spelled for at in range(each.start, each.end)}
         found: list[Found] = []
         for distance, index, code in sorted(nearest):
             place, term = places[index], self._terms[code]
-            slope, most = (NAME_SLOPE, NAME_MOST) if self._has_name(words, place) else (WORD_SLOPE, WORD_MOST)
-            allowed = self._weights[term] * min(most, slope * sum(doubts[at] for at in place))
+            least, slope, most = RARE if rare & {*place} else NAME if self._has_name(words, place) else ORDINARY
+            allowed = self._weights[term] * min(most, least + slope * sum(doubts[at] for at in place))
             allowed *= SEVERAL_WORDS if len(place) > 1 else 1.0
-            is_plural = letters("".join(bare[at] for at in place)).removesuffix("s") in self._keys
-            if free >= {*place} and distance <= allowed:
+            if free >= {*place} and distance <= allowed and all(_gives_way(each, place, term) for each in spelled):
+                is_plural = letters("".join(bare[at] for at in place)).removesuffix("s") in self._keys
                 found += [] if is_plural else [in_place_of(words, place.start, place.stop, term)]
                 free -= {*place}
         return found
 
+    def _rare(self, words: Sequence[str]) -> set[int]:
+        """None in a sentence of mostly such words, which is in another language."""
+        rare = {at for at, word in enumerate(words) if self._ordinary and word.lower() not in self._ordinary}
+        return set() if len(rare) > max(MAX_WORDS - 1, len(words) / 2) else rare
+
     def _has_name(self, words: Sequence[str], place: range) -> bool:
         in_mid_sentence = (at for at in place if at and not words[at - 1].endswith((".", "?", "!")))
         return self._lang == "en" and any(re.match(r"[A-Z](?!'|$)", words[at]) for at in in_mid_sentence)
+
+
+def _gives_way(spelled: Found, place: range, term: Term) -> bool:
+    """Only as a part of another term, as "SQL" does in "Poster SQL"."""
+    if spelled.end <= place.start or place.stop <= spelled.start:
+        return True
+    is_part = place.start <= spelled.start and spelled.end <= place.stop and spelled.end - spelled.start < len(place)
+    return is_part and term.spelling not in spelled.text

@@ -122,10 +122,10 @@ async def test_limits_on_labels_languages_calls_agents_and_says(office):
         await office.tool("create_call", lang="xx")
     with refused("422 lang: .*code"):
         await office.tool("create_call", lang="English")
-    with refused("422 vocabulary: .*500"):
-        await office.tool("create_call", vocabulary=["x" * 49] * 10)
+    with refused("422 vocabulary: .*200"):
+        await office.tool("create_call", vocabulary=["x"] * 201)
     for _ in range(3):
-        await office.tool("create_call", vocabulary=["x" * 48] * 10)
+        await office.tool("create_call", vocabulary=["x" * 60] * 200)
     with refused("429 There are 3 open calls"):
         await office.tool("create_call")
     ada, _ = await office.join("x" * 22), await office.join("Bob")

@@ -37,7 +37,7 @@ class Models:
         self.steps.append(name)
         self.allowed.acquire()
 
-    def knows(self, lang):
+    async def knows(self, lang):
         return lang != "xx"
 
     def recognise(self, pcm, hints):

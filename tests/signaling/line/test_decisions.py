@@ -116,13 +116,13 @@ async def test_the_recogniser_expects_the_options_but_a_doubtful_sound_chooses_n
     ear = person.line._driver._ear
     asked = await ada.decide(**DATABASES)
     await person.listen()
-    assert ear.vocabulary == ("Postgres", "SQLite", "Redis")
+    assert ear.expected.options == ("Postgres", "SQLite", "Redis")
 
     person.speak("Redis.", doubtful=True)
 
     assert verdict(await ada.next()) == (1, "other", None)
     person.tap(asked, 0)
-    assert ear.vocabulary == ()
+    assert ear.expected.options == ()
 
 
 async def test_a_yes_belongs_to_the_last_question_asked(office):

@@ -56,9 +56,9 @@ async def test_only_the_agent_addressed_has_its_say_held(office):
 async def test_each_agent_has_a_seat_of_its_own_and_the_recogniser_expects_their_names(office):
     person, ada = await office.person(), await office.join()
     ear = person.line._driver._ear
-    assert ear.vocabulary == ()
+    assert ear.expected.vocabulary == ("Ada",)
     delta = await office.join("delta")
-    assert (delta.label, ear.vocabulary) == ("delta 2", ("Ada", "delta 2"))
+    assert (delta.label, ear.expected.vocabulary) == ("delta 2", ("Ada", "delta 2"))
     await ada.say("Aa"), await delta.say("Bb"), await person.listen(), await ada.call("leave")
     await (await office.join("Cy")).say("Cc"), await person.listen()
     assert office.engines.seats == {"Aa": 0, "Bb": 1, "Cc": 0}

@@ -17,6 +17,14 @@ from sayline.signaling.refusal import Refusal
 from tests.virtual_time import VirtualTime
 
 
+@pytest.fixture(autouse=True)
+def no_threads(monkeypatch):
+    async def at_once(function, *arguments):
+        return []
+
+    monkeypatch.setattr(asyncio, "to_thread", at_once)
+
+
 def run(scene):
     with closing(VirtualTime()) as clock:
         clock.run(scene())

@@ -1,0 +1,84 @@
+"""A recogniser that times its words, as Parakeet does, and that may skip some."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sayline.pipeline.engines.protocols import WINDOW_S, Transcript, Word
+from tests.pipeline.listening.test_turns import Room
+
+
+class TimedRoom(Room):
+    def __init__(self, skips=lambda word, words: False, **options):
+        super().__init__(**options)
+        self.skips = skips
+        self.speak("Ready?"), self.pause(3)
+        self.ended.clear(), self.requests.clear()
+
+    def answer(self):
+        request = self.pending[0]
+        said = [(at * WINDOW_S, word) for at, word in enumerate(self.tape[request.start : request.end]) if word]
+        texts = [word for _, word in said]
+        words = [
+            Word(word, at_s, at_s + 0.28, -0.5 if word == "cough" else 0.9)
+            for at_s, word in said
+            if not self.skips(word, texts)
+        ]
+        self.recognise = lambda _: Transcript(" ".join(word.text for word in words), words=(*words,))
+        super().answer()
+
+
+SENTENCES = ["Check the staging server.", "Leave production alone.", "Then tell me everything."]
+
+
+@pytest.mark.parametrize("skipped", SENTENCES)
+@pytest.mark.parametrize("gap_s", [0.03, 0.15, 0.45])
+def test_a_skipped_sentence_is_recognised_alone_and_put_in_its_place(skipped, gap_s):
+    room = TimedRoom(lambda word, words: word in skipped.split() and len(words) > len(skipped.split()))
+    for sentence in SENTENCES:
+        room.speak(sentence), room.pause(gap_s)
+    room.pause(3)
+    assert room.words == " ".join(SENTENCES).split()
+
+
+def test_a_delivered_word_stays_when_a_later_pass_lacks_it():
+    room = TimedRoom(lambda word, words: word == "not" and "today." in words)
+    room.speak("Do not delete it."), room.pause(1), room.speak("Or today."), room.pause(3)
+    assert room.turns == [("Do not delete it.", False), ("Do not delete it. Or today.", True)]
+
+
+def test_a_cough_in_a_gap_adds_no_word():
+    room = TimedRoom(lambda word, words: word == "cough" and len(words) > 1)
+    room.speak("Delete the"), room.sound(0.9, 0.9, "cough"), room.speak("old branch."), room.pause(3)
+    assert room.turns == [("Delete the old branch.", False)]
+
+
+def test_the_pass_that_begins_at_the_first_quiet_window_is_the_only_one():
+    room = TimedRoom()
+    room.speak("Please run all of the slow tests again and tell me about it.")
+    last_voiced = len(room.tape)
+    room.pause(3)
+    assert [request.end for request in room.requests] == [last_voiced + 1] and len(room.turns) == 1
+
+
+def test_a_short_clip_waits_for_its_pause():
+    room = TimedRoom()
+    room.speak("Stop.")
+    last_voiced = len(room.tape)
+    room.pause(3)
+    assert [request.end for request in room.requests] == [last_voiced + 3]
+
+
+@given(
+    st.lists(st.tuples(st.integers(1, 14), st.sampled_from([0.03, 0.06, 0.1, 0.3, 1.5])), min_size=1, max_size=9),
+    st.sampled_from([0.0, 0.1, 0.7]),
+    st.booleans(),
+)
+def test_every_word_arrives_once_whatever_the_pauses_and_the_models_speed(shape, recognition_s, guessing):
+    room, said = TimedRoom(recognition_s=recognition_s), []
+    room.recogniser.wants_partials = guessing
+    for number, (count, pause_s) in enumerate(shape):
+        said += (words := [f"word{chr(97 + number)}{chr(97 + place)}" for place in range(count)])
+        room.speak(" ".join(words)), room.pause(pause_s)
+    room.pause(4)
+    assert room.words == said
