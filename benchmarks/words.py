@@ -5,7 +5,7 @@ import re
 import sys
 import time
 from collections.abc import AsyncGenerator, Collection, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -22,9 +22,9 @@ ENGLISH = ("turns", "sentences", "pauses")
 SETS = (*ENGLISH, "german", "dictation", "words", "noise")
 PARTS = ("speech", "terms", "delay")
 RECOGNISERS = ("parakeet", "whisper")
-# For each recogniser. The clips play in real time, and what is heard does not depend on the delay.
-CALLS_AT_ONCE = 3
-TURN_TIMEOUT_S, NOISE_TIMEOUT_S = 10.0, 2.5
+# The clips play in real time, and so many calls still leave two cores time to spare.
+CALLS_AT_ONCE = 6
+TURN_TIMEOUT_S, NOISE_TIMEOUT_S = 30.0, 2.5
 DELAY_CLIPS = 22
 # So late may audio reach a server while all the calls are busy.
 LATE_S = 0.7
@@ -63,16 +63,15 @@ async def measure(
     if "terms" in parts:
         lines = dict(jargon.sentences(jargon.TERMS)[:limit])
         with_terms = [clip for voice in voices for clip in read_out(voice, "terms", lines)]
-        async with _servers(settings, jargon.TERMS) as servers:
-            for name, heard in (await _hear_all(servers, [*with_terms, *_of(clips, *ENGLISH)])).items():
-                right = [_has(each.text, term) for each in heard[: len(with_terms)] for term in lines[each.clip.text]]
-                figures: Figures = {
-                    f"listed terms right, synthetic speech (% of {len(right)})": round(
-                        100 * sum(right) / len(right), 1
-                    ),
-                    "English with the terms listed, word errors (%)": _errors(heard, *ENGLISH),
-                }
-                note(name, "terms", figures, heard)
+        # Whisper has room for only a third of them.
+        async with _start(settings, "parakeet", jargon.TERMS) as server:
+            heard = await _hear(server, [*with_terms, *_of(clips, *ENGLISH)], CALLS_AT_ONCE)
+        right = [_has(each.text, term) for each in heard[: len(with_terms)] for term in lines[each.clip.text]]
+        figures: Figures = {
+            f"listed terms right, synthetic speech (% of {len(right)})": round(100 * sum(right) / len(right), 1),
+            "English with the terms listed, word errors (%)": _errors(heard, *ENGLISH),
+        }
+        note("parakeet", "terms", figures, heard)
     if "delay" in parts:
         async with _servers(settings) as servers:
             for name, result in (await latency.measure(servers, timed)).items():
@@ -82,23 +81,23 @@ async def measure(
     return results
 
 
+def _start(settings: Settings, name: str, terms: Sequence[str] = ()) -> AbstractAsyncContextManager[own.Sayline]:
+    return own.start(settings.model_copy(update={"recogniser": name}), more_flags={"vocabulary": ",".join(terms)})
+
+
 @asynccontextmanager
-async def _servers(settings: Settings, terms: Sequence[str] = ()) -> AsyncGenerator[list[own.Sayline]]:
-    first, second = (
-        own.start(settings.model_copy(update={"recogniser": name}), more_flags={"vocabulary": ",".join(terms)})
-        for name in RECOGNISERS
-    )
-    async with first as one, second as other:
-        yield [replace(server, name=name) for server, name in zip((one, other), RECOGNISERS, strict=True)]
+async def _servers(settings: Settings) -> AsyncGenerator[list[own.Sayline]]:
+    async with AsyncExitStack() as stack:
+        yield [replace(await stack.enter_async_context(_start(settings, name)), name=name) for name in RECOGNISERS]
 
 
 async def _hear_all(servers: Sequence[own.Sayline], clips: Sequence[Clip]) -> dict[str, list[_Heard]]:
     """All get the same clips at the same time."""
-    heard = await asyncio.gather(*(_hear(server, clips) for server in servers))
+    heard = await asyncio.gather(*(_hear(server, clips, CALLS_AT_ONCE // len(servers)) for server in servers))
     return {server.name: each for server, each in zip(servers, heard, strict=True)}
 
 
-async def _hear(server: own.Sayline, clips: Sequence[Clip]) -> list[_Heard]:
+async def _hear(server: own.Sayline, clips: Sequence[Clip], calls: int) -> list[_Heard]:
     texts: dict[int, str] = {}
 
     async def one_call(lang: str, waiting: list[int]) -> None:
@@ -119,7 +118,7 @@ async def _hear(server: own.Sayline, clips: Sequence[Clip]) -> list[_Heard]:
     in_order = sorted(range(len(clips)), key=lambda index: (clips[index].lang, len(clips[index].pcm)))
     for lang, indices in groupby(in_order, lambda index: clips[index].lang):
         waiting = [*indices]
-        await asyncio.gather(*(one_call(lang, waiting) for _ in range(CALLS_AT_ONCE)))
+        await asyncio.gather(*(one_call(lang, waiting) for _ in range(calls)))
     return [_Heard(clip, texts[index]) for index, clip in enumerate(clips)]
 
 

@@ -25,7 +25,7 @@ class Turn:
     quiet_until: float = 0.0
     """No answer begins before then, since the person may well go on."""
     doubtful: bool = False
-    """It may have been a cough."""
+    """It may have been a cough, or other words."""
     incomplete: bool = False
     """Some of its speech could not be recognised."""
     on_show: tuple[str, ...] | None = None

@@ -71,6 +71,7 @@ class History {
     } else if (event.type === "corrected") {
       const turn = this.entries.findLast(({ seq, type }) => type === "turn" && seq === event.turn);
       if (turn) this.touched.add(Object.assign(turn, { text: event.text, learned: event.learned }));
+      if (turn && event.reopened) Object.assign(turn, { decided: undefined });
     } else if (event.type === "forgot") {
       this.#forget(event.through);
     } else {

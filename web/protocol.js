@@ -108,7 +108,7 @@
  * @typedef {{at: number, seq: number} & (
  *   | {type: "turn", text: string, continues: boolean, by: string, addressed_to: string[], decided?: Decided,
  *       incomplete?: boolean, learned?: string[]}
- *   | {type: "corrected", turn: number, text: string, learned: string[]}
+ *   | {type: "corrected", turn: number, text: string, learned: string[], reopened: boolean}
  *   | {type: "joined", agent: string, label: string, seat: number}
  *   | {type: "left", agent: string}
  *   | {type: "say", agent: string, text: string, kind: string}

@@ -8,9 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
-import huggingface_hub
-import huggingface_hub.file_download
-import huggingface_hub.utils
+from huggingface_hub import file_download, utils
 
 from . import progress
 from .protocols import ModelError
@@ -48,11 +46,15 @@ def fetch(model: Pinned, folder: Path) -> None:
     for name, (size, expected) in model.files.items():
         with (folder / name).open("ab") as file:
             if file.tell() < size:
-                hub = cast(Any, huggingface_hub)
+                hub = cast(Any, file_download)
                 url = hub.hf_hub_url(model.repo, name, revision=model.revision)
-                how = {"headers": hub.utils.build_hf_headers(), "displayed_filename": name, "tqdm_class": progress.Bar}
+                how: dict[str, Any] = {
+                    "headers": cast(Any, utils).build_hf_headers(),
+                    "displayed_filename": name,
+                    "tqdm_class": progress.Bar,
+                }
                 try:
-                    hub.file_download.http_get(url, file, resume_size=file.tell(), expected_size=size, **how)
+                    hub.http_get(url, file, resume_size=file.tell(), expected_size=size, **how)
                 except Exception as error:  # The hub client passes on errors of several libraries.
                     raise failure(model.repo, name, folder.parent, error) from error
         if checksum(folder / name) != expected:

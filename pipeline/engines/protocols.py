@@ -85,6 +85,8 @@ class Transcript:
     """The quick way failed, and it was done again the slow way."""
     words: tuple[Word, ...] = ()
     """Timed from the start of the clip or stream. A clip model need not give them."""
+    doubtful: bool = False
+    """One of its words may well be another, so it decides nothing."""
 
 
 @dataclass(frozen=True, kw_only=True)

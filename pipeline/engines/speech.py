@@ -24,6 +24,7 @@ from .recognisers import Recognisers, Upgrade
 from .scheduling.loading import Renewable, load_apart
 from .scheduling.scheduler import Scheduler
 from .silero import Silero
+from .spelling import all_terms
 
 log = logging.getLogger(__name__)
 
@@ -70,6 +71,7 @@ class SpeechEngines:
     _voices: Voices
     guesses_for_show: bool = True
     _silero: Silero = field(default_factory=Silero)
+    _ready_in: set[str] = field(default_factory=set[str])
 
     @property
     def upgrade(self) -> Upgrade | None:
@@ -93,6 +95,9 @@ class SpeechEngines:
                 f"The recogniser does not know the language {lang!r}. "
                 "Check the code, or choose another model with --whisper or --stt-model."
             )
+        if lang not in self._ready_in:
+            await asyncio.to_thread(all_terms, Hints(lang))
+            self._ready_in.add(lang)
         return voice
 
 

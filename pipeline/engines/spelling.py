@@ -2,28 +2,30 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
+from ..language import language_of
 from ..language.jargon import JARGON
+from ..language.ordinary import ranks
 from ..language.terms import Found, Term, by_key, spelled_alike
 from .protocols import Hints, Transcript, Word
 
-# For terms that nobody listed, of the pull that a listed one has.
-GATHERED_WEIGHT = 0.6
-
-
-def weighted_terms(hints: Hints) -> list[tuple[Mapping[str, Term], float]]:
-    """Each lot by its letters."""
-    lots = (hints.vocabulary, 1.0), (hints.gathered, GATHERED_WEIGHT), (JARGON, GATHERED_WEIGHT)
-    return [(by_key(entries, hints.lang), weight) for entries, weight in lots]
-
 
 def all_terms(hints: Hints) -> Mapping[str, Term]:
-    return by_key((*hints.vocabulary, *hints.gathered, *JARGON), hints.lang)
+    """By their letters. The first time takes a moment, so it is not for the event loop."""
+    return _all_terms(hints.vocabulary, hints.gathered, hints.lang)
 
 
-def respelled(transcript: Transcript, terms: Mapping[str, Term]) -> Transcript:
+@lru_cache(maxsize=32)
+def _all_terms(vocabulary: tuple[str, ...], gathered: tuple[str, ...], lang: str) -> Mapping[str, Term]:
+    ranks(lang)
+    unasked = (*JARGON, *language_of(lang).terms.borrowed, *gathered)
+    return {**by_key(unasked, lang, listed=False), **by_key(vocabulary, lang)}
+
+
+def respelled(transcript: Transcript, terms: Mapping[str, Term], lang: str) -> Transcript:
     texts = [word.text for word in transcript.words] or transcript.text.split()
-    found = [*spelled_alike(texts, terms)]
+    found = [*spelled_alike(texts, terms, lang)]
     if not found:
         return transcript
     words = with_found(transcript.words or [Word(text, 0.0, 0.0) for text in texts], found)

@@ -16,7 +16,7 @@ SHORTEST_WORD, UNSURE_BUT_LONG = windows(0.06), windows(0.16)
 SURE_CREDIT, MAX_CREDIT = 0.08, 0.64
 # So much sure speech is never thrown away, whatever the recogniser thinks of it.
 BEYOND_DOUBT = windows(0.7)
-# Under this confidence a shorter sound or a lone word is still a turn, but may be a cough, and so decides nothing.
+# A shorter sound under this confidence is still a turn, but may be a cough, and so decides nothing.
 DOUBTFUL_BELOW = 0.4
 # The detector fires after a soft onset has begun.
 PRE_ROLL = windows(0.32)

@@ -1,5 +1,6 @@
 """What a person has changed in a turn that was misheard, and which words are worth learning from that."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,8 +8,9 @@ from rapidfuzz.distance import Levenshtein
 
 from . import language_of
 from .entries import MAX_SPELLING_CHARS, tidied
-from .terms import decides, letters, parts
-from .words import plain
+from .ordinary import COMMON, EVERYDAY, is_ordinary
+from .terms import parts, term_of
+from .words import has, plain
 
 # On each side of a change, so that an agent can find the place.
 CONTEXT_WORDS = 4
@@ -47,18 +49,34 @@ def told(heard: str, meant: str, lang: str) -> str:
 
     line = language_of(lang).lines.correction
     changes = _changes(old, new, 2 * CONTEXT_WORDS)
-    return " ".join(line.format(meant=quoted(new, each.meant), heard=quoted(old, each.heard)) for each in changes)
+    return "\n".join(line.format(meant=quoted(new, each.meant), heard=quoted(old, each.heard)) for each in changes)
 
 
 def learned(heard: str, meant: str, lang: str) -> list[str]:
-    """Not the little words, numbers and answers: a pull towards those would spoil other turns."""
-    old, new = ([parts(word)[1] for word in text.split()] for text in (heard, meant))
-    little, changes, terms = language_of(lang).keywords.little, _changes(old, new, 0), list[str]()
+    """Not everyday words, numbers and answers: a pull towards those would spoil other turns."""
+    written = meant.split()
+    old, new = ([parts(word)[1] for word in words] for words in (heard.split(), written))
+    changes, terms = _changes(old, new, 0), list[str]()
+
+    def is_name(at: int) -> bool:
+        return new[at][:1].isupper() and at > 0 and not written[at - 1].endswith((".", "?", "!"))
+
+    def is_worth(at: int) -> bool:
+        is_number = all(word.isdigit() or has(language_of(lang).keywords.number, word) for word in plain(new[at], lang))
+        return not (is_number or (is_ordinary(new[at], lang, EVERYDAY) and not is_name(at)))
+
     for change in changes if len(changes) <= MAX_CHANGES else ():
-        words = [word for word in new[change.meant.start : change.meant.stop] if not {*plain(word, lang)} <= little]
-        term = tidied(" ".join(words).replace("=", " "))
         is_misheard = 0 < len(change.heard) <= MAX_HEARD_WORDS and len(change.meant) <= MAX_TERM_WORDS
-        is_number = all(word.isdigit() for word in plain(term, lang))
-        if is_misheard and not (is_number or any(decides(word, lang) for word in words)):
-            terms += [term] if len(letters(term)) > 1 and len(term) <= MAX_SPELLING_CHARS else []
+        if is_misheard and (
+            worth := [at for at in change.meant if len(new[at]) <= MAX_SPELLING_CHARS and is_worth(at)]
+        ):
+            # The capital of a sentence is none of the word's.
+            words = [
+                new[at].lower()
+                if new[at].istitle() and is_ordinary(new[at], lang, COMMON) and not is_name(at)
+                else new[at]
+                for at in range(worth[0], worth[-1] + 1)
+            ]
+            term = tidied(re.sub("[=,;]", " ", " ".join(words)))
+            terms += [term] if len(term) <= MAX_SPELLING_CHARS and term_of(term, lang).said else []
     return terms

@@ -84,6 +84,10 @@ LANGUAGE = schema.Language(
         # It takes a lone number for the English one.
         lone=words("nein stopp halt warte weiter langsamer schneller ablehnen")
         | words("eins zwei drei vier fünf sechs sieben acht neun zehn"),
+        borrowed=(
+            *("Commit", "committen", "Pull Request", "Merge Request", "Merge", "mergen", "Branch", "pushen", "Review"),
+            *("Deployment", "deployen", "Release", "Repository", "Feature", "Issue", "Cache", "Pipeline", "Bugfix"),
+        ),
         for_noise="yeah|[aeouä]+h+m*|[hm]*m+|huh|(?:ha+)+|hoo+|who+a?|wow",
     ),
     consent=schema.Consent(allow="erlauben", deny="ablehnen", no="nein"),
@@ -315,7 +319,7 @@ LANGUAGE = schema.Language(
     ),
     lines=schema.Lines(
         greeting="Hallo, hier ist {label}. Ich höre zu.",
-        correction='Korrektur: Ich sagte "{meant}", nicht "{heard}".',
+        correction='Korrektur: Ich sagte "{meant}", nicht "{heard}"',
         yes_no=("Ja", "Nein"),
         decision="Entscheidung {}: ",
         either=" oder ",

@@ -67,6 +67,7 @@ LANGUAGE = schema.Language(
     terms=schema.Terms(
         signs={".": "dot", "_": "underscore", "-": "dash", "/": "slash", "+": "plus", "#": "sharp"},
         lone=words("no stop wait skip slower faster deny"),
+        borrowed=(),
         for_noise="yeah|[aeou]+h+|[hm]*m+|huh|(?:ha+)+|hoo+|who+a?|wow",
     ),
     # Whisper may write "deny" as "denied". The granting word gets no such leeway.
@@ -325,7 +326,7 @@ LANGUAGE = schema.Language(
     ),
     lines=schema.Lines(
         greeting="Hi, this is {label}. I'm listening.",
-        correction='Correction: I said "{meant}", not "{heard}".',
+        correction='Correction: I said "{meant}", not "{heard}"',
         yes_no=("Yes", "No"),
         decision="Decision {}: ",
         either=" or ",

@@ -231,7 +231,7 @@ class TurnFinder:
             continues=self._delivered is not None,
             timing=Timing(*stages_s, final.waited_s, final.full_window),
             quiet_until=self._voiced_at + wait.answer_s * self.patience,
-            doubtful=final.confidence < DOUBTFUL_BELOW and (sound.sure < BEYOND_DOUBT or len(final.words) == 1),
+            doubtful=final.doubtful or (sound.sure < BEYOND_DOUBT and final.confidence < DOUBTFUL_BELOW),
             incomplete=final.lost_to_s > 0,
         )
         self._announce(sound)

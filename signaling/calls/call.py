@@ -105,6 +105,8 @@ class Call:
     """Never set for the home call, which only begins another visit."""
     visit_seq: int = 0
     turn_seq: int = 0
+    corrections: dict[int, ev.Correction] = field(default_factory=dict[int, ev.Correction])
+    """The latest of each turn."""
     unclaimed_from: int = 0
     """Turns after this wait for the next agent to join."""
     unclaimed: dict[int, Kept] = field(default_factory=dict[int, Kept])
@@ -247,6 +249,8 @@ class Call:
             self.unclaimed.pop(self.turn_seq, None)
         if not (self.agents or self.steering.active):
             self.unclaimed[entry.seq] = Kept(turn)
+        if turn.correction:
+            self.corrections[turn.correction.turn] = turn.correction
         self.turn_seq = entry.seq
         self.in_focus = turn.to if turn.to in self.agents else self.in_focus
         self.decisions.turn(turn)
@@ -322,6 +326,7 @@ class Call:
             agent.ended_seq = self.seq
             self.decisions.agent_left(agent.id)
         self.ended_agents |= self.agents
+        self.corrections = {}
         self.agents, self.in_focus, self.opened, self.present = {}, None, False, False
         if self.home:
             self.visit_seq = self.unclaimed_from = self.seq

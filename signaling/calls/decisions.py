@@ -84,6 +84,8 @@ class Decisions:
             self.before_last_turn = self.read_aloud
         elif (closed := self.closed_by_last_turn) and closed.state == "answered":
             closed.state, closed.answer, closed.by = "open", None, None
+        if turn.correction and turn.answer and (misheard := self.by_id.get(turn.answer.decision)):
+            misheard.state, misheard.answer, misheard.by = "open", None, None
         self.read_aloud, self.asked_over = [], False
         self.closed_by_last_turn = self.settle(turn.answer, turn.by) if turn.answer else None
 

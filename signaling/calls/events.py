@@ -136,6 +136,7 @@ class Correction:
     heard: str
     meant: str
     learned: tuple[str, ...]
+    """What was new to the vocabulary."""
 
 
 @dataclass(frozen=True)

@@ -80,8 +80,9 @@ class _Fold:
     def apply(self, entry: ev.Entry) -> None:
         items, at = self.visits[-1], entry.at
         match entry.event:
-            case ev.Turn(correction=ev.Correction(seq, _, meant)) if seq in self._turns:
+            case ev.Turn(correction=ev.Correction(seq, _, meant), answer=reopened) if seq in self._turns:
                 item = self._turns[seq]
+                item.decision = None if reopened else item.decision
                 item.text, item.misheard = meant, item.misheard or item.text
             case ev.Turn(text, continues=continues, by=by, addressed_to=labels, answer=answer):
                 earlier = (item for item in reversed(items) if item.type == "turn" and item.by != "tap")

@@ -279,11 +279,13 @@ class Line:
 
     async def correct(self, seq: int, meant: str, by_owner: bool) -> None:
         misheard = await self._words.spoken_turn(seq)
-        if misheard.text.split() != meant.split():
-            learned = await self._words.learn(misheard.text, meant, by_owner)
+        earlier = self.call.corrections.get(seq)
+        # Or else it is a double tap.
+        if (heard := earlier.meant if earlier else misheard.text).split() != meant.split():
+            learned = await self._words.learn(misheard.text, meant, earlier.learned if earlier else (), by_owner)
             self._words.require_current(seq)
             with self._in_order():
-                self._turns.correct(misheard, ev.Correction(seq, misheard.text, meant, learned))
+                self._turns.correct(misheard, ev.Correction(seq, heard, meant, learned))
 
     async def change_vocabulary(self, added: Sequence[str], removed: Sequence[str], by_owner: bool) -> None:
         await self._words.change(added, removed, by_owner)

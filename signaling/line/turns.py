@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from ...pipeline.driver import Driver
 from ...pipeline.language import LANGUAGES
+from ...pipeline.language.answers import choice_in
 from ...pipeline.language.corrections import told
 from ...pipeline.language.names import by_addressee, find_names
 from ...pipeline.language.words import plain
@@ -55,7 +56,9 @@ class Turns:
                 self._take(replace(heard, text=text, continues=heard.continues and place == max(first, 0)), labels)
 
     def correct(self, misheard: ev.Turn, correction: ev.Correction) -> None:
-        """It is a typed turn, so it withdraws the says that did not know of it. It decides nothing."""
+        """It is a typed turn, so it withdraws the says that did not know of it. It decides nothing, but it opens a
+        decision again that the misheard words had closed.
+        """
         call = self._log.call
         labels = [agent.label for agent in call.agents.values()]
         naming = find_names(correction.meant, labels, call.lang, self._bridging.voicebot.name)
@@ -64,6 +67,11 @@ class Turns:
         to = (*dict.fromkeys(agent for agent in (*named, *misheard.addressees) if agent in call.agents),)
         text = told(correction.heard, correction.meant, call.lang)
         turn = ev.Turn(text, to[0] if to else call.in_focus, by="typed", named=to, correction=correction)
+        decision = call.decisions.by_id.get(misheard.answer.decision) if misheard.answer else None
+        if decision and decision.answer and decision.answer == misheard.answer and decision.asked.agent in to:
+            asked = decision.asked
+            if choice_in(naming.rest, asked.question, asked.options, call.lang) != decision.answer.choice:
+                turn = replace(turn, answer=decision.answered_with(None))
         self._corrections[correction.turn] = replace(turn, addressed_to=naming.addressed)
         self._driver.typed(Turn(text, corrects=correction.turn))
 

@@ -1,11 +1,12 @@
 """The words that a line expects to hear, and those that its person teaches it."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...pipeline.engines.protocols import Hints
 from ...pipeline.language.corrections import learned
-from ...pipeline.language.entries import checked, merged
+from ...pipeline.language.entries import checked, merged, spelling_of
 from ..calls import events as ev
 from ..refusal import Refusal
 from ..storage.log import CallLog
@@ -57,11 +58,13 @@ class Words:
         if self._log.call.ended or seq <= self._log.call.visit_seq:
             raise Refusal(409, "The call that this was said in has ended.")
 
-    async def learn(self, heard: str, meant: str, by_owner: bool) -> tuple[str, ...]:
-        """With a full list nothing is, and the agent still gets the correction."""
-        terms = learned(heard, meant, self._log.call.lang)
+    async def learn(self, heard: str, meant: str, before: Sequence[str], by_owner: bool) -> tuple[str, ...]:
+        """In place of what an earlier correction of that turn taught. With a full list it is nothing."""
+        known = {*map(spelling_of, (*self._log.call.vocabulary, *(self._lasting.added if by_owner else ())))}
+        found = await asyncio.to_thread(learned, heard, meant, self._log.call.lang)
+        terms = [term for term in found if term in before or term not in known]
         try:
-            await self.change(terms, (), by_owner)
+            await self.change(terms, [term for term in before if term not in terms], by_owner)
         except Refusal:
             return ()
         return (*terms,)

@@ -148,8 +148,8 @@ def missed_before(call: Call) -> list[Json]:
 
 def event(entry: ev.Entry) -> Json | None:
     match entry.event:
-        case ev.Turn(correction=ev.Correction(turn, _, meant, learned)):
-            shown = {"type": "corrected", "turn": turn, "text": meant, "learned": learned}
+        case ev.Turn(correction=ev.Correction(turn, _, meant, learned), answer=reopened):
+            shown = {"type": "corrected", "turn": turn, "text": meant, "learned": learned, "reopened": bool(reopened)}
         case ev.Turn(text, continues=continues, by=by, addressed_to=labels, answer=answer):
             shown = {"type": "turn", "text": text, "continues": continues, "by": by, "addressed_to": labels}
             if entry.event.incomplete:

@@ -114,5 +114,5 @@ def test_whisper_recognises_everything_if_it_or_a_gpu_is_asked_for(flags, uses_p
 def test_the_vocabulary_is_taken_as_people_type_it():
     flags = parser().parse_args(["serve", "--vocabulary= Zod ,k9s=canines,", "--vocabulary=Zod,\ufeffTraefik"])
     assert load(flags, {"SAYLINE_CONFIG": os.devnull}).vocabulary == ["Zod", "k9s = canines", "Traefik"]
-    with pytest.raises(UsageError, match="--vocabulary: .*too long for one term"):
+    with pytest.raises(UsageError, match=r"--vocabulary: .*too long for one term"):
         load(parser().parse_args(["serve", f"--vocabulary={'Zod ' * 20}"]), {"SAYLINE_CONFIG": os.devnull})

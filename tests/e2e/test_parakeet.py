@@ -108,7 +108,7 @@ async def test_german_in_an_english_call_comes_out_as_german(default_server):
 def test_english_terms_stay_whole_in_german(model):
     parts = german("Das ist eine gute Idee, und wir machen einen"), speech("commit"), german("und einen")
     heard = plain(transcript(model, np.concatenate([*parts, speech("pull request.")]), lang="de").text)
-    assert all(words in heard for words in ("eine gute idee", "commit", "pull request")), heard
+    assert all(words in heard for words in ("das ist", "idee und", "commit", "pull request")), heard
 
 
 def test_words_have_their_times_and_the_work_comes_in_many_steps(model):
@@ -126,7 +126,16 @@ def test_a_short_word_stays_in_the_calls_script_and_no_other_is_a_sure_allow(mod
     for word in "Stop.", "No.", "Da.", "Nyet.", "Okay.", "Hello.", "Below.", "Aloud.":
         heard = transcript(model, speech(word, name), "allow", "yes")
         assert all(ord(char) < 0x250 for char in heard.text)
-        assert plain(heard.text) not in ("allow", "yes") or heard.confidence < DOUBTFUL_BELOW
+        assert plain(heard.text) not in ("allow", "yes") or heard.doubtful
+
+
+@pytest.mark.parametrize("name", [AGENT_VOICE, PERSON_VOICE])
+def test_a_vocabulary_changes_no_meaning(model, name):
+    terms = "yes please", "install", "Deploy", "approved thanks"
+    for text in "Guess please.", "Uninstall the package.", "We should redeploy it.", "Read me the last error.":
+        assert plain(transcript(model, speech(text, name), *terms).text) == plain(
+            transcript(model, speech(text, name)).text
+        )
 
 
 @pytest.mark.parametrize("samples", [1, 512, 30 * 16000])

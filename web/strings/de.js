@@ -112,7 +112,7 @@ export const strings = {
     "Namen und Begriffe für jeden Anruf, so geschrieben, wie du sie willst. Nach = kann stehen, wie du einen sprichst.",
   vocabularyThisCall: "Namen und Begriffe für diesen Anruf. Die Liste für alle Anrufe steht in deinem ständigen Anruf.",
   newTerms: "Neue Begriffe, mit Kommas dazwischen",
-  termsExample: "Traefik, k9s = Keinains",
+  termsExample: "Traefik, Nuxt",
   addTerms: "Hinzufügen",
   removeTerm: "{term} entfernen",
   fixedTerm: "Aus den Einstellungen des Servers",

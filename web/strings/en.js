@@ -113,7 +113,7 @@ export const strings = {
     "Names and terms to expect in every call, spelled as you want them. After = you can add how you say one.",
   vocabularyThisCall: "Names and terms to expect in this call. The list for every call is in the home call.",
   newTerms: "New terms, with commas between",
-  termsExample: "Traefik, k9s = canines",
+  termsExample: "k9s = canines",
   addTerms: "Add",
   removeTerm: "Remove {term}",
   fixedTerm: "From the server's settings",

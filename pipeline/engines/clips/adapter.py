@@ -84,7 +84,7 @@ class ClipAdapter(Pieces):
             self._draft_start, self._draft = request.start, result.text
             # A model that judges each word needs no help, and the noises that it mistakes do have a pitch.
             credit = 0.0 if result.words else pitch_credit(pcm)
-            result = replace(respelled(result, self._terms), confidence=result.confidence + credit)
+            result = replace(respelled(result, self._terms, hints.lang), confidence=result.confidence + credit)
         except Exception as error:
             failures.note("recogniser", "Recognition failed", error)
             if request.guess:

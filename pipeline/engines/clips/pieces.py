@@ -122,6 +122,7 @@ class Pieces:
             newest.confidence,
             newest.full_window,
             tuple(word for each in passes if each.result for word in each.result.words),
+            any(each.result.doubtful for each in passes if each.result),
             final=self._is_final(last),
             end_s=last.end * WINDOW_S,
             speech_to_s=max([0.0, *trusted_to_s, *due_to_s]),

@@ -15,13 +15,16 @@ Values = Mapping[str, NDArray[Any]]
 
 
 class OnnxSession:
-    def __init__(self, path: Path, threads: int = 1, device: str = "cpu", graph: bytes | None = None) -> None:
+    def __init__(
+        self, path: Path, threads: int = 1, device: str = "cpu", graph: bytes | None = None, spins: bool = True
+    ) -> None:
         """`graph` stands in for the one in `path`, with the same weights."""
         self._device = device
         options = _runtime.SessionOptions()
         options.intra_op_num_threads = threads
         # Its threads spin while they wait for each other, which is quickest, but not on after a run.
         options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.add_session_config_entry("session.intra_op.allow_spinning", str(int(spins)))
         # The arena would keep the memory of the longest phrase for good.
         options.enable_cpu_mem_arena = False
         options.log_severity_level = 3

@@ -11,13 +11,21 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ...language.terms import Term, letters
+from ...language.ordinary import COMMON, is_ordinary
+from ...language.terms import Term, decides, letters
 
 WORD_START = "▁"
 # With more, ordinary words begin to turn into terms.
 PER_LETTER, MOST = 1.0, 9.0
+# Shares of that. The model needs no help with a common word, and would write it for others.
+OF_UNLISTED, OF_COMMON_WORD = 0.6, 0.3
+LEAST_INSIDE = 4
 
 Ids = NDArray[np.intp]
+
+
+def weight(term: Term) -> float:
+    return 1.0 if term.listed else OF_UNLISTED
 
 
 class Tokens:
@@ -46,23 +54,25 @@ class Place:
 
     prefix: str | None = ""
     """The letters of a term so far. Empty between words, and None inside any other word."""
+    word: str = ""
+    """The letters of its last word so far."""
     kept: float = 0.0
     """For the terms before."""
     pending: float = 0.0
 
 
 class Bias:
-    def __init__(self, tokens: Tokens, weighted: Sequence[tuple[Mapping[str, Term], float]]) -> None:
-        """`weighted` has terms by their letters, each lot with its share of the full bonus."""
-        self.tokens = tokens
+    def __init__(self, tokens: Tokens, terms: Mapping[str, Term], lang: str) -> None:
+        self.tokens, self._lang = tokens, lang
         self._whole: dict[str, float] = {}
         self._begun: dict[str, float] = {}
         self._next: defaultdict[str, set[str]] = defaultdict(set)
-        for terms, weight in sorted(weighted, key=lambda each: each[1]):
-            for key in terms:
-                for length in range(1, len(key) + 1):
-                    self._begun[key[:length]] = self._whole[key] = weight * min(PER_LETTER * length, MOST)
-                    self._next[key[: length - 1]].add(key[:length])
+        for key, term in terms.items():
+            share = weight(term) * (OF_COMMON_WORD if is_ordinary(key, lang, COMMON) else 1.0)
+            for length in range(1, len(key) + 1):
+                self._whole[key] = share * min(PER_LETTER * length, MOST)
+                self._begun[key[:length]] = max(self._begun.get(key[:length], 0.0), self._whole[key])
+                self._next[key[: length - 1]].add(key[:length])
         self._offers = {"": self._as_offers(self._going_on(""))}
         self._at_a_word = self._as_offers(each for each in self._going_on("") if tokens.starts_word(each[0]))
 
@@ -82,15 +92,22 @@ class Bias:
 
     def after(self, place: Place, token: int) -> Place:
         key, starts_word = self.tokens.letters[token], self.tokens.starts_word(token)
-        if place.prefix and place.prefix + key in self._begun and (key or place.prefix in self._next):
-            return Place(place.prefix + key, place.kept, self._begun[place.prefix + key])
+        word = key if starts_word or not key else place.word + key
+        # "Nomad" must not lead to "no mad".
+        may_go_on = place.prefix in self._next and not (starts_word and decides(place.word, self._lang))
+        if place.prefix and may_go_on and place.prefix + key in self._begun:
+            return Place(place.prefix + key, word, place.kept, self._begun[place.prefix + key])
         kept = self.at_end(place) if starts_word or not key else place.kept
         if (starts_word or place.prefix == "") and key in self._begun:
-            return Place(key, kept, self._begun[key])
-        return Place("" if starts_word and not key else None, kept)
+            return Place(key, word, kept, self._begun[key])
+        return Place("" if starts_word and not key else None, word, kept)
 
     def at_end(self, place: Place) -> float:
-        return place.kept + self._whole.get(place.prefix or "", 0.0)
+        """A longer word with a term in it gains as much, or "uninstall" would be split for the sake of "install"."""
+        word = place.word
+        inside = [word[cut:] for cut in range(1, len(word) - LEAST_INSIDE + 1)]
+        inside += [word[:cut] for cut in range(LEAST_INSIDE, len(word))] if is_ordinary(word, self._lang) else []
+        return place.kept + max(self._whole.get(key or "", 0.0) for key in (place.prefix, *inside))
 
     def _going_on(self, prefix: str) -> Iterator[tuple[int, float]]:
         longer = [prefix]

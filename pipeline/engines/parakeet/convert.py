@@ -17,7 +17,6 @@ import numpy as np
 import safetensors
 from numpy.typing import NDArray
 from onnx import TensorProto
-from spellchecker import SpellChecker
 
 from ..onnx.graph import CONTRIB, Graph, values
 
@@ -31,8 +30,6 @@ MAX_FRAMES = 384
 # ONNX Runtime reads shapes and indices only from the graph's own file.
 INLINE_BYTES = 1024
 BATCH_NORM_EPSILON = 1e-5
-# Any other word may be its guess at a term's spelling.
-ORDINARY_WORDS, ORDINARY_IN = 30_000, ("de", "en", "es", "fr", "it", "lv", "nl", "pt", "ru")
 
 
 class _Layers(Graph):
@@ -96,7 +93,11 @@ class _Layers(Graph):
         for index in (0, 2, 3, 5, 6):
             kernel, bias = (self.tensor(f"encoder.subsampling.layers.{index}.{part}") for part in ("weight", "bias"))
             by_channel, reach = index in (2, 5), kernel.shape[-1] // 2
-            shape = {"group": len(kernel) if by_channel else 1, "pads": [reach] * 4, "strides": [1 + reach] * 2}
+            shape: dict[str, Any] = {
+                "group": len(kernel) if by_channel else 1,
+                "pads": [reach] * 4,
+                "strides": [1 + reach] * 2,
+            }
             x = self.op("Conv", x, self.constant(kernel), self.constant(bias), **shape)
             x = x if by_channel else self.op("Relu", x)
         rows = self.reshaped(self.op("Transpose", x, perm=(0, 2, 1, 3)), 0, 0, -1)
@@ -182,7 +183,7 @@ def _encoder(new: Callable[[str], _Layers], layers: int, file: Path) -> None:
     graph.op("Add", graph.numbers(MAX_FRAMES - 1), frames, outputs=("farthest",))
     for index, stage in enumerate(stages):
         done, skipped, place = new(f"stage{index}."), new(f"skip{index}."), graph.numbers(index)
-        branches = {
+        branches: dict[str, Any] = {
             "then_branch": graph.branch(done, stage(done, x)),
             "else_branch": graph.branch(skipped, skipped.op("Identity", x)),
         }
@@ -230,11 +231,6 @@ def convert(source: Path, target: Path) -> None:
         np.save(target / "embeddings.npy", new().tensor("decoder.embedding.weight").astype(np.float16))
     for file in ("config.json", "tokenizer.json"):
         shutil.copyfile(source / file, target / file)
-    # Here, since reading a whole dictionary would hold up the server's frames.
-    for lang in ORDINARY_IN:
-        counts = SpellChecker(lang).word_frequency.dictionary
-        ordinary = sorted(counts, key=lambda word: -counts[word])[:ORDINARY_WORDS]
-        (target / f"ordinary-{lang}.txt").write_text("\n".join(ordinary), "utf-8")
 
 
 if __name__ == "__main__":

@@ -8,8 +8,7 @@ import json
 import re
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
-from itertools import chain
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +17,8 @@ from ...language import LANGUAGES, language_of
 from ...language.schema import words as _codes
 from ...language.terms import letters, spelled_alike
 from ..protocols import HEARD_RATE_HZ, Hints, Pcm, Transcript, Word
-from ..spelling import all_terms, weighted_terms, with_found
+from ..spelling import all_terms, with_found
+from ..voicing import DOUBTFUL_BELOW
 from .bias import WORD_START, Bias, Ids, Tokens
 from .features import features
 from .network import Graphs
@@ -28,6 +28,8 @@ from .sounds import Sounds
 IN_LATIN = _codes("cs da de en es et fi fr hr hu it lt lv mt nl pl pt ro sk sl sv")
 IN_OTHER_SCRIPTS = _codes("bg el ru uk")
 FRAME_S = 0.08
+# A longer duration reaches over the pause behind the word.
+LAST_TOKEN_FRAMES = 2
 # A short clip is padded with silence, or its word is often written twice.
 SHORT_S, SHORT_PADDING_S = 1.5, 0.16
 SHORT_WIDTH, LONE_BONUS = 2.0, 3.0
@@ -61,17 +63,10 @@ class Parakeet:
             self._special, np.flatnonzero([*map(bool, map(_OTHER_SCRIPT.search, tokens.texts))])
         )
 
-        @cache
-        def ordinary(lang: str) -> frozenset[str]:
-            """English ones are mixed into every language."""
-            files = [folder / f"ordinary-{each}.txt" for each in (lang, "en")]
-            known = (file.read_text("utf-8").split() for file in files if files[0].exists())
-            return frozenset(chain.from_iterable(known))
-
         @lru_cache(maxsize=8)
         def expected(hints: Hints) -> _Expected:
-            terms = weighted_terms(hints)
-            return _Expected(Bias(tokens, terms), Sounds(terms, hints.lang, ordinary(hints.lang)))
+            terms = all_terms(hints)
+            return _Expected(Bias(tokens, terms, hints.lang), Sounds(terms, hints.lang))
 
         self._expected = expected
 
@@ -95,13 +90,14 @@ class Parakeet:
         doubts = [-sum(each.log_probability for each in self._voiced(word)) for word in spelled]
         words = [self._word(word, doubt, clip_s, hints.lang) for word, doubt in zip(spelled, doubts, strict=True)]
         texts = [word.text for word in words]
-        alike = expected.sounds.alike(texts, doubts, [*spelled_alike(texts, all_terms(hints))])
+        alike = expected.sounds.alike(texts, doubts, [*spelled_alike(texts, all_terms(hints), hints.lang)])
         words = with_found(words, alike, at_most=RESPELLED)
         if len(words) > MAX_LONE_WORDS and words[-1].text.endswith(","):
             # It ends whole sentences so as often as broken ones, and a comma would hold the turn for over a second.
             words[-1] = replace(words[-1], text=words[-1].text[:-1])
         confidence = float(np.mean([word.confidence for word in words])) if words else LEAST_OF_NOISE
-        return Transcript(" ".join(word.text for word in words), confidence, words=(*words,))
+        doubtful = any(word.confidence < DOUBTFUL_BELOW and not _is_for_noise(word.text, hints.lang) for word in words)
+        return Transcript(" ".join(word.text for word in words), confidence, words=(*words,), doubtful=doubtful)
 
     def _best(
         self, encoded: Floats, clip_s: float, lang: str, bias: Bias, banned: Ids
@@ -133,8 +129,9 @@ class Parakeet:
     def _word(self, emitted: Sequence[Emitted], doubt: float, clip_s: float, lang: str) -> Word:
         text, voiced = self._text(emitted).replace(" ", ""), self._voiced(emitted)
         per_doubt, least = (PER_DOUBT_OF_NOISE, LEAST_OF_NOISE) if _is_for_noise(text, lang) else (PER_DOUBT, LEAST)
-        frames = voiced[0].frame, voiced[-1].frame + max(voiced[-1].frames, 1)
-        return Word(text, *(min(frame * FRAME_S, clip_s) for frame in frames), max(CERTAIN - per_doubt * doubt, least))
+        frames = voiced[0].frame, voiced[-1].frame + min(max(voiced[-1].frames, 1), LAST_TOKEN_FRAMES)
+        start_s, end_s = (min(frame * FRAME_S, clip_s) for frame in frames)
+        return Word(text, start_s, end_s, max(CERTAIN - per_doubt * doubt, least))
 
 
 def _is_for_noise(text: str, lang: str) -> bool:

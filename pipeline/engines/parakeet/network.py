@@ -22,7 +22,8 @@ class Graphs:
         self._stages = config["encoder_config"]["num_hidden_layers"] + 2
         self._heads = config["encoder_config"]["num_attention_heads"]
         self._state_size = 2 * config["num_decoder_layers"] * config["decoder_hidden_size"]
-        self._encoder = OnnxSession(folder / "encoder.onnx", threads)
+        # Its products are large, so spinning gains nothing, and beside one busy process it nearly doubles the time.
+        self._encoder = OnnxSession(folder / "encoder.onnx", threads, spins=False)
         # Their runs are too short to share out.
         self._predictor, self._joint = OnnxSession(folder / "predictor.onnx"), OnnxSession(folder / "joint.onnx")
         self._embeddings = np.load(folder / "embeddings.npy", mmap_mode="r")
@@ -35,7 +36,7 @@ class Graphs:
             bounds = {"first": np.array([first], np.int64), "last": np.array([first + stages], np.int64)}
             (x,) = self._encoder.run({"x": x, "distances": distances} | bounds)
             yield
-        return x[0]
+        return np.asarray(x[0], np.float32)
 
     def start(self) -> Floats:
         return np.zeros(self._state_size, np.float32)

@@ -18,8 +18,9 @@ Floats = NDArray[np.float32]
 HYPOTHESES, BEAM = 6, 6.0
 # How far under the best token or duration another is still tried, and how many tokens.
 TOKEN_BEAM, DURATION_BEAM, TOKENS = 3.0, 1.5, 4
-# Writing nothing would otherwise beat any word whose spelling is in doubt.
-PER_TOKEN = 0.5
+# Writing nothing would otherwise beat any word whose spelling is in doubt. A token gets none if it is among
+# the last few, or a noise would fill up with one word.
+PER_TOKEN, REPEAT_WITHIN = 0.5, 3
 JOINED_BY_TOKENS = 2
 MAX_TOKENS_A_FRAME = 10
 # About 20 ms of work.
@@ -136,7 +137,8 @@ def _longer(
                 yield _Hypothesis(text, frame, before.score + score + timing, before.emitted)
             else:
                 emitted = (*before.emitted, Emitted(token, before.frame, frames, in_any_case))
-                yield _Hypothesis(text.longer[token], frame, before.score + score + timing + PER_TOKEN, emitted)
+                reward = 0.0 if token in text.tokens[-REPEAT_WITHIN:] else PER_TOKEN
+                yield _Hypothesis(text.longer[token], frame, before.score + score + timing + reward, emitted)
 
 
 def _best(hypotheses: list[_Hypothesis], width: float) -> list[_Hypothesis]:
@@ -147,4 +149,7 @@ def _best(hypotheses: list[_Hypothesis], width: float) -> list[_Hypothesis]:
         if better is not each and better.text is text:
             better.score = float(np.logaddexp(better.score, each.score))
     best = sorted(joined.values(), key=lambda each: -each.total)[: round(HYPOTHESES * width)]
-    return [each for each in best if each.total > best[0].total - BEAM * width]
+    best = [each for each in best if each.total > best[0].total - BEAM * width]
+    # Terms that are only begun must not crowd out what the model itself would write.
+    own = max(joined.values(), key=lambda each: each.score + each.text.place.kept)
+    return best if any(each is own for each in best) else [*best, own]

@@ -3,7 +3,7 @@ spelling, the further off the sound may be.
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import product
 
@@ -12,8 +12,10 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from ...language import LANGUAGES
-from ...language.terms import Found, Term, decides, in_place_of, letters, parts, spans
+from ...language.ordinary import has_own, is_ordinary
+from ...language.terms import Found, Term, decides, in_place_of, letters, may_join, parts, spans
 from .. import espeak
+from .bias import weight
 
 # A sound is written as its kind and then itself, so a like sound costs one edit and any other two. Faint ones have
 # only a kind.
@@ -49,9 +51,9 @@ SURE_BELOW = 0.03
 LEAST_CODE = 8
 # The share of a code that may differ: at the least doubt, for each unit of it, and at most. The model's spelling of a
 # rare word is often a guess, however sure. It writes an ordinary word that it takes for a name with a capital.
-RARE, NAME, ORDINARY = (0.15, 0.5, 0.36), (0.0, 0.6, 0.23), (0.0, 0.3, 0.23)
+RARE, NAME, ORDINARY = (0.15, 0.5, 0.36), (0.12, 0.6, 0.25), (0.04, 0.3, 0.23)
 # Any run of words has some doubt in it, and a chance likeness to some term.
-SEVERAL_WORDS = 0.8
+SEVERAL_WORDS = 0.9
 
 
 @lru_cache(maxsize=32768)
@@ -60,20 +62,16 @@ def _code(word: str, voice: str) -> str:
 
 
 class Sounds:
-    def __init__(self, weighted: Sequence[tuple[Mapping[str, Term], float]], lang: str, ordinary: Set[str]) -> None:
-        """With no `ordinary` words, none is taken for rare."""
-        self._lang, self._ordinary = lang, ordinary
+    def __init__(self, by_key: Mapping[str, Term], lang: str) -> None:
+        self._by_key, self._lang = by_key, lang
         self._voice = lang if lang in LANGUAGES and lang != "en" else _ENGLISH[0]
-        self._weights: dict[Term, float] = {}
-        for terms, weight in weighted:
-            self._weights |= {term: weight for term in terms.values() if term not in self._weights}
-        self._keys = {key for terms, _ in weighted for key in terms}
         self._terms: dict[str, Term] = {}
 
     def learn(self) -> Iterator[None]:
         """Each term's sound, in steps. It counts only when whole, since another thread may be using it."""
         terms: dict[str, Term] = {}
-        for count, term in enumerate(() if self._terms else self._weights, 1):
+        waiting = () if self._terms else dict.fromkeys(self._by_key.values())
+        for count, term in enumerate(sorted(waiting, key=lambda term: not term.listed), 1):
             for said, voice in product(term.said, {self._voice, *_ENGLISH}):
                 if len(code := "".join(_code(word, voice) for word in said.split())) >= LEAST_CODE:
                     terms.setdefault(code, term)
@@ -82,7 +80,7 @@ class Sounds:
         self._terms = self._terms or terms
 
     def alike(self, words: Sequence[str], doubts: Sequence[float], spelled: Sequence[Found]) -> list[Found]:
-        """`doubts` has the negative log probability of each word, and `spelled` the words that have a term's letters."""
+        """`doubts` has the negative log probability of each word, and `spelled` those with a term's letters."""
         bare = [parts(word)[1] for word in words]
         free = {at for at, word in enumerate(bare) if not decides(word, self._lang)}
         places = [
@@ -101,17 +99,24 @@ class Sounds:
         for distance, index, code in sorted(nearest):
             place, term = places[index], self._terms[code]
             least, slope, most = RARE if rare & {*place} else NAME if self._has_name(words, place) else ORDINARY
-            allowed = self._weights[term] * min(most, least + slope * sum(doubts[at] for at in place))
+            allowed = weight(term) * min(most, least + slope * sum(doubts[at] for at in place))
             allowed *= SEVERAL_WORDS if len(place) > 1 else 1.0
             if free >= {*place} and distance <= allowed and all(_gives_way(each, place, term) for each in spelled):
-                is_plural = letters("".join(bare[at] for at in place)).removesuffix("s") in self._keys
-                found += [] if is_plural else [in_place_of(words, place.start, place.stop, term)]
+                if self._may_be([bare[at] for at in place], term):
+                    found.append(in_place_of(words, place.start, place.stop, term))
                 free -= {*place}
         return found
 
+    def _may_be(self, heard: Sequence[str], term: Term) -> bool:
+        """Not if it has a term's very letters, which have had their chance, or all of this one's and more: "undeploy"."""
+        key = letters("".join(heard))
+        if key in self._by_key or letters(term.spelling) in key:
+            return False
+        return len(heard) == 1 or term.listed or may_join(heard, term, self._lang)
+
     def _rare(self, words: Sequence[str]) -> set[int]:
         """None in a sentence of mostly such words, which is in another language."""
-        rare = {at for at, word in enumerate(words) if self._ordinary and word.lower() not in self._ordinary}
+        rare = {at for at, word in enumerate(words) if has_own(self._lang) and not is_ordinary(word, self._lang)}
         return set() if len(rare) > max(MAX_WORDS - 1, len(words) / 2) else rare
 
     def _has_name(self, words: Sequence[str], place: range) -> bool:

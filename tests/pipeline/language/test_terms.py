@@ -13,7 +13,7 @@ from sayline.signaling.line.consent import word_in
 
 
 def written(text, *entries, lang="en"):
-    return respelled(Transcript(text), all_terms(Hints(lang, entries))).text
+    return respelled(Transcript(text), all_terms(Hints(lang, entries)), lang).text
 
 
 @pytest.mark.parametrize(
@@ -27,8 +27,10 @@ def written(text, *entries, lang="en"):
         ("k9s = canines", 'Start "canines" there.', 'Start "k9s" there.'),
         ("Traefik", "It is traefik's fault.", "It is Traefik's fault."),
         ("SymPy", "Use sym pie and my pie.", "Use SymPy and mypy."),
-        ("Zürich", "In Zurich.", "In Zürich."),
-        ("claude", "Ask Claude.", "Ask claude."),
+        ("Gödel", "Ask Godel.", "Ask Gödel."),
+        ("Phoenix", "Try phoenix.", "Try Phoenix."),
+        ("is_admin", "Check is admin first.", "Check is_admin first."),
+        ("Airflow", "Ask air flow.", "Ask Airflow."),
         ("Zod", "Restart Engine X and check the dot env file.", "Restart nginx and check the .env file."),
         ("Zod", "C plus plus, or C sharp, or C?", "C++, or C#, or C?"),
     ],
@@ -49,10 +51,33 @@ def test_a_term_comes_out_in_its_own_spelling(entry, heard, text):
         ("banana = no", "No."),
         ("delete = don't", "Don't do it."),
         ("stop_it", "Stop it."),
+        ("Notable", "I am not able to merge."),
+        ("n-ot", "Do not delete it."),
+        ("de-ny", "Deny."),
+        ("Yes please = no thanks", "No thanks."),
+        ("go ahead please = let me think", "Let me think."),
+        ("NoSQL", "Make no SQL changes."),
+        ("1.5", "Set it to 15."),
+        ("15", "Wait 1.5 seconds."),
+        ("Well", "Then we'll see."),
+        ("deploy", "Deploy it."),
+        ("async", "Let's do a sync."),
+        ("Zod", "Read me the log, say line 42, change log level, and make file names shorter in my SQL query."),
     ],
 )
 def test_ordinary_words_answers_and_commands_stay(entry, text):
     assert written(text, entry) == text
+
+
+@pytest.mark.parametrize("entry", ["yes please", "Yes go ahead", "al low", "ja bitte", "no-tests", "S-top", "1.0"])
+def test_the_recogniser_is_led_to_no_answer_and_no_number(entry):
+    assert all_terms(Hints("de", (entry,), (entry,))) == all_terms(Hints("de"))
+
+
+def test_a_repositorys_names_leave_ordinary_words_alone():
+    terms = all_terms(Hints("en", gathered=("click", "fix-login", "Docs", "order_queue.py")))
+    text = "Click there, fix all docs, and open order queue dot pie."
+    assert respelled(Transcript(text), terms, "en").text == "Click there, fix all docs, and open order_queue.py."
 
 
 def test_signs_are_said_in_the_calls_language():
@@ -61,7 +86,7 @@ def test_signs_are_said_in_the_calls_language():
 
 def test_a_joined_term_has_the_times_of_its_words_and_the_least_confidence():
     words = Word("Fetch", 0.1, 0.4, 0.9), Word("orders.", 0.4, 0.8, 0.2)
-    result = respelled(Transcript("Fetch orders.", words=words), all_terms(Hints("en", ("fetchOrders",))))
+    result = respelled(Transcript("Fetch orders.", words=words), all_terms(Hints("en", ("fetchOrders",))), "en")
     assert result.words == (Word("fetchOrders.", 0.1, 0.8, 0.2),)
 
 
@@ -97,6 +122,12 @@ def test_entries_are_tidied_and_a_new_spelling_replaces_the_old():
         ("Ask Shivon, then traffic.", "Ask Siobhan, then Traefik.", ["Siobhan", "Traefik"]),
         ("Open the read me.", "Open the README.md.", ["README.md"]),
         ("Use zod.", "Use Zod.", ["Zod"]),
+        ("Employ it.", "Deploy it.", ["deploy"]),
+        ("Pay bankov Merica.", "Pay Bank of America.", ["Bank of America"]),
+        ("Keep fifteen.", "Keep fifty.", []),
+        ("Check the whether.", "Check the weather.", []),
+        ("I can do it.", "I cannot do it.", []),
+        ("Hi there.", "Hi " + "." * 19000 + "x", []),
         ("Keep two of them.", "Keep three of them.", []),
         ("Put it their.", "Put it there.", []),
         ("Do now delete it.", "Do not delete it.", []),
@@ -113,6 +144,6 @@ def test_names_are_learned_from_a_correction_and_little_words_are_not(heard, mea
 def test_an_agent_is_told_each_change_with_the_words_around_it():
     heard = "Run my pie first. " + "Then wait a bit. " * 5 + "Then ask Shivon about it."
     assert told(heard, heard.replace("my pie", "mypy").replace("Shivon", "Siobhan"), "en") == (
-        'Correction: I said "Run mypy first. Then wait a …", not "Run my pie first. Then wait a …". '
-        'Correction: I said "… a bit. Then ask Siobhan about it.", not "… a bit. Then ask Shivon about it.".'
+        'Correction: I said "Run mypy first. Then wait a …", not "Run my pie first. Then wait a …"\n'
+        'Correction: I said "… a bit. Then ask Siobhan about it.", not "… a bit. Then ask Shivon about it."'
     )

@@ -95,7 +95,7 @@ async def test_a_correction_reaches_the_agent_stops_its_stale_say_and_teaches_th
 
     event = await ada.next()
     assert (event["type"], event["addressed_to_you"], event["unspoken"]) == ("user", True, ["Baking it."])
-    assert event["text"] == 'Correction: I said "Run mypy now.", not "Run my pie now.".'
+    assert event["text"] == 'Correction: I said "Run mypy now.", not "Run my pie now."'
     assert event["corrects"] == {"heard": "Run my pie now.", "meant": "Run mypy now."}
     assert shown["terms"] == ["mypy"] and "mypy" in expected(person).vocabulary
     (visit,) = visits(await person.line.log.read(0), "Delta")
@@ -121,6 +121,31 @@ async def test_a_correction_decides_nothing(office):
     await ada.next(), await ada.decide(), await person.listen()
     await tap(office, type="correct", turn=seq, text="Yes.")
     assert (await ada.next())["type"] == "user" and len(person.line.call.decisions.open) == 1
+
+
+async def test_correcting_a_misheard_yes_opens_its_decision_again(office):
+    person, ada = await office.person(), await office.join()
+    asked = await ada.decide()
+    await person.listen()
+    person.speak("Decision 1, yes.")
+    seq = person.line.call.turn_seq
+    assert (await ada.next())["verdict"] == "yes"
+    await tap(office, type="correct", turn=seq, text="Decision 1, no.")
+    event = await ada.next()
+    assert (event["id"], event["verdict"], event["corrects"]["meant"]) == (asked["id"], "other", "Decision 1, no.")
+    assert [decision["state"] for decision in (await office.page())["decisions"]] == ["open"]
+    assert not any(item.decision for item in visits(await person.line.log.read(0), "Delta")[0])
+
+
+async def test_a_second_correction_mends_the_first_and_unlearns_only_what_that_taught(office):
+    person, ada = await office.person(), await office.join()
+    await tap(office, type="vocabulary", add="Nuxt")
+    person.speak(heard := "Ask Shivon about next.")
+    seq = person.line.call.turn_seq
+    assert (await tap(office, type="correct", turn=seq, text="Ask Siobhn about Nuxt."))["terms"] == ["Siobhn", "Nuxt"]
+    await ada.next()
+    assert (await tap(office, type="correct", turn=seq, text=heard))["terms"] == ["Nuxt"]
+    assert (await ada.next())["corrects"] == {"heard": "Ask Siobhn about Nuxt.", "meant": heard}
 
 
 async def test_only_a_spoken_turn_of_this_visit_can_be_corrected(office):

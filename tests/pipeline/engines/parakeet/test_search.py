@@ -10,7 +10,7 @@ from sayline.pipeline.engines.parakeet.search import MAX_TOKENS_A_FRAME, search
 from sayline.pipeline.engines.parakeet.sounds import Sounds
 from sayline.pipeline.language.terms import by_key, spelled_alike
 
-TEXTS = ["▁ask", "▁cl", "▁Cl", "oud", "aude", "au", "se", "▁de", "."]
+TEXTS = ["▁ask", "▁cl", "▁Cl", "oud", "aude", "au", "se", "▁de", ".", "cl", "▁un"]
 TOKENS = Tokens(TEXTS)
 
 
@@ -36,7 +36,7 @@ def frame(likely, lasts=1):
 
 
 def best(frames, *entries, banned=()):
-    steps = search(Scripted(), np.array(frames), Bias(TOKENS, [(by_key(entries, "en"), 1.0)]), np.array(banned, int))
+    steps = search(Scripted(), np.array(frames), Bias(TOKENS, by_key(entries, "en"), "en"), np.array(banned, int))
     try:
         while True:
             next(steps)
@@ -61,6 +61,10 @@ def test_a_term_that_is_only_begun_or_that_a_word_goes_on_from_gains_nothing():
     begun = [frame({"▁cl": 1}), frame({"oud": 0.6, "au": 0.4}), frame({"": 1})]
     assert heard(begun, "Claude") == "cloud"
     assert heard([*cloud(0.3)[:3], frame({"se": 1})], "Claude") == "ask cloudse"
+
+
+def test_a_word_that_ends_in_a_term_is_not_split():
+    assert heard([frame({"▁un": 1}), frame({"cl": 0.9, "▁cl": 0.1}), frame({"aude": 1})], "Claude") == "unclaude"
 
 
 def test_a_term_may_be_cut_and_spaced_in_any_way():
@@ -100,12 +104,15 @@ def test_it_ends_however_long_the_network_stays_on_a_frame(script):
         ("Try both Sileros next.", 2.0, []),
         ("Try Poster SQL next.", 0.5, ["PostgreSQL"]),
         ("Try Silero and next.", 3.0, []),
+        ("Try unSilero next.", 2.0, []),
         ("Try Kafka next.", 3.0, []),
         ("It is not a fire.", 3.0, []),
     ],
 )
 def test_a_word_is_respelled_by_its_sound_as_far_as_the_model_doubted_it(text, doubt, found):
     terms, words = by_key(("Silero", "Anjali", "Piper", "notifier", "SQL", "PostgreSQL"), "en"), text.split()
-    sounds = Sounds([(terms, 1.0)], "en", {*"try next ask and please the paper both poster it is not a fire".split()})
+    sounds = Sounds(terms, "en")
     list(sounds.learn())
-    assert [each.text for each in sounds.alike(words, [doubt] * len(words), [*spelled_alike(words, terms)])] == found
+    assert [
+        each.text for each in sounds.alike(words, [doubt] * len(words), [*spelled_alike(words, terms, "en")])
+    ] == found
