@@ -99,6 +99,7 @@ async def _hear_all(servers: Sequence[own.Sayline], clips: Sequence[Clip]) -> di
 
 async def _hear(server: own.Sayline, clips: Sequence[Clip], calls: int) -> list[_Heard]:
     texts: dict[int, str] = {}
+    replayed: set[int] = set()
 
     async def one_call(lang: str, waiting: list[int]) -> None:
         async with server.call(lang, watched=False) as line:
@@ -113,6 +114,11 @@ async def _hear(server: own.Sayline, clips: Sequence[Clip], calls: int) -> list[
                 # Or the next clip would continue this turn.
                 await asyncio.sleep(max(end + CONTINUES_WITHIN_S + LATE_S - time.monotonic(), LATE_S))
                 texts[index] = line.heard_since(start)
+                print(f"{server.name} {clip.name}: {texts[index]}", file=sys.stderr)
+                if next((turn.continues for turn in line.turns if turn.at >= start), False) and index not in replayed:
+                    # The machine stalled, so the clip ran into the one before it.
+                    replayed.add(index)
+                    waiting.append(index)
 
     # The longest are taken first, so that no call is left to play one alone at the end.
     in_order = sorted(range(len(clips)), key=lambda index: (clips[index].lang, len(clips[index].pcm)))

@@ -88,7 +88,7 @@ LANGUAGE = schema.Language(
             *("Commit", "committen", "Pull Request", "Merge Request", "Merge", "mergen", "Branch", "pushen", "Review"),
             *("Deployment", "deployen", "Release", "Repository", "Feature", "Issue", "Cache", "Pipeline", "Bugfix"),
         ),
-        for_noise="yeah|[aeouä]+h+m*|[hm]*m+|huh|(?:ha+)+|hoo+|who+a?|wow",
+        for_noise="yeah|sure|[aeouä]+h+m*|[hm]*m+|huh|(?:ha+)+|hoo+|who+a?|wow",
     ),
     consent=schema.Consent(allow="erlauben", deny="ablehnen", no="nein"),
     answers=schema.Answers(

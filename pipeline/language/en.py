@@ -68,7 +68,7 @@ LANGUAGE = schema.Language(
         signs={".": "dot", "_": "underscore", "-": "dash", "/": "slash", "+": "plus", "#": "sharp"},
         lone=words("no stop wait skip slower faster deny"),
         borrowed=(),
-        for_noise="yeah|[aeou]+h+|[hm]*m+|huh|(?:ha+)+|hoo+|who+a?|wow",
+        for_noise="yeah|sure|[aeou]+h+|[hm]*m+|huh|(?:ha+)+|hoo+|who+a?|wow",
     ),
     # Whisper may write "deny" as "denied". The granting word gets no such leeway.
     consent=schema.Consent(allow="allow", deny="deny|denied", no="no"),

@@ -98,7 +98,7 @@ class Terms:
     signs: Mapping[str, str]  # What is said for each of . _ - / + and # in a name.
     lone: Words  # Often said alone, with no other word to show the language. They are favoured, so none may consent.
     borrowed: tuple[str, ...]  # Ordinary English words that its developers use, in its own spelling.
-    for_noise: Pattern  # What Parakeet writes for a bark or a cry.
+    for_noise: Pattern  # What Parakeet writes for a bark, a cry or a sneeze.
 
 
 @dataclass(frozen=True)

@@ -95,6 +95,9 @@ class Parakeet:
         if len(words) > MAX_LONE_WORDS and words[-1].text.endswith(","):
             # It ends whole sentences so as often as broken ones, and a comma would hold the turn for over a second.
             words[-1] = replace(words[-1], text=words[-1].text[:-1])
+        if _is_for_noise(" ".join(texts), hints.lang):
+            # A laugh is no more a word for being written twice.
+            words = [replace(word, confidence=min(each.confidence for each in words)) for word in words]
         confidence = float(np.mean([word.confidence for word in words])) if words else LEAST_OF_NOISE
         doubtful = any(word.confidence < DOUBTFUL_BELOW and not _is_for_noise(word.text, hints.lang) for word in words)
         return Transcript(" ".join(word.text for word in words), confidence, words=(*words,), doubtful=doubtful)

@@ -108,7 +108,7 @@ class Sounds:
         return found
 
     def _may_be(self, heard: Sequence[str], term: Term) -> bool:
-        """Not if it has a term's very letters, which have had their chance, or all of this one's and more: "undeploy"."""
+        """Not if it has a term's very letters, which have had their chance, or this one's and more: "undeploy"."""
         key = letters("".join(heard))
         if key in self._by_key or letters(term.spelling) in key:
             return False
