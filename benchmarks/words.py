@@ -23,7 +23,7 @@ SETS = (*ENGLISH, "german", "dictation", "words", "noise")
 PARTS = ("speech", "terms", "delay")
 RECOGNISERS = ("parakeet", "whisper")
 # The clips play in real time, and so many calls still leave two cores time to spare.
-CALLS_AT_ONCE = 6
+CALLS_AT_ONCE = 4
 TURN_TIMEOUT_S, NOISE_TIMEOUT_S = 30.0, 2.5
 DELAY_CLIPS = 22
 # So late may audio reach a server while all the calls are busy.
