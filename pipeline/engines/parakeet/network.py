@@ -5,6 +5,7 @@ from collections.abc import Generator, Sequence
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..onnx.session import OnnxSession
 from .search import Floats
@@ -30,13 +31,14 @@ class Graphs:
 
     def encode(self, features: Floats) -> Generator[None, None, Floats]:
         frames = np.arange(-(-len(features) // SUBSAMPLING))
-        distances = np.tile(frames[-1] - frames[:, None] + frames, (1, self._heads, 1, 1))
-        x, stages = features[None], max(1, STEP_FRAMES // len(frames))
+        distances: NDArray[np.int64] = np.tile(frames[-1] - frames[:, None] + frames, (1, self._heads, 1, 1))
+        stages = max(1, STEP_FRAMES // len(frames))
+        x: Floats = features[None]
         for first in range(0, self._stages, stages):
             bounds = {"first": np.array([first], np.int64), "last": np.array([first + stages], np.int64)}
-            (x,) = self._encoder.run({"x": x, "distances": distances} | bounds)
+            x = self._encoder.run({"x": x, "distances": distances, **bounds})[0]
             yield
-        return np.asarray(x[0], np.float32)
+        return x[0]
 
     def start(self) -> Floats:
         return np.zeros(self._state_size, np.float32)
