@@ -3,6 +3,7 @@
 import json
 from collections.abc import Generator, Sequence
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,10 +36,13 @@ class Graphs:
         stages = max(1, STEP_FRAMES // len(frames))
         x: Floats = features[None]
         for first in range(0, self._stages, stages):
-            bounds = {"first": np.array([first], np.int64), "last": np.array([first + stages], np.int64)}
-            x = self._encoder.run({"x": x, "distances": distances, **bounds})[0]
+            x = self._step(x, distances, first, first + stages)
             yield
-        return x[0]
+        return cast(Floats, x[0])
+
+    def _step(self, x: Floats, distances: NDArray[np.int64], first: int, last: int) -> Floats:
+        bounds = {"first": np.array([first], np.int64), "last": np.array([last], np.int64)}
+        return self._encoder.run({"x": x, "distances": distances, **bounds})[0]
 
     def start(self) -> Floats:
         return np.zeros(self._state_size, np.float32)
