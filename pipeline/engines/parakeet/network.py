@@ -3,7 +3,6 @@
 import json
 from collections.abc import Generator, Sequence
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +22,7 @@ class Graphs:
         self.durations: Sequence[int] = config["durations"]
         self._stages = config["encoder_config"]["num_hidden_layers"] + 2
         self._heads = config["encoder_config"]["num_attention_heads"]
-        self._state_size = 2 * config["num_decoder_layers"] * config["decoder_hidden_size"]
+        self._state_size: int = 2 * config["num_decoder_layers"] * config["decoder_hidden_size"]
         # Its products are large, so spinning gains nothing, and beside one busy process it nearly doubles the time.
         self._encoder = OnnxSession(folder / "encoder.onnx", threads, spins=False)
         # Their runs are too short to share out.
@@ -38,7 +37,7 @@ class Graphs:
         for first in range(0, self._stages, stages):
             x = self._step(x, distances, first, first + stages)
             yield
-        return cast(Floats, x[0])
+        return x[0]
 
     def _step(self, x: Floats, distances: NDArray[np.int64], first: int, last: int) -> Floats:
         bounds = {"first": np.array([first], np.int64), "last": np.array([last], np.int64)}
