@@ -10,13 +10,21 @@ HAS_CHROMIUM := { command -v chromium || command -v chromium-browser; } >/dev/nu
 # The tests start many servers, so Python must keep what it compiles. pip would compile far more than they import.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test ready models lint chromium browser network-tools haproxy vsix docs
+.PHONY: run test test-clients ready models lint chromium browser network-tools haproxy vsix docs
 
 run: .venv/installed
 	$(BIN)/sayline serve $(ARGS)
 
 test: ready
 	$(BIN)/pytest --numprocesses $(JOBS) --dist worksteal $(ARGS)
+
+# The real Claude Code, Codex and an ACP agent, against a scripted model. They are 1 GB, and rest for ten minutes.
+test-clients: models network-tools .venv/clients/installed
+	$(BIN)/pytest --numprocesses 3 --timeout 1500 tests/clients/real_clients.py $(ARGS)
+
+.venv/clients/installed: tests/clients/package.json | .venv/installed-dev
+	mkdir -p $(@D) && cp $< $(@D) && cd $(@D) && $(WITH_NODE) npm install --no-package-lock --no-audit --no-fund
+	touch $@
 
 ready: node_modules/.installed .venv/programs/installed models browser haproxy
 

@@ -22,6 +22,7 @@ from ..pipeline.voicebot.mind import Mind
 from ..pipeline.voicebot.small_mind import SmallMind
 from ..signaling.access.credentials import Access
 from ..signaling.line.limits import Limits, Voicebot
+from ..signaling.line.notifier import Notifier
 from ..signaling.line.switchboard import Switchboard
 from ..signaling.storage.database import Store
 from .process import give_memory_back
@@ -45,6 +46,7 @@ def new_switchboard(settings: Settings, store: Store, access: Access) -> Switchb
         voicebot,
         settings.notes_url,
         settings.vocabulary,
+        Notifier(settings.notify_url, settings.notify_format == "json", settings.notify_with),
     )
 
 
@@ -117,6 +119,7 @@ def setup_of(settings: Settings) -> Setup:
         own_model=not settings.llm_url,
         copies_notes=bool(settings.notes_url),
         has_relay=bool(settings.turn_url),
+        rings_with_text=bool(settings.notify_url) and "text" in settings.notify_with,
     )
 
 

@@ -79,7 +79,13 @@ def parser() -> argparse.ArgumentParser:
     delete.add_argument("--all", action="store_true", help="every call")
 
     command("doctor", "check the installation, and say how to mend it")
-    command("hook", "answer a Claude Code hook, whose JSON is on standard input")
+    hook = command("hook", "answer a Claude Code hook, whose JSON is on standard input")
+    hook.add_argument("--wake", action="store_true", help="wait, and end with status 2 when Claude is to be woken")
+
+    agent = command("agent", "talk with an agent that speaks the Agent Client Protocol")
+    agent.add_argument("--label", metavar="NAME", help="its name in the call; else its own")
+    agent.add_argument("--invite", default="", metavar="LINK", help="of a call of this server; else the home call")
+    agent.add_argument("program", nargs="+", metavar="COMMAND", help="after --, the agent's command")
 
     models = commands.add_parser("models", help="manage the speech models").add_subparsers(required=True)
     command("pull", "fetch or mend every model", among=models)

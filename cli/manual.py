@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..signaling.agents.catalog import listing
+from ..signaling.agents.catalog import TOOLS, listing, schema_of
 from .main import parser
 from .settings import Settings
 
@@ -81,10 +81,10 @@ def _usage(action: argparse.Action) -> str:
 def tools_page() -> Iterator[str]:
     yield TOOLS_HEAD
     for name, tool in listing().items():
-        schema = tool.input_schema
+        schema = schema_of(TOOLS[name])
         yield f"## `{name}`\n\n{tool.description}\n"
         for argument, field in schema["properties"].items():
-            kind, default = _kind(field, schema), field.get("default")
+            kind, default = _kind(field), field.get("default")
             if argument in schema.get("required", ()):
                 kind += "; required"
             elif default not in (None, "", []):
@@ -93,25 +93,22 @@ def tools_page() -> Iterator[str]:
         yield ""
 
 
-def _kind(field: dict[str, Any], schema: dict[str, Any]) -> str:
+def _kind(field: dict[str, Any]) -> str:
     match field:
-        case {"$ref": str(reference)}:
-            return _kind(schema["$defs"][reference.rpartition("/")[2]], schema)
-        case {"anyOf": _}:
-            shared = {key: value for key, value in field.items() if key != "anyOf"}
-            return " or ".join(_kind(shared | each, schema) for each in field["anyOf"] if each.get("type") != "null")
         case {"enum": _}:
             return ", ".join(f"`{value}`" for value in field["enum"])
         case {"type": "array"}:
-            return f"up to {field['maxItems']} of {_kind(field['items'], schema)}"
+            return f"up to {field['maxItems']} of {_kind(field['items'])}"
         case {"properties": _}:
-            return " and ".join(f"`{name}`: {_kind(each, schema)}" for name, each in field["properties"].items())
+            return " and ".join(f"`{name}`: {_kind(each)}" for name, each in field["properties"].items())
         case {"type": "string"}:
             return f"text ≤{field['maxLength']}" if "maxLength" in field else "text"
         case {"type": "number"}:
             return f"{field['minimum']} to {field['maximum']}"
+        case {"type": str(kind)}:
+            return kind
         case _:
-            return field.get("type", "any JSON")
+            return "any JSON" if "object" in field["type"] else " or ".join(field["type"])
 
 
 def pages() -> dict[str, str]:

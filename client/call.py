@@ -93,6 +93,21 @@ class Call:
         """`image` is SVG markup, or a PNG, JPEG or WebP in base64."""
         await self._session.call("show", text=text, kind=kind, image=image, title=title, panel=panel)
 
+    async def report(self, step: Literal["prompt", "tool", "tool_done", "rest"], tool: str = "", **given: str) -> None:
+        """Keeps your chip and your feed true, and makes "stop" a `Turn.stop` while you work. It needs the owner key.
+
+        A `tool` may be given its `command` or `file_path`, which only choose the feed's words.
+        """
+        await self._session.hook("step", step=step, tool=tool, input=given, listens=True)
+
+    async def permit(
+        self, tool: str, given: Mapping[str, object], folder: str = ""
+    ) -> Literal["allowed", "denied", "expired", "withdrawn"]:
+        """Asks for permission, and waits for a person who is away. It needs the owner key."""
+        return (await self._session.hook("permission", tool=tool, input={**given}, folder=folder, waits=True))[
+            "outcome"
+        ]
+
     async def leave(self, goodbye: str = "") -> None:
         """Returns when your says and the goodbye have been heard. The end of the `join` block does it too."""
         session = self._session

@@ -6,6 +6,7 @@ a turn has then either reached the inbox, which withdraws the say, or is unread 
 """
 
 import asyncio
+import secrets
 from collections import deque
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
@@ -53,6 +54,7 @@ class Session:
         self.pending: dict[int, Say] = {}
         self._wire = wire
         self._id: str = joined["session"]
+        self._client = secrets.token_hex(8)
         # The server may have turns, or count some as delivered, that the inbox lacks.
         self._behind = True
         self._failure: Exception | None = None
@@ -64,6 +66,9 @@ class Session:
 
     async def call(self, tool: str, /, **arguments: object) -> Json:
         return await self._wire.call(tool, session=self._id, **arguments)
+
+    async def hook(self, route: str, **body: object) -> Json:
+        return await self._wire.hook(route, {"sessions": [self._id], "client": self._client, **body})
 
     async def until(self, condition: Callable[[], object], wait_s: float) -> None:
         """`next` runs only while someone waits here, so that the page can tell a busy agent from one that listens."""
@@ -153,11 +158,10 @@ class Session:
             if urgent or not self.inbox.withdraws(say.receipt.text, request.turns_known):
                 request.result = result = await self.call(request.tool, **request.arguments)
                 self.pending[result["seq"]] = say
-                # The server now takes these turns as known, so the inbox must have them before another say.
-                self._behind = result["held"] or "turns" in result
+                self._behind = result["held"]
         except (ToolError, ConnectionError, TypeError, ValueError) as error:
-            # That the person has gone is no fault of the program's, and the say's state tells it.
-            if isinstance(error, ToolError) and error.code in (409, 410):
+            # That the call is over is no fault of the program's, and the say's state tells it.
+            if isinstance(error, ToolError) and error.code == 410:
                 self._behind = True
             else:
                 request.error = error

@@ -46,9 +46,24 @@ class Wire:
             # It may come back on another port.
             self._address = self._locate()
 
+    async def hook(self, route: str, body: Json) -> Json:
+        """It is sent once, and waits for as long as the server does."""
+        address = self._address
+        address.require_running()
+        url = f"{address.url.rstrip('/').removesuffix('/mcp')}/hooks/{route}"
+        try:
+            response = await self._http.post(url, json=body, headers=address.headers, timeout=None)
+        except httpx2.TransportError as error:
+            raise NoServer(address.url, str(error) or type(error).__name__) from error
+        if not response.is_success:
+            raise ToolError(response.text.strip())
+        return response.json()
+
     async def _post(self, tool: str, arguments: Json) -> Json:
         self._address.require_running()
-        request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
+        # A turn that another result brought would count as known before the inbox has it.
+        params = {"name": tool, "arguments": arguments, "_meta": {"sayline/no-turns": True}}
+        request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
         response = await self._http.post(self._address.url, json=request, headers=self._address.headers)
         try:
             result = response.json()["result"]

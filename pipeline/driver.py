@@ -20,7 +20,7 @@ from .language.intents import Intent, intent_of
 from .listening.ear import Ear
 from .listening.echo import EchoGate
 from .listening.turns import CONTINUES_WITHIN_S, Heard, NoiseEnded, SoundStarted, WordsSoFar
-from .news import News, NotUnderstood, PhrasePlayed, SayChanged, WordPlayed
+from .news import Commanded, News, NotUnderstood, PhrasePlayed, SayChanged, WordPlayed
 from .say import Say, State
 from .speaking.tone import Tone
 from .speaking.voice import PREPARED_SAYS, Voice
@@ -179,6 +179,9 @@ class Driver:
                     if not floor.sound_ended(replace(report, incomplete=incomplete or self._may_lack_words), intent):
                         # It was a command or a backchannel, which nothing continues.
                         self._finder.answered()
+                        if intent in (Intent.STOP, Intent.MISSED):
+                            self._follow_floor()
+                            self._tell(Commanded(report))
                 case NotUnderstood():
                     self._lost_at, self._may_lack_words = time.monotonic(), True
                     self._tell(report)

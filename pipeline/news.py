@@ -72,5 +72,23 @@ class RepeatAsked:
     text: str
 
 
+@dataclass(frozen=True)
+class Commanded:
+    """It steered the voice, and so was no turn. It may mean something to the call as well."""
+
+    turn: Turn
+
+
 # A turn comes before the changes of the says that it withdraws.
-News = Turn | SayChanged | PhrasePlayed | WordPlayed | Withdrew | Hearing | NotUnderstood | Backchannel | RepeatAsked
+News = (
+    Turn
+    | SayChanged
+    | PhrasePlayed
+    | WordPlayed
+    | Withdrew
+    | Hearing
+    | NotUnderstood
+    | Backchannel
+    | RepeatAsked
+    | Commanded
+)

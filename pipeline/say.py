@@ -17,6 +17,7 @@ Kind = Literal[
     "warning",
     "time_up",
     "apology",
+    "recap",
 ]
 # Their agent wrote them, and gets their receipts.
 ASKED_FOR: tuple[Kind, ...] = ("say", "goodbye")

@@ -1,6 +1,10 @@
 """What the person said, in the one form that it has from the ear to the log."""
 
 from dataclasses import dataclass
+from typing import Literal
+
+# An order to stop working: it is all that was said, or the first thing.
+Halt = Literal["only", "first"]
 
 
 @dataclass(frozen=True)

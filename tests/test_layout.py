@@ -19,7 +19,7 @@ ORDERS = {
     "signaling": "refusal faults calls sessions access storage line monitoring agents page http",
 }
 # What others may import of a line.
-FACADE = {"line", "switchboard", "requests", "limits", "stage.mounting"}
+FACADE = {"line", "switchboard", "requests", "limits", "notifier", "stage.mounting"}
 
 
 def name_of(file):

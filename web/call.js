@@ -57,6 +57,7 @@ export let state = {
   pinned: null,
   permission: null,
   panel: null,
+  ring: null,
   latency: null,
 };
 

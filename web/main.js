@@ -21,7 +21,9 @@ import "./panels/upgrade.js";
 import "./panels/phone.js";
 import "./socket-refusal.js";
 import "./panels/download.js";
+import "./panels/earlier.js";
 import "./notices.js";
+import "./ringing.js";
 import "./panels/recording.js";
 import { redraw } from "./redraw.js";
 

@@ -35,6 +35,7 @@ export const settings = remembered(() => localStorage, "sayline", {
   patience: "1",
   pushToTalk: false,
   chimes: true,
+  notifications: true,
   microphone: "",
   speaker: "",
 });

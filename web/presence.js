@@ -141,6 +141,11 @@ export function startListening() {
   followDevices();
 }
 
+/** Out of the call without ending it. What agents say is kept. */
+export function stepAway() {
+  leave("idle");
+}
+
 export function stopListening() {
   leave("idle");
   showObstacle();

@@ -5,7 +5,7 @@
  * @property {string} id
  * @property {string} label
  * @property {number} seat
- * @property {"listening" | "thinking" | "busy"} state
+ * @property {"listening" | "thinking" | "busy" | "working" | "waiting" | "resting" | "stopped"} state
  * @property {number} waiting The person's turns that it has not read.
  */
 
@@ -97,6 +97,7 @@
  * @property {Decision[]} decisions
  * @property {string | null} pinned The decision that was last read aloud, which a spoken answer goes to.
  * @property {Permission | null} permission
+ * @property {{reason: "news" | "done" | "blocked", label: string, at: number} | null} ring The last, while they are away.
  * @property {{name: "cards" | "board" | "log" | "decisions" | "none", seq: number} | null} panel
  * @property {{total_ms: number, stages_ms: Partial<Record<Stage, number>>} | null} latency
  */

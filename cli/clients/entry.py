@@ -73,7 +73,7 @@ def _anchored(model: str) -> str:
     return os.path.abspath(path) if os.path.exists(path) else model
 
 
-def existing(document: dict[str, Any], path: tuple[str, str]) -> dict[str, Any]:
+def existing(document: dict[str, Any], path: tuple[str, ...]) -> dict[str, Any]:
     found = document
     for key in path:
         inner = found.get(key, {})

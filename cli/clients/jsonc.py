@@ -44,7 +44,7 @@ def is_plain(text: str) -> bool:
     return _plain(text) == text
 
 
-def merge(text: str, path: tuple[str, str], values: dict[str, Any]) -> str:
+def merge(text: str, path: tuple[str, ...], values: dict[str, Any]) -> str:
     line_end = found[0] if (found := re.search(r"\r\n?|\n", text)) else "\n"
     if not _plain(text).strip():
         text += line_end * (text[-1:] not in "\r\n") + "{}" + line_end

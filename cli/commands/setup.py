@@ -6,9 +6,10 @@ import shlex
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ...signaling.storage.data_dir import is_running
-from ..clients import entry, files, jsonc
+from ..clients import entry, files, hands_free, jsonc
 from ..clients.known import Client, named
 from ..settings import Settings, UsageError
 from ..settings.loading import default_file, named_file
@@ -30,11 +31,23 @@ def run(settings: Settings, flags: argparse.Namespace) -> None:
     command, secrets = entry.command(settings, flags, os.environ)
     for client in clients:
         file = flags.file or client.file()
+        addition = hands_free.addition(client.name, file, is_users=not flags.file)
         if flags.write:
-            _write(settings, client, file, command)
+            has_plugin = addition and hands_free.has_plugin(_add(addition, write=False)[0])
+            if has_plugin:
+                print(f"{client.title} has the sayline plugin, and so needs no entry.")
+            else:
+                _write(settings, client, file, command)
+            if addition:
+                changed = _add(addition, write=True)[1]
+                print(f"Wrote {addition.file}." if changed else f"{addition.file} is up to date.", addition.effect)
         else:
             print(f"For {client.title}, this goes into {file}. --write merges it in.", file=sys.stderr)
             print(_edit(client, file, None, command).after.decode(), end="", flush=True)
+            if addition:
+                print(f"--write also adds to {addition.file}. {addition.effect}", file=sys.stderr)
+        if advice := hands_free.ADVICE.get(client.name):
+            print(advice, file=sys.stdout if flags.write else sys.stderr)
     for place in secrets:
         print(
             f"{place} is a secret, so it is left out. If the client is to start the server, "
@@ -58,6 +71,22 @@ def _write(settings: Settings, client: Client, file: Path, command: entry.Comman
         print("A server is running, and keeps the settings that it has until `sayline stop`.")
     for warning in edit.warnings:
         print(warning, file=sys.stderr)
+
+
+def _add(addition: hands_free.Addition, write: bool) -> tuple[dict[str, Any], bool]:
+    """What the file had, and whether that lacked anything."""
+    try:
+        before = files.read(addition.file)
+        whole = decoded(before or b"")
+        document = jsonc.parse(text := whole.removeprefix(BOM))
+        found = entry.existing(document, (addition.section,))
+        changes = {key: value for key, value in addition.values(found).items() if found.get(key) != value}
+        if changes and write:
+            edited = BOM * whole.startswith(BOM) + jsonc.merge(text, (addition.section,), changes)
+            files.replace(addition.file, before, edited.encode())
+    except (OSError, ValueError, RecursionError) as error:
+        raise UsageError(f"{addition.file} is left as it was: {error}.") from None
+    return document, bool(changes)
 
 
 def _edit(client: Client, file: Path, before: bytes | None, command: entry.Command) -> _Edit:

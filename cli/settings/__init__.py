@@ -74,6 +74,12 @@ def _redis_url(url: str) -> str:
     return url and f"{scheme.lower()}://{rest}"
 
 
+def _web_url(url: str) -> str:
+    if url and not (re.fullmatch(r"(?i)https?://[^/?#\s]+\S*", url) and urlsplit(url).port != 0):
+        raise ValueError("write it as https://HOST/PATH, such as https://ntfy.sh/TOPIC")
+    return url
+
+
 class Settings(SpeechSettings, VoicebotSettings, LanSettings, ReachSettings):
     model_config = ConfigDict(frozen=True, str_strip_whitespace=True, allow_inf_nan=False)
 
@@ -136,6 +142,15 @@ class Settings(SpeechSettings, VoicebotSettings, LanSettings, ReachSettings):
     notes_url: Annotated[str, AfterValidator(_redis_url)] = Field(
         default="", repr=False, description="a Redis that also gets every announcement as a note"
     )
+    notify_url: Annotated[str, AfterValidator(_web_url)] = Field(
+        default="", repr=False, description="an ntfy topic or a webhook, to ring when nobody is listening"
+    )
+    notify_format: Annotated[Literal["text", "json"], BeforeValidator(word)] = Field(
+        default="text", description="text for ntfy, or json for a webhook"
+    )
+    notify_with: Annotated[list[Annotated[Literal["text", "link"], BeforeValidator(word)]], BeforeValidator(items)] = (
+        Field(default=[], description="what a ring also carries: text, the agent's words; link, the call's invite")
+    )
     max_calls: PositiveInt = Field(default=16, description="how many calls may be open, besides the home call")
     max_agents: PositiveInt = Field(default=4, description="how many agents may be in a call")
     max_says: PositiveInt = Field(default=100, description="how many says may wait in a call")
@@ -145,13 +160,15 @@ class Settings(SpeechSettings, VoicebotSettings, LanSettings, ReachSettings):
     call_limit_s: float = Field(default=0, ge=0, description="seconds that a call may last; 0 for no limit")
     keep_days: float = Field(default=0, ge=0, description="days until a call that has ended is deleted; 0 for never")
     record: bool = Field(default=False, description="whether to keep the audio of calls")
-    say_expiry_s: PositiveFloat = Field(default=60, description="seconds that a say waits on the person")
+    say_expiry_s: PositiveFloat = Field(
+        default=60, description="seconds that a say waits while the person talks or has paused it"
+    )
     say_hold_s: PositiveFloat = Field(
         default=10,
         description="seconds that a say written before an unread turn waits for `next` to take it back; "
         "it is then dropped, and never played",
     )
-    # Claude Code gives up on the hook after 600 s.
+    # A client gives up on a hook after 600 s, unless it is told otherwise.
     permission_s: float = Field(
         default=60, ge=0, le=540, description="seconds that a permission request waits once it is shown; 0 shows none"
     )

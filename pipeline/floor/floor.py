@@ -181,8 +181,8 @@ class Floor:
 
     # The agents
 
-    def submit(self, say: Say, unread_turn: bool = False, waited_s: float = 0.0) -> None:
-        say.waited_before_s = self._waited_s - waited_s
+    def submit(self, say: Say, unread_turn: bool = False) -> None:
+        say.waited_before_s = self._waited_s
         if unread_turn and say.asked_for and not say.outlasts_turns:
             say.held_until = self._now + self._rules.hold_s
         replaced = self.queue.add(say)
@@ -233,7 +233,8 @@ class Floor:
         self._withdraw(lambda say: say.agent == agent and not say.outlasts_turns, Cause.TURN)
 
     def agent_left(self, agent: str) -> None:
-        self._withdraw(lambda say: say.agent == agent, Cause.LEFT)
+        """Its last news is still kept for a person who is away."""
+        self._withdraw(lambda say: say.agent == agent and (self.present or say.held), Cause.LEFT)
 
     # The person
 
@@ -283,7 +284,7 @@ class Floor:
 
     def is_command(self, intent: Intent) -> bool:
         """Whether the sound, if it ended now, would steer the voice."""
-        if intent is Intent.REPEAT and self._repeatable:
+        if intent is Intent.MISSED or (intent is Intent.REPEAT and self._repeatable):
             return True
         over_voice = self._sound is not None and self._sound.over_voice
         return over_voice and intent not in (Intent.NOTHING, Intent.BACKCHANNEL, Intent.REPEAT, Intent.TURN)
@@ -357,7 +358,8 @@ class Floor:
 
     def tick(self, now: float) -> None:
         """Call it before each other method, which all act at this time."""
-        if not self.present or (self._silenced and not self.speaking):
+        # For a person who is away, says are kept.
+        if self.present and self._silenced and not self.speaking:
             self._waited_s += max(0.0, now - self._now)
         self._now = max(now, self._now)
         if stale := self.queue.held_past(now):

@@ -64,11 +64,30 @@ def choice_in(
     """An option's index, or YES or NO if there are no options."""
     if not words or len(words) > MAX_WORDS:
         return None
+    # An option may itself have such words, so they are first left in.
+    chosen, bare = _choice_in(words, question, options, lang, okay_is_yes), _without_opinion(words, lang)
+    return _choice_in(bare, question, options, lang, False) if chosen is None and bare else chosen
+
+
+def option_named(words: Sequence[str], question: str, options: Sequence[str], lang: str) -> int | None:
+    if len(words) > MAX_WORDS:
+        return None
+    named, bare = _option_named(words, question, options, lang), _without_opinion(words, lang)
+    return _option_named(bare, question, options, lang) if named is None and bare else named
+
+
+def _without_opinion(words: Sequence[str], lang: str) -> list[str]:
+    """What is left of "I think staging makes most sense". Empty if it has no such words."""
+    rest, found = re.subn(rf"(?<!\S)(?:{language_of(lang).answers.opinion})(?!\S)", "", " ".join(words))
+    return rest.split() if found else []
+
+
+def _choice_in(words: Sequence[str], question: str, options: Sequence[str], lang: str, okay_is_yes: bool) -> int | None:
     known = language_of(lang).answers
     if not options:
         said = _yes_or_no(words, set(plain(question, lang)), known)
         return None if said == YES and not okay_is_yes and known.plain_yes.isdisjoint(words) else said
-    named = option_named(words, question, options, lang)
+    named = _option_named(words, question, options, lang)
     if named is not None:
         return named
     spelled = [plain(option, lang) for option in options]
@@ -77,9 +96,7 @@ def choice_in(
     return _by_place(words, spelled, known)
 
 
-def option_named(words: Sequence[str], question: str, options: Sequence[str], lang: str) -> int | None:
-    if len(words) > MAX_WORDS:
-        return None
+def _option_named(words: Sequence[str], question: str, options: Sequence[str], lang: str) -> int | None:
     known = language_of(lang).answers
     picking = _picking(known)
     spelled = [plain(option, lang) for option in options]
@@ -137,9 +154,8 @@ def _by_place(words: Sequence[str], options: Sequence[Sequence[str]], known: Ans
     pointed = len(words) == 1 or not (known.pointing | known.numbering | {"1"}).isdisjoint(words)
     if len(said) != 1 or not pointed or (counted and said[0].isdecimal() and "option" not in words):
         return None
-    if said[0] in known.last:
-        return len(options) - 1
-    return _only([index for index in range(len(options)) if said[0] in (known.first, known.second, known.third)[index]])
+    place = known.places.get(said[0], len(options))
+    return place % len(options) if place < len(options) else None
 
 
 def _alike(heard: str, meant: str) -> bool:

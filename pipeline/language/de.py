@@ -4,7 +4,7 @@ import re
 from functools import partial
 
 from . import schema
-from .schema import CLOCK, NEVER, counted, spell_in, words
+from .schema import CLOCK, NEVER, counted, places, spell_in, words
 
 _spell = partial(spell_in, "de")
 
@@ -66,6 +66,9 @@ LANGUAGE = schema.Language(
         slower="(?:sprich )?(?:etwas )?langsamer",
         faster="(?:sprich )?(?:etwas )?schneller",
         repeat="wiederhole? das|wiederholen|kannst du das wiederholen|sag das noch ?mal|wie bitte",
+        missed="was (?:habe|hab) ich verpasst|(?:habe|hab) ich (?:etwas|was) verpasst",
+        halt="halt(?: an)?|anhalten|hör (?:damit )?auf|aufhören|abbrechen|brich ab",
+        before_halt="nein|warte|moment|sofort",
         polite="bitte|äh|ähm",
     ),
     cues=schema.Cues(
@@ -105,10 +108,18 @@ LANGUAGE = schema.Language(
         alternatives=words("oder statt anstatt"),
         picking=words("ja nimm nehmen nehme ich wir lieber möchte will mit"),
         numbering=words("option nummer variante"),
-        first=words("erste ersten erstes ersteres"),
-        second=words("zweite zweiten zweites zwo"),
-        third=words("dritte dritten drittes"),
-        last=words("letzte letzten letztes letzteres"),
+        places=places(
+            "erste ersten erstes ersteres",
+            "zweite zweiten zweites zwo",
+            "dritte dritten drittes",
+            "vierte vierten viertes",
+            "fünfte fünften fünftes",
+            "sechste sechsten sechstes",
+            last="letzte letzten letztes letzteres",
+        ),
+        opinion="ich (?:denke|finde|wurde sagen|bin fur)|meiner meinung nach|wir sollten|du kannst|einfach|am liebsten"
+        "|(?:das )?(?:ergibt|macht) (?:am meisten |mehr )?sinn|(?:das )?klingt (?:gut|am besten)"
+        "|(?:das )?(?:ist|ware) (?:am besten|am sinnvollsten|eine gute idee|die beste wahl)",
         opener="also|und",
         preposition="zu|zur|bei|fur",
         decision="entscheidung|frage",
@@ -354,6 +365,47 @@ LANGUAGE = schema.Language(
         seconds_left="Dieser Anruf erreicht in etwa {} Sekunden sein Zeitlimit.",
         time_up="Das Zeitlimit ist erreicht, deshalb endet der Anruf jetzt.",
     ),
+    work=schema.Work(
+        working="{label} arbeitet.",
+        waiting="{label} wartet auf dich.",
+        resting="{label} ruht.",
+        stopped="{label} ist von hier nicht erreichbar.",
+        kept_for_later="Deine Nachricht bleibt liegen, bis du an der Tastatur weitermachst.",
+        request_first="{label} bekommt das, sobald die Anfrage beantwortet ist.",
+        after_command="{label} bekommt das nach dem laufenden Schritt, der weiterläuft.",
+        has_it="{label} hat deine Nachricht.",
+        halting="{label} wird vor dem nächsten Schritt angehalten.",
+        halting_after_command="{label} wird angehalten. Der laufende Befehl läuft weiter.",
+        halted="{label} hat angehalten.",
+        halted_in_command="{label} hat angehalten. Ein laufender Befehl läuft vielleicht weiter.",
+        failed="{label} hat mit einem Fehler aufgehört.",
+        died="{label} wurde unerwartet beendet und verlässt den Anruf.",
+        not_granted="Auf meine Anfrage kam keine Antwort, also habe ich es nicht getan.",
+        wants="{label} möchte {deed}.",
+        a_file="eine Datei",
+        a_tool="ein Werkzeug",
+        deeds={
+            "read": ("Liest {name}", "{name} lesen"),
+            "edit": ("Bearbeitet {name}", "{name} bearbeiten"),
+            "search": ("Durchsucht die Dateien", "Dateien durchsuchen"),
+            "web": ("Nutzt das Netz", "das Netz nutzen"),
+            "subagent": ("Startet einen Subagenten", "einen Subagenten starten"),
+            "tool": ("Nutzt {name}", "{name} nutzen"),
+            "command": ("Führt einen Befehl aus", "einen Befehl ausführen"),
+            "tests": ("Führt die Tests aus", "die Tests ausführen"),
+            "build": ("Baut", "einen Build starten"),
+            "install": ("Installiert Pakete", "Pakete installieren"),
+            "git": ("Arbeitet mit Git", "einen Git-Befehl ausführen"),
+            "push": ("Pusht mit Git", "einen Befehl ausführen, der mit Git pusht"),
+            "delete": ("Löscht Dateien", "einen Befehl ausführen, der Dateien löscht"),
+        },
+        plan="Plan",
+        plan_question="Soll ich den Plan auf deinem Bildschirm umsetzen?",
+        several="Du kannst mehrere nennen.",
+        meanwhile="Während du weg warst.",
+        missed_nothing="Du hast nichts verpasst.",
+        rings={"news": "Ein Agent hat Neues.", "done": "Ein Agent ist fertig.", "blocked": "Ein Agent braucht dich."},
+    ),
     privacy=schema.Privacy(
         recorded="Dieser Anruf wird aufgezeichnet, und der Ton bleibt auf dem Server gespeichert.",
         not_recorded="Sayline zeichnet in diesem Anruf keinen Ton auf.",
@@ -365,6 +417,7 @@ LANGUAGE = schema.Language(
         spoken_elsewhere="Was dir gesagt wird, geht zum Vorlesen an einen Sprachdienst.",
         model_elsewhere="Der Text unseres Gesprächs geht an ein separates Sprachmodell.",
         notes="Ansagen werden auch auf einen Redis-Server kopiert.",
+        rings="Während du weg bist, geht auch an einen Benachrichtigungsdienst, was Agenten sagen.",
         relay="Der Ton kann verschlüsselt über ein Relay laufen.",
     ),
     notices={

@@ -4,7 +4,7 @@ import re
 from functools import partial
 
 from . import schema
-from .schema import CLOCK, NEVER, counted, spell_in, words
+from .schema import CLOCK, NEVER, counted, places, spell_in, words
 
 _spell = partial(spell_in, "en")
 
@@ -51,6 +51,10 @@ LANGUAGE = schema.Language(
         slower="(?:speak |talk )?(?:a bit |a little )?(?:slower|more slowly)|slow down",
         faster="(?:speak |talk )?(?:a bit |a little )?faster|speed up",
         repeat="(?:(?:can|could) you )?(?:repeat that|say that again)",
+        missed="what (?:did i miss|have i missed|i missed)|what'd i miss|(?:did i miss|have i missed) anything"
+        "|what happened while i was (?:away|gone)",
+        halt="stopp?(?: (?:it|that|this|now|working|everything|right (?:now|there)))*|abort",
+        before_halt="no|wait|hey|whoa|hold on|just",
         polite="please|ok|okay|oh|uh|um",
     ),
     cues=schema.Cues(
@@ -87,10 +91,13 @@ LANGUAGE = schema.Language(
         picking=words("ok okay yes yeah go with to for take use pick choose prefer want")
         | words("i i'd i'll we we'll will would like do"),
         numbering=words("option number"),
-        first=words("1 first"),
-        second=words("2 second"),
-        third=words("3 third"),
-        last=words("last"),
+        places=places("1 first", "2 second", "3 third", "4 fourth", "5 fifth", "6 sixth", last="last"),
+        opinion="i think|i(?:'d| would) (?:say|rather)|i(?:'m| am) for|i vote for|in my (?:opinion|view)|for me"
+        "|(?:we|you) (?:should|can)|go ahead with|just|actually|definitely|clearly"
+        "|(?:that )?(?:makes|would make) (?:the most |most |more )?sense(?: to me)?"
+        "|(?:that )?(?:sounds|seems) (?:good|great|best|right|like the best (?:option|choice))(?: to me)?"
+        "|(?:that's|(?:that )?(?:is|would be)) (?:best|(?:a good|the best|the right|the better) (?:idea|option|choice)"
+        "|the way to go|fine (?:with|by) me)|(?:that )?works for me|it is$",
         opener="ok|okay|so|and|also",
         preposition="for|on|to",
         decision="decision|question",
@@ -361,6 +368,47 @@ LANGUAGE = schema.Language(
         seconds_left="This call reaches its time limit in about {} seconds.",
         time_up="The time limit is reached, so the call ends now.",
     ),
+    work=schema.Work(
+        working="{label} is working.",
+        waiting="{label} is waiting for you.",
+        resting="{label} is resting.",
+        stopped="{label} cannot be reached from here.",
+        kept_for_later="Your message is kept until you start it again at the keyboard.",
+        request_first="{label} gets that once its request is settled.",
+        after_command="{label} gets that after the step that is running, which goes on.",
+        has_it="{label} has your message.",
+        halting="Stopping {label} before its next step.",
+        halting_after_command="Stopping {label}. The command that is already running goes on.",
+        halted="{label} has stopped.",
+        halted_in_command="{label} has stopped. A command that was already running may go on.",
+        failed="{label} has stopped with an error.",
+        died="{label} has quit unexpectedly, and is leaving the call.",
+        not_granted="I got no answer to my request, so I have not done it.",
+        wants="{label} wants to {deed}.",
+        a_file="a file",
+        a_tool="a tool",
+        deeds={
+            "read": ("Reading {name}", "read {name}"),
+            "edit": ("Editing {name}", "edit {name}"),
+            "search": ("Searching the files", "search files"),
+            "web": ("Using the network", "use the network"),
+            "subagent": ("Starting a subagent", "start a subagent"),
+            "tool": ("Using {name}", "use {name}"),
+            "command": ("Running a command", "run a command"),
+            "tests": ("Running the tests", "run the tests"),
+            "build": ("Building", "run a build"),
+            "install": ("Installing packages", "install packages"),
+            "git": ("Working with git", "run a git command"),
+            "push": ("Pushing with git", "run a command that pushes with git"),
+            "delete": ("Deleting files", "run a command that deletes files"),
+        },
+        plan="Plan",
+        plan_question="Shall I go ahead with the plan on your screen?",
+        several="You can name several.",
+        meanwhile="While you were away.",
+        missed_nothing="You have missed nothing.",
+        rings={"news": "An agent has news for you.", "done": "An agent is done.", "blocked": "An agent needs you."},
+    ),
     privacy=schema.Privacy(
         recorded="This call is recorded, and its audio is kept on the server's machine.",
         not_recorded="No audio is kept by sayline in this call.",
@@ -372,6 +420,7 @@ LANGUAGE = schema.Language(
         spoken_elsewhere="What is said to you is sent to a speech service to be spoken.",
         model_elsewhere="The text of our conversation is sent to a separate language model.",
         notes="Announcements are also copied to a Redis server.",
+        rings="While you are away, what agents say is also sent to a notification service.",
         relay="The audio may pass through a relay, encrypted.",
     ),
     notices={

@@ -1,9 +1,12 @@
 """What the person meant by a short utterance. Only the whole of it counts: "stop the server" is a turn."""
 
 import re
+from collections.abc import Sequence
 from enum import Enum, auto
 
+from ..turn import Halt
 from . import language_of
+from .schema import fold
 
 # No command has more words, and the bound keeps the patterns quick.
 MAX_WORDS = 8
@@ -19,6 +22,7 @@ class Intent(Enum):
     SLOWER = auto()
     FASTER = auto()
     REPEAT = auto()
+    MISSED = auto()
     TURN = auto()
 
 
@@ -36,9 +40,24 @@ def intent_of(text: str, lang: str) -> Intent:
         Intent.SLOWER: known.slower,
         Intent.FASTER: known.faster,
         Intent.REPEAT: known.repeat,
+        Intent.MISSED: known.missed,
     }
     for intent, pattern in patterns.items() if len(words) <= MAX_WORDS else ():
         polite = "" if intent is Intent.BACKCHANNEL else f"(?:(?:{known.polite}) )*"
         if re.fullmatch(f"{polite}(?:(?:{pattern}) )+{polite}", " ".join([*words, ""])):
             return intent
     return Intent.TURN
+
+
+def halt_in(words: Sequence[str], text: str, lang: str) -> Halt | None:
+    """Whether it tells a working agent to stop. `words` are the plain ones of `text`, without its address."""
+    known = language_of(lang)
+    halt, aside = fold(known.intents.halt), fold(f"{known.intents.polite}|{known.intents.before_halt}")
+    said = " ".join([*words[: 2 * MAX_WORDS], ""])
+    if not (opening := re.match(f"(?:(?:{aside}) )*(?:{halt}) (?:(?:{halt}|{aside}) )*", said)):
+        return None
+    if not (rest := words[len(opening[0].split()) :]):
+        return "only"
+    # "Stop, that's wrong" and "stop don't push", but not "stop the server".
+    stands_apart = re.match(rf"(?:[\w'@]+\W+){{0,4}}?(?:{halt})\s*[,.!;:—]", fold(text).lstrip(" @"))
+    return "first" if stands_apart or rest[0] in known.answers.negations else None

@@ -31,6 +31,10 @@ def words(text: str) -> Words:
     return frozenset(fold(text).split())
 
 
+def places(*in_order: str, last: str) -> dict[str, int]:
+    return {word: place for place, text in (*enumerate(in_order), (-1, last)) for word in words(text)}
+
+
 def counted(table: str) -> dict[str, Counted]:
     """Reads lines of `written, written: one / many`."""
     entries: dict[str, Counted] = {}
@@ -75,6 +79,9 @@ class Intents(Mixed):
     slower: Pattern
     faster: Pattern
     repeat: Pattern
+    missed: Pattern
+    halt: Pattern  # Stops an agent that is working.
+    before_halt: Pattern
     polite: Pattern  # May stand before or behind a command.
 
 
@@ -125,10 +132,8 @@ class Answers(Mixed):
     alternatives: Words  # After a question with one of these, its words said back may be the other way.
     picking: Words
     numbering: Words  # Before an option's number.
-    first: Words
-    second: Words
-    third: Words
-    last: Words
+    places: Mapping[str, int]  # Words for an option's index. The last is -1.
+    opinion: Pattern  # Said around a choice. None may hedge, or also fit an option that is being ruled out.
     opener: Pattern  # This and the next three make "Okay, for decision number 2".
     preposition: Pattern
     decision: Pattern
@@ -305,6 +310,55 @@ class Lines:
     time_up: str
 
 
+class Deeds(TypedDict):
+    """For each kind of tool call, its line in the feed, and what an agent `wants` when it asks for permission."""
+
+    read: tuple[str, str]
+    edit: tuple[str, str]
+    search: tuple[str, str]
+    web: tuple[str, str]
+    subagent: tuple[str, str]
+    tool: tuple[str, str]
+    command: tuple[str, str]
+    tests: tuple[str, str]
+    build: tuple[str, str]
+    install: tuple[str, str]
+    git: tuple[str, str]
+    push: tuple[str, str]
+    delete: tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Work:
+    """What is said of an agent whose client reports on it, and to a person who was away. Never a word of Consent."""
+
+    working: str
+    waiting: str
+    resting: str
+    stopped: str
+    kept_for_later: str
+    request_first: str
+    after_command: str
+    has_it: str
+    halting: str
+    halting_after_command: str
+    halted: str
+    halted_in_command: str
+    failed: str
+    died: str
+    not_granted: str
+    wants: str
+    a_file: str
+    a_tool: str
+    deeds: Deeds
+    plan: str
+    plan_question: str
+    several: str
+    meanwhile: str
+    missed_nothing: str
+    rings: Mapping[Literal["news", "done", "blocked"], str]
+
+
 @dataclass(frozen=True)
 class Privacy:
     """What the voicebot says becomes of a person's words."""
@@ -319,6 +373,7 @@ class Privacy:
     spoken_elsewhere: str
     model_elsewhere: str
     notes: str
+    rings: str
     relay: str
 
 
@@ -358,5 +413,6 @@ class Language:
     kinds: Kinds
     lexicon: Lexicon
     lines: Lines
+    work: Work
     privacy: Privacy
     notices: Notices

@@ -18,6 +18,7 @@ class Setup:
     own_model: bool = True
     copies_notes: bool = False
     has_relay: bool = False
+    rings_with_text: bool = False
 
     def on_privacy(self, question: str, lang: str) -> list[str]:
         """The answer, if it asks outright what becomes of this call: "Does the app record calls?" is for the brief.
@@ -54,6 +55,7 @@ class Setup:
             lines.spoken_elsewhere: not self.own_voice,
             lines.model_elsewhere: not self.own_model,
             lines.notes: self.copies_notes,
+            lines.rings: self.rings_with_text,
             lines.relay: self.has_relay,
         }
         return [*filter(applies.get, applies), *self._kept(lang)]

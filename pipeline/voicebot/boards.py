@@ -26,6 +26,8 @@ class Posted:
     board_age_s: float = 0.0
     latest: str = ""
     latest_age_s: float = 0.0
+    standing: str = ""
+    """A sentence on whether it is working, if its client reports that."""
 
 
 def answer(
@@ -47,13 +49,17 @@ def answer(
     if who in known.you | known.everyone:
         # With nothing to tell, these are better left to the agents.
         meant = [posted for posted in everyone if who in known.everyone or posted.label in addressed]
-        return " ".join(_doing(posted, lines) for posted in meant if posted.doing or posted.latest) or None
+        return " ".join(_doing(posted, lines) for posted in meant if _has_news(posted)) or None
     label = name_for(who.split(), [posted.label for posted in everyone], lang)
     return next((_doing(posted, lines) for posted in everyone if posted.label == label), None)
 
 
+def _has_news(posted: Posted) -> bool:
+    return bool(posted.standing or posted.doing or posted.latest)
+
+
 def _doing(posted: Posted, lines: Lines) -> str:
-    parts: list[str] = []
+    parts = [posted.standing] if posted.standing else []
     if posted.doing:
         parts.append(_quote(posted.label, posted.doing, posted.board_age_s, lines.doing, lines.doing_then, lines))
     if posted.latest and (not posted.doing or posted.latest_age_s < max(posted.board_age_s, FRESH_S)):

@@ -12,11 +12,11 @@ from ..access.credentials import session_hash
 from ..calls.inbox import Json
 from ..line.requests import Newcomer
 from ..refusal import Refusal
-from .listening import context, earlier_turns
+from .briefing import context, earlier_turns
 from .tool import (
-    MAX_SAY_CHARS,
     MAX_WAIT_S,
     Caller,
+    MaybeSaid,
     Session,
     Tool,
     Wait,
@@ -24,6 +24,7 @@ from .tool import (
     one_line,
     sayable,
 )
+from .unread import unread_turns
 
 MAX_LABEL_CHARS = 22
 MAX_TERMS = 200
@@ -56,21 +57,18 @@ Label = Annotated[str, Field(max_length=MAX_LABEL_CHARS), BeforeValidator(one_li
 
 
 class CreateCall(Tool):
-    """Start a new voice call with your user, who talks to you through a browser.
+    """Start a new voice call. Show the user `share_text`, then `join` with `operator_invite_url`.
 
-    Steps: 1. `create_call`. 2. Show the user `share_text`, which has their link, before you wait for
-    anything. 3. `join` with `operator_invite_url`. 4. Loop: `next` to hear, `say` to answer. 5. `leave`.
-    Meanwhile `status`, `activity`, `show` and `decide` put things on their page.
-    If the user already has the sayline page open, skip this tool and call `join` with no `invite_url`.
+    If they have the sayline page open, just `join`.
     """
 
     lang: Annotated[str, Field(max_length=16), AfterValidator(_language)] = Field(
-        default="", description=f"The call's language, such as {_CODES}. Default: the server's."
+        default="", description=f"Such as {_CODES}."
     )
-    vocabulary: Terms = Field(default=[], description="Names and jargon that the user may say in this call.")
+    vocabulary: Terms = Field(default=[], description="Rare names that they may say.")
     mode: Annotated[Literal["verbatim", "live_paraphrase"], BeforeValidator(lowered)] = Field(
         default="verbatim",
-        description="verbatim: your says are spoken as written. live_paraphrase: the voicebot rewords them first.",
+        description="live_paraphrase rewords your says.",
     )
 
     async def run(self, caller: Caller) -> Json:
@@ -94,24 +92,15 @@ class CreateCall(Tool):
 
 
 class Join(Tool):
-    """Enter a voice call and get the `session` that the other tools need.
+    """Enter a voice call, and get your `session` and the rules. On `waiting_for_human`, call it again."""
 
-    It waits for the user to open their link. On `status: "waiting_for_human"`, make sure that they have
-    the link, and call `join` again. On `status: "joined"`, call `next` at once and keep calling it:
-    you hear nothing otherwise.
-    """
-
-    invite_url: str = Field(
-        default="", max_length=2000, description="An operator invite. Leave it out for the user's home call."
-    )
-    label: Label = Field(
-        default="Agent", validation_alias=AliasChoices("label", "name"), description="Your name in the call."
-    )
-    model: str = Field(default="", max_length=200, description="The model that you run on. Never displayed.")
-    greet: bool = Field(default=True, description="Speak a short greeting with your label.")
-    quiet: bool = Field(default=False, description="Leave `share` and `notice` out of the result.")
-    resume: bool = Field(default=False, description="Take the place, and unread events, of the label's holder.")
-    vocabulary: Terms = Field(default=[], description="Names and jargon that the user may say. Kept for later calls.")
+    invite_url: str = Field(default="", max_length=2000, description="Default: their home call.")
+    label: Label = Field(default="Agent", validation_alias=AliasChoices("label", "name"), description="Your name.")
+    model: str = Field(default="", max_length=200)
+    greet: bool = True
+    quiet: bool = Field(default=False, description="No `share` or `notice`.")
+    resume: bool = Field(default=False, description="Replace the label's holder.")
+    vocabulary: Terms = Field(default=[], description="Rare names that they may say.")
     timeout: Wait = MAX_WAIT_S
 
     async def run(self, caller: Caller) -> Json:
@@ -138,7 +127,9 @@ class Join(Tool):
         session, guest_by = access.new_session(room), access.invite_mark(room) if is_guest else None
         new = Newcomer(self.label, session_hash(session), self.model, self.greet, self.resume, guest_by, asked_at)
         agent = line.join(replace(new, vocabulary=(*self.vocabulary,) if is_guest else (), names=caller.names))
-        label, told = agent.label, context(switchboard, call, agent, arriving=True, greeted=self.greet)
+        if caller.hooked:
+            log.sessions[agent.id].hook(caller.hooked, session, call, agent)
+        label, told = agent.label, context(switchboard, log, agent, arriving=True, greeted=self.greet)
         await log.written()
         joined: Json = {
             "status": "joined",
@@ -148,6 +139,7 @@ class Join(Tool):
             "humans_present": int(call.present),
             "context": told,
             **await earlier_turns(log, agent),
+            **await unread_turns(log, agent, caller),
         }
         if not self.quiet:
             joined["share"] = f"Another agent can join this call with {access.link(call.room, 'operator')}"
@@ -166,12 +158,10 @@ class Join(Tool):
 
 
 class Leave(Tool):
-    """Leave the call. It returns when your queued says and your goodbye have been heard."""
+    """Leave the call, once your says have been heard."""
 
     session: Session
-    say: Annotated[str, Field(max_length=MAX_SAY_CHARS), AfterValidator(lambda text: text and sayable(text))] = Field(
-        default="", description="A goodbye."
-    )
+    say: MaybeSaid = Field(default="", description="A goodbye.")
 
     async def run(self, caller: Caller) -> Json:
         line, agent = await caller.open_session(self.session)
@@ -179,8 +169,11 @@ class Leave(Tool):
         try:
             # Less a moment to answer in, so that the whole stays within the wait that clients allow.
             await line.say_goodbye(agent, self.say, MAX_WAIT_S - 1)
+            turns = await unread_turns(line.log, agent, caller)
+            # They are kept for whoever is next, or passed on.
+            caller.on_delivered = None
         finally:
             if agent.id in line.call.agents and agent.session_hash == place:
                 line.remove(agent)
         await line.log.written()
-        return {"ok": True}
+        return {"ok": True} | turns | ({"passed_on": bool(line.call.agents)} if turns else {})

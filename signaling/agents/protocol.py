@@ -12,11 +12,7 @@ from mcp.server.lowlevel import Server
 from ..refusal import Refusal, sent
 
 SKILL = Path(__file__).with_name("skill.md").read_text("utf-8")
-INSTRUCTIONS = (
-    "sayline is a voice line to your user. To talk: `join` (their home call, if they have the page open) or "
-    "`create_call` and give them the link; then loop `next` to hear and `say` to answer, until `next` says `ended`. "
-    "To only tell them something, use `voice`. To have the voicebot talk with them for you, brief it with `set`."
-)
+INSTRUCTIONS = "A voice line to your user. To talk, `join`. To only tell them something, use `voice`."
 PROMPT = types.Prompt(name="call", title="Call me", description="Start a voice call, and how to behave in it.")
 
 # The front names itself in this header, and learns from this key of a result's `_meta` which events are its to push.
@@ -24,6 +20,9 @@ CLIENT_HEADER = "Sayline-Client"
 PUSHES = "sayline/pushes"
 # In the `_meta` of a `join`: the names in the agent's repository.
 NAMES, NAME, MAX_NAMES = "sayline/names", r"[\w.+#-]{3,40}", 300
+# In that of any tool: the id of a client's session whose hooks report; the session of a tool that takes none; and
+# whether turns are to be left out of the result.
+HOOKED, OF_SESSION, NO_TURNS = "sayline/hooked", "sayline/session", "sayline/no-turns"
 
 Context = ServerRequestContext[Any]
 CallTool = Callable[[Context, types.CallToolRequestParams], Awaitable[types.CallToolResult]]

@@ -7,8 +7,8 @@ from ..calls import events as ev
 from ..calls.inbox import Json
 from ..calls.steering import watched
 from ..line.switchboard import Switchboard
-from .listening import BATCH_ENTRIES
 from .tool import MAX_WAIT_S, cursor_in
+from .unread import BATCH_ENTRIES
 
 
 class Pushes:

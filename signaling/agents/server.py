@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Annotated, Any
 
 from mcp import types
@@ -14,8 +15,9 @@ from ..calls.inbox import Json
 from ..line.switchboard import Switchboard
 from ..refusal import Refusal
 from .catalog import TOOLS
-from .protocol import MAX_NAMES, NAME, NAMES, PUSHES, Context, new_server
+from .protocol import HOOKED, MAX_NAMES, NAME, NAMES, NO_TURNS, OF_SESSION, PUSHES, Context, new_server
 from .tool import MAX_SAY_CHARS, MAX_SESSION_CHARS, Caller, Tool
+from .unread import unread_turns
 
 # The key of the ASGI scope under which a request's Caller travels.
 CALLER = "sayline.caller"
@@ -51,9 +53,17 @@ def mcp_server(switchboard: Switchboard) -> Server[Any]:
             # Before the arguments are looked at, which for an image is real work.
             log, _ = await caller.find_session(session[:MAX_SESSION_CHARS])
             await guests.pace(log.call.room, _cost(params.name, given, caller))
+        told: Mapping[str, Any] = params.meta or {}
         if params.name == "join":
-            caller.names = _names_in(params.meta or {})
+            caller.names = _names_in(told)
+        if HOOKED in told and switchboard.access.is_owner(caller.bearer):
+            caller.hooked = str(told[HOOKED])[:MAX_SESSION_CHARS]
+        caller.wants_turns = not told.get(NO_TURNS)
         result = await _validate(model, given).run(caller)
+        if OF_SESSION in told and not session and params.name != "join":
+            # It may have ended since the front last used it.
+            with suppress(Refusal):
+                result |= await unread_turns(*await caller.find_session(str(told[OF_SESSION])), caller)
         text = json.dumps(result, ensure_ascii=False)
         meta = {PUSHES: caller.pushes} if caller.pushes else None
         return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=result, _meta=meta)

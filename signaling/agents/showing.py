@@ -20,10 +20,11 @@ from ..calls import events as ev
 from ..calls.inbox import Json
 from ..refusal import Refusal
 from ..storage.pictures import Picture, read_picture
-from .listening import unread_turns
 from .tool import Arguments, Caller, Session, Tool, lowered, one_line, sayable
+from .unread import unread_turns
 
 MAX_ITEMS, MAX_ITEM_CHARS = 10, 200
+MAX_OPTIONS = 6
 
 Tidy = BeforeValidator(one_line)
 Item = Annotated[str, Field(min_length=1, max_length=MAX_ITEM_CHARS), Tidy]
@@ -56,30 +57,25 @@ class Faq(Arguments):
 
 
 class Status(Tool):
-    """Replace your whole board on the user's page. Silent. Call it whenever your work moves on.
-
-    The voicebot answers from it while you are busy, so write each item to stand alone and to be read aloud.
-    """
+    """Replace your board on their page. The voicebot reads from it, so each item must stand alone."""
 
     session: Session
-    doing: Annotated[str, Field(max_length=400), Tidy] = Field(
-        default="", description="What you are doing now. Leave it empty when you are idle."
-    )
-    open: list[Item] = Field(default=[], max_length=MAX_ITEMS, description="What is still to do.")
-    done: list[Item] = Field(default=[], max_length=MAX_ITEMS, description="What is finished.")
-    faq: list[Faq] = Field(default=[], max_length=6, description="Questions that the user may ask, with their answers.")
-    emoji: Annotated[str, Field(max_length=16), Tidy] = Field(default="", description="One, shown beside your name.")
+    doing: Annotated[str, Field(max_length=400), Tidy] = Field(default="", description="Empty when idle.")
+    open: list[Item] = Field(default=[], max_length=MAX_ITEMS)
+    done: list[Item] = Field(default=[], max_length=MAX_ITEMS)
+    faq: list[Faq] = Field(default=[], max_length=6)
+    emoji: Annotated[str, Field(max_length=16), Tidy] = ""
 
     async def run(self, caller: Caller) -> Json:
         line, agent = await caller.open_session(self.session)
         faq = tuple((entry.q, entry.a) for entry in self.faq)
         line.log.append(ev.BoardSet(agent.id, self.doing, tuple(self.open), tuple(self.done), faq, self.emoji))
         await line.log.written()
-        return {"ok": True}
+        return {"ok": True} | await unread_turns(line.log, agent, caller)
 
 
 class Activity(Tool):
-    """Add a line to your feed on the user's page, such as "Ran 212 tests, 2 fail". Silent. It shows the last 15."""
+    """Add a finished step to your feed on their page."""
 
     session: Session
     text: Annotated[str, Field(min_length=1, max_length=120), Tidy]
@@ -88,29 +84,24 @@ class Activity(Tool):
         line, agent = await caller.open_session(self.session)
         line.log.append(ev.ActivityPosted(agent.id, self.text))
         await line.log.written()
-        return {"ok": True}
+        return {"ok": True} | await unread_turns(line.log, agent, caller)
 
 
 class Show(Tool):
-    """Put a card on the user's page, or open one of its panels. Silent, so say a word about it.
-
-    Show whatever is tiresome to hear: code, commands, links, lists, diagrams. The page may be on a phone.
-    """
+    """Put what is tiresome to hear on a card, or open a panel. Silent, so say a word about it."""
 
     session: Session
     kind: Annotated[ev.CardKind | None, BeforeValidator(lowered)] = None
     text: str = Field(
         default="",
         max_length=4000,
-        description="Shown as it is, with no markdown. For `link`, one http or https address. For `image`, a caption.",
+        description="No markdown. A link's address, or a caption.",
     )
     image: Annotated[Picture | None, PlainValidator(_picture, json_schema_input_type=str)] = Field(
-        default=None, description="SVG markup up to 100 KB, or a PNG, JPEG or WebP of up to 1 MB in base64."
+        default=None, description="SVG up to 100 KB, or PNG, JPEG or WebP up to 1 MB in base64."
     )
     title: Annotated[str, Field(max_length=80), Tidy] = ""
-    panel: Annotated[ev.Panel | None, BeforeValidator(lowered)] = Field(
-        default=None, description="The panel to open; `log` is the feed. It may come alone."
-    )
+    panel: Annotated[ev.Panel | None, BeforeValidator(lowered)] = Field(default=None, description="`log` is the feed.")
 
     @model_validator(mode="after")
     def _makes_a_card(self) -> Self:
@@ -138,26 +129,22 @@ class Show(Tool):
         if self.panel:
             line.log.append(ev.PanelAsked(self.panel))
         await line.log.written()
-        return {"ok": True}
+        return {"ok": True} | await unread_turns(line.log, agent, caller)
 
 
 class Decide(Tool):
-    """Ask the user to decide something. It is shown with buttons and read aloud, and you go on working.
-
-    The answer comes from `next` as `decision`. Only the verdicts `yes` and `option` are consent: with
-    `other`, read their words, which may be about something else. The decision then stays open.
-    """
+    """Ask a question, aloud and with buttons, and go on working. The answer comes from `next`."""
 
     session: Session
     question: Annotated[str, Field(max_length=160), Tidy, AfterValidator(sayable)] = ""
     options: list[Annotated[str, Field(max_length=40), Tidy, AfterValidator(sayable)]] = Field(
-        default=[], max_length=3, description="Two or three that sound different. None means yes or no."
+        default=[], max_length=MAX_OPTIONS, description="That sound different. None means yes or no."
     )
     recommend: Annotated[int | str | None, PlainValidator(_text_or_index, json_schema_input_type=int | str)] = Field(
-        default=None, description="An option's text, or its index from 0. With no options, yes or no."
+        default=None, description="An option, or yes or no."
     )
     withdraw: Annotated[str, Field(max_length=40), BeforeValidator(lowered)] = Field(
-        default="", description="The `id` of a decision of yours that no longer needs an answer. It comes alone."
+        default="", description="An `id` that needs no answer any more."
     )
 
     @property
@@ -187,7 +174,7 @@ class Decide(Tool):
         if not self.withdraw and not self.question:
             raise ValueError("question: give one, or an id in `withdraw`")
         if len(self.options) == 1:
-            raise ValueError("options: give 2 or 3, or none for yes or no")
+            raise ValueError(f"options: give 2 to {MAX_OPTIONS}, or none for yes or no")
         if len({option.casefold() for option in self.options}) < len(self.options):
             raise ValueError("options: two of them are the same")
         _ = self.recommended

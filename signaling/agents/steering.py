@@ -51,12 +51,9 @@ Block = Annotated[str | None, BeforeValidator(_lines)]
 
 
 class Conversation(Tool):
-    """Control the voicebot, which talks with the user while no agent has joined their call.
+    """Control the voicebot, which talks while no agent has joined. `pause` stops microphone and voice.
 
-    `status` tells whether they are there, and has `page_url` to give them if not. `pause` stops their
-    microphone and the voice until `resume`. `reset` forgets the history and all that `set` gave.
-    The conversation starts when they start the call on the page and ends when they leave it: no tool does that.
-    To follow it, call `next` with no `session`.
+    `reset` forgets its history and brief.
     """
 
     action: Annotated[Literal["status", "pause", "resume", "reset"], BeforeValidator(lowered)]
@@ -97,16 +94,12 @@ class Conversation(Tool):
 
 
 class Set(Tool):
-    """Brief the voicebot. Each block that you give replaces the last, and "" clears it.
+    """Brief the voicebot. Each block replaces the last. Set them again after `conversation.ended`."""
 
-    Before the user comes, they are kept for them (`staged`). A reset or a closed page clears all
-    four: on `conversation.ended`, set them again.
-    """
-
-    context: Block = _block(20_000, "What it knows, taken in silently. One fact a sentence, each able to stand alone.")
-    topics: Block = _block(2000, "Subjects that it brings up now, in its own words.")
+    context: Block = _block(20_000, "Facts, one a sentence.")
+    topics: Block = _block(2000, "To bring up now.")
     personality: Block = _block(2000, "Its manner.")
-    instructions: Block = _block(8000, "Who it is and what it is for, in place of the default.")
+    instructions: Block = _block(8000, "Its role.")
     room: Room = ""
 
     @property
@@ -131,15 +124,15 @@ class Set(Tool):
 
 
 class Inject(Tool):
-    """Add a line to the voicebot's history. It is not spoken or shown, and is never a turn or a decision."""
+    """Add a line to the voicebot's history. It is not spoken or shown."""
 
     role: Annotated[Literal["user", "assistant", "system"], BeforeValidator(lowered)]
     message: Annotated[str, Field(max_length=4000), AfterValidator(sayable)]
-    source: str = Field(default="", max_length=200, description="Where it comes from. It is stored with the line.")
+    source: str = Field(default="", max_length=200)
     triggerResponse: bool | None = Field(
         default=None,
         validation_alias=AliasChoices("triggerResponse", "trigger_response"),
-        description="Whether the voicebot replies aloud. Default: only for `user`. Never for `assistant`.",
+        description="Reply aloud. Default: for `user`.",
     )
     room: Room = ""
 
@@ -156,15 +149,13 @@ class Inject(Tool):
 
 
 class Html(Tool):
-    """Show an HTML file full screen behind the call's controls. It reloads when it or a file that it uses is saved.
+    """Show an HTML file behind the call's controls. It gets the files that it names, and no network.
 
-    It may load the files that it names, from its own folder and below, and none from the network. What it sends with
-    `parent.postMessage(payload, "*")` comes from `next` with no `session` as `html.message`, clicks as
-    `html.click`, and a file that was refused as `html.error`. The voicebot does not see it.
+    Its `parent.postMessage` and clicks come from `next` with no `session`.
     """
 
     path: Annotated[str, Field(max_length=4096), AfterValidator(as_path)] = Field(
-        default="", description="On the server's machine. Over HTTP it must be absolute. Omit it to clear the stage."
+        default="", description="Absolute. Omit it to clear."
     )
     room: Room = ""
 
@@ -179,7 +170,7 @@ class Html(Tool):
 
 
 class PostMessageToHtml(Tool):
-    """Send JSON to the file that `html` shows, where it arrives as a window `message` event's `data`."""
+    """Send JSON to that file, as a window `message` event."""
 
     payload: Payload
     room: Room = ""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from ...pipeline.language.speakable import has_words
 from ..access.credentials import room_of, session_hash, unwrapped
@@ -37,9 +37,10 @@ def sayable(text: str) -> str:
     return text
 
 
-Wait = Annotated[float, Field(ge=0, le=MAX_WAIT_S, description="Seconds to wait.")]
-Session = Annotated[str, Field(max_length=MAX_SESSION_CHARS, description="From `join`.")]
-Room = Annotated[str, Field(max_length=200, description="From `create_call`. Default: the home call.")]
+Wait = Annotated[float, Field(ge=0, le=MAX_WAIT_S)]
+Session = Annotated[str, Field(max_length=MAX_SESSION_CHARS)]
+MaybeSaid = Annotated[str, Field(max_length=MAX_SAY_CHARS), AfterValidator(lambda text: text and sayable(text))]
+Room = Annotated[str, Field(max_length=200, description="Default: home.")]
 
 
 class Arguments(BaseModel):
@@ -55,7 +56,7 @@ class Arguments(BaseModel):
 
 
 class Tool(Arguments):
-    """A subclass's docstring and fields are what an agent reads, and must teach their use with no other text."""
+    """A subclass's docstring and fields are what an agent reads, with every request. How to behave is in the skill."""
 
     async def run(self, caller: "Caller") -> Json:
         raise NotImplementedError
@@ -72,6 +73,10 @@ class Caller:
     """Counts a wrong credential, and gives the refusal to answer with."""
     names: tuple[str, ...] = ()
     """From its repository, if a stdio front has found one."""
+    hooked: str = ""
+    """The id of a client's session, if its hooks report to this server."""
+    wants_turns: bool = True
+    """False for a program that takes them all from `next`."""
     pushes: Json | None = None
     """A tool sets it, to tell that front which events are now its to push."""
     on_delivered: Callable[[], None] | None = None
@@ -83,7 +88,10 @@ class Caller:
         if log is None:
             raise _unknown(session)
         await log.recall(session_hash(session))
-        return log, agent_of(log, session)
+        agent = agent_of(log, session)
+        if self.hooked:
+            log.sessions[agent.id].hook(self.hooked, session, log.call, agent)
+        return log, agent
 
     async def open_session(self, session: str) -> tuple["Line", Agent]:
         log, agent = await self.find_session(session)

@@ -4,15 +4,18 @@ from collections import deque
 from dataclasses import dataclass, field
 
 from ...pipeline.language.entries import merged
+from ...pipeline.turn import Halt
 from . import events as ev
 from .decisions import Decisions
 from .latency import Latency
+from .recap import Recap
 from .steering import Steering
 
 FEED_LINES = 15
 CARDS_KEPT = 20
 MISSED_KEPT = 200
 DEPARTED_KEPT = 8
+TOLD_KEPT = 1000
 HOUR_S = 3600
 
 
@@ -43,6 +46,13 @@ class Agent:
     """The last event that would hand its withdrawn says back: any turn, or a tap on a decision of its own."""
     unread_turns: dict[int, ev.Turn | None] = field(default_factory=dict[int, ev.Turn | None])
     """Those of them that are addressed to it. None is for one that no other agent could take over."""
+    last_order: int = 0
+    """The last of those that the voicebot has not answered, read or not."""
+    called_seq: int = 0
+    """The last event that asks for an answer of it, and is not the person's words."""
+    told: deque[int] = field(default_factory=lambda: deque(maxlen=TOLD_KEPT))
+    halt: Halt | None = None
+    """It was told to stop, and none of its tools may run."""
     inherited: dict[int, str] = field(default_factory=dict[int, str])
     """The turns that were kept for it, each with the label of the agent that left it unread, if one did."""
     notes: tuple[int, ...] = ()
@@ -64,6 +74,10 @@ class Agent:
     """It was woken then by being spoken of, not spoken to."""
     hops: int = 0
     """How many agents woke each other in a row to reach it, since the person last took part."""
+
+    @property
+    def has_unread_order(self) -> bool:
+        return self.last_order in self.unread_turns
 
 
 @dataclass
@@ -99,8 +113,6 @@ class Call:
     """By any agent, ever."""
     present: bool = False
     away_since: float = 0.0
-    unheard_since: float = 0.0
-    """As `away_since`, but from the last sign of life of a server that stopped in mid-call. 0 while they are here."""
     ended: ev.EndDetail | None = None
     """Never set for the home call, which only begins another visit."""
     visit_seq: int = 0
@@ -129,6 +141,7 @@ class Call:
     decisions: Decisions = field(default_factory=Decisions)
     permission: int | None = None
     """The request that is open."""
+    recap: Recap = field(default_factory=Recap)
     latency: Latency = field(default_factory=Latency)
     steering: Steering = field(default_factory=Steering)
     stage: tuple[int, str] | None = None
@@ -162,15 +175,11 @@ class Call:
                 if not self.opened:
                     self.opened_at, self.warned_of_end = entry.at, False
                 self.opened = self.present = True
-                self.unheard_since = 0.0
                 for agent in self.agents.values():
                     agent.greets_on_return, agent.expired_while_away = False, []
             case ev.PersonWent():
                 self.present, self.away_since = False, entry.at
-                self.unheard_since = self.unheard_since or entry.at
-                self.decisions.read_aloud = []
-            case ev.Restarted():
-                self.unheard_since = self.unheard_since or self.changed_at
+                self.decisions.person_went()
             case ev.Ended() as ended:
                 self._end(ended)
             case ev.Forgot(through):
@@ -183,10 +192,18 @@ class Call:
                 if reader := self.agents.get(agent) or self.ended_agents.get(agent):
                     reader.cursor = max(reader.cursor, through)
                     reader.unread_turns = {seq: turn for seq, turn in reader.unread_turns.items() if seq > through}
+            case ev.Told(agent, turns):
+                if reader := self.agents.get(agent) or self.ended_agents.get(agent):
+                    reader.told.extend(turns)
+                    reader.unread_turns = {seq: turn for seq, turn in reader.unread_turns.items() if seq not in turns}
+            case ev.Resumed(agent):
+                if resumed := self.agents.get(agent) or self.ended_agents.get(agent):
+                    resumed.halt = None
             case ev.Turn() as turn:
                 self._turn(entry, turn)
             case ev.SayQueued(agent, id=say_id, decision=decision) as queued:
                 self.says[entry.seq] = PendingSay(queued, entry.at)
+                self.recap.queued(entry.seq, queued, self.present)
                 if say_id is not None:
                     self.agents[agent].say_ids[say_id] = entry.seq
                 if queued.held:
@@ -197,12 +214,13 @@ class Call:
                 self._say_moved(entry, moved)
             case ev.Withdrawn(agent, unspoken, "expired") if not self.present:
                 self.agents[agent].expired_while_away += unspoken
-            case ev.Withdrawn() | ev.Backchannelled() | ev.Reworded() | ev.Lost():
+            case ev.Withdrawn() | ev.Backchannelled() | ev.Reworded() | ev.Restarted() | ev.Lost():
                 pass
             case ev.Overheard(speaker, addressed=addressed, wakes=wakes):
                 for woken in (self.agents[agent] for agent in wakes):
                     woken.woken_at, woken.hops = entry.at, max(woken.hops, self.agents[speaker].hops + 1)
                     woken.only_mentioned = woken.id not in (addressed or {})
+                    woken.called_seq = woken.called_seq if woken.only_mentioned else entry.seq
             case ev.BoardSet(agent) as board:
                 owner = self.agents[agent]
                 owner.doing_since = owner.doing_since if owner.board and owner.board.doing else entry.at
@@ -210,7 +228,7 @@ class Call:
             case ev.ActivityPosted(agent, text):
                 self.agents[agent].feed.append((entry.at, text))
             case ev.StatusRequested(agent):
-                self.agents[agent].status_requested_at = entry.at
+                self.agents[agent].status_requested_at, self.agents[agent].called_seq = entry.at, entry.seq
             case ev.CardShown(agent) as shown:
                 self.cards.append(Card(entry.seq, entry.at, self.agents[agent].label, shown))
             case ev.PanelAsked(panel):
@@ -245,6 +263,10 @@ class Call:
                 its_alone = len(turn.addressees) == 1 and not (turn.answer or turn.voicebot_answer)
                 agent.unread_turns[entry.seq] = turn if its_alone else None
                 agent.asked_at = None if turn.voicebot_answer else entry.at
+                if not turn.voicebot_answer:
+                    # What follows a stop does not take it back, but is read afterwards. "Stop… the server" does.
+                    earlier = "first" if agent.halt and not turn.continues else None
+                    agent.last_order, agent.halt = entry.seq, turn.halt if agent.id in turn.halted else earlier
         if turn.continues:
             self.unclaimed.pop(self.turn_seq, None)
         if not (self.agents or self.steering.active):
@@ -254,11 +276,13 @@ class Call:
         self.turn_seq = entry.seq
         self.in_focus = turn.to if turn.to in self.agents else self.in_focus
         self.decisions.turn(turn)
+        self.recap.turn()
         self.latency.turn(entry, turn)
 
     def _ask(self, agent: Agent, entry: ev.Entry, turn: ev.Turn | None) -> None:
         self.in_focus, agent.turn_seq, agent.asked_at = agent.id, entry.seq, entry.at
         agent.unread_turns[entry.seq] = turn
+        agent.last_order, agent.halt = entry.seq, agent.halt and "first"
 
     def _say_moved(self, entry: ev.Entry, moved: ev.SayMoved) -> None:
         say = self.says[moved.say]
@@ -276,6 +300,7 @@ class Call:
         if moved.ends:
             del self.says[moved.say]
         self.decisions.say_moved(entry.seq, say.queued, moved)
+        self.recap.moved(moved)
 
     def holder_of(self, label: str) -> Agent | None:
         return next((agent for agent in self.agents.values() if agent.label.casefold() == label.casefold()), None)
@@ -284,7 +309,7 @@ class Call:
         agent, self.joined = self.agents.get(joined.agent), True
         if agent:
             del self.sessions[agent.session_hash]
-            agent.say_ids = {}
+            agent.say_ids, agent.halt = {}, None
         else:
             start = self.seq if self.agents else self.unclaimed_from
             agent = self.agents[joined.agent] = Agent(joined.agent, joined.label, self.seq, start, start)
@@ -292,6 +317,7 @@ class Call:
             agent.unread_turns = {seq: kept.turn for seq, kept in self.unclaimed.items()}
             if self.turn_seq > max(self.unclaimed, default=start):
                 agent.unread_turns[self.turn_seq] = None
+            agent.last_order = max(self.unclaimed, default=0)
             agent.inherited = {seq: kept.left_by for seq, kept in self.unclaimed.items()}
             agent.notes, self.notes, self.unclaimed = self.notes, (), {}
         agent.label, agent.session_hash = joined.label, joined.session_hash
@@ -326,7 +352,7 @@ class Call:
             agent.ended_seq = self.seq
             self.decisions.agent_left(agent.id)
         self.ended_agents |= self.agents
-        self.corrections = {}
+        self.corrections, self.recap = {}, Recap()
         self.agents, self.in_focus, self.opened, self.present = {}, None, False, False
         if self.home:
             self.visit_seq = self.unclaimed_from = self.seq

@@ -1,11 +1,13 @@
 """A call's decisions, and which of them the next turn may answer. Part of the fold."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from . import events as ev
 
 CLOSED_KEPT = 20
+# After an unclear answer, so many more turns may still name an option.
+TURNS_TO_CLARIFY = 3
 
 
 @dataclass(eq=False)
@@ -34,6 +36,18 @@ class Decision:
         return ev.Answer(self.id, self.asked.agent, self.asked.number, verdict, choice, option)
 
 
+@dataclass(frozen=True)
+class Unclear:
+    """A decision that got an unclear answer, which a clear one may follow."""
+
+    decision: Decision
+    turns_left: int
+    takes_yes: bool
+    """Nothing has come between that a bare yes or no could belong to."""
+    asked_back: bool
+    """The person's last words were a question, so what its agent says next is about it."""
+
+
 @dataclass
 class Decisions:
     by_id: dict[str, Decision] = field(default_factory=dict[str, Decision])
@@ -45,6 +59,8 @@ class Decisions:
     closed_by_last_turn: Decision | None = None
     asked_over: bool = False
     """The last question since the last turn was no decision, and a bare "yes" belongs to that."""
+    unclear: Unclear | None = None
+    unclear_before_last_turn: Unclear | None = None
 
     @property
     def open(self) -> list[Decision]:
@@ -74,6 +90,11 @@ class Decisions:
                 asks = decision or "?" in say.text or say.kind == "permission"
                 if asks or say.agent not in (earlier.asked.agent, ev.VOICEBOT):
                     earlier.talked_past = earlier is not decision
+            if self.unclear and (decision or "?" in say.text or say.kind == "permission"):
+                self.unclear = None
+            elif self.unclear and say.kind != "bridging":
+                explains = self.unclear.asked_back and say.agent == self.unclear.decision.asked.agent
+                self.unclear = replace(self.unclear, takes_yes=self.unclear.takes_yes and explains)
             if decision and decision not in self.read_aloud:
                 self.read_aloud.append(decision)
         if decision and moved.spoken_chars >= decision.asked.heard_at_chars:
@@ -81,16 +102,31 @@ class Decisions:
 
     def turn(self, turn: ev.Turn) -> None:
         if not turn.continues:
-            self.before_last_turn = self.read_aloud
+            self.before_last_turn, self.unclear_before_last_turn = self.read_aloud, self.unclear
         elif (closed := self.closed_by_last_turn) and closed.state == "answered":
             closed.state, closed.answer, closed.by = "open", None, None
         if turn.correction and turn.answer and (misheard := self.by_id.get(turn.answer.decision)):
             misheard.state, misheard.answer, misheard.by = "open", None, None
         self.read_aloud, self.asked_over = [], False
         self.closed_by_last_turn = self.settle(turn.answer, turn.by) if turn.answer else None
+        self.unclear = self._left_unclear(turn)
+
+    def _left_unclear(self, turn: ev.Turn) -> Unclear | None:
+        asked_back, earlier = turn.text.rstrip().endswith("?"), self.unclear_before_last_turn
+        if turn.answer:
+            decision = self.by_id.get(turn.answer.decision)
+            is_unclear = decision and decision.heard and turn.answer.verdict == "other"
+            return Unclear(decision, TURNS_TO_CLARIFY, True, asked_back) if decision and is_unclear else None
+        if earlier and earlier.turns_left > 1 and turn.to == earlier.decision.asked.agent:
+            return Unclear(earlier.decision, earlier.turns_left - 1, False, asked_back)
+        return None
+
+    def person_went(self) -> None:
+        self.read_aloud, self.unclear = [], None
 
     def uncovered(self) -> None:
         """A permission request that lay over them has gone. A "yes" that comes too late for it is not for them."""
+        self.unclear = self.unclear_before_last_turn = None
         for decision in (*self.read_aloud, *self.before_last_turn):
             decision.talked_past = True
 

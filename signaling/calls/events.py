@@ -10,6 +10,7 @@ from typing import Literal
 from pydantic import JsonValue
 
 from ...pipeline.say import ASKED_FOR, MOVES, Kind
+from ...pipeline.turn import Halt
 
 EndDetail = Literal["hung_up", "abandoned", "unopened", "time_limit"]
 CardKind = Literal["text", "code", "link", "image"]
@@ -117,6 +118,21 @@ class Delivered:
 
 
 @dataclass(frozen=True)
+class Told:
+    """The agent has got these turns in the middle of its work, so `next` leaves them out."""
+
+    agent: str
+    turns: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Resumed:
+    """An agent that was told to stop may work again."""
+
+    agent: str
+
+
+@dataclass(frozen=True)
 class Answer:
     """To a decision. It is part of an event, not one itself."""
 
@@ -159,6 +175,9 @@ class Turn:
     """A part of its recognition."""
     full_window: bool = False
     correction: Correction | None = None
+    halt: Halt | None = None
+    halted: tuple[str, ...] = ()
+    """The agents that were working when it told them to stop."""
 
     @property
     def addressees(self) -> tuple[str, ...]:
@@ -396,6 +415,8 @@ Event = (
     | AgentJoined
     | AgentLeft
     | Delivered
+    | Told
+    | Resumed
     | Turn
     | Backchannelled
     | SayQueued

@@ -20,7 +20,7 @@ STALE_AFTER_S = 60.0
 # What one result carries at most, since building and writing it holds up every call's audio.
 MAX_TURNS = 200
 MAX_EXTRAS = 1000
-_ONLY_IN_NEXT = ("missed", "away_s", "unspoken", "timing_ms", "newer_turns")
+_ONLY_IN_NEXT = ("missed", "away_s", "timing_ms", "newer_turns")
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class Reading:
     extras: Json
     more: bool = False
     """It is full, and the rest is for the next one."""
+    turns: tuple[int, ...] = ()
+    """Where in the log the agent's own turns of it are."""
 
 
 @dataclass
@@ -48,8 +50,11 @@ class Inbox:
     Turns in a row are one event, which ends with the agent's own; any other event stands alone.
     """
 
-    def __init__(self, agent: Agent, after: int) -> None:
+    def __init__(self, agent: Agent, after: int, told_through: int = 0, rests: bool = False) -> None:
+        """The turns up to `told_through` came with another result. One that `rests` hears of no coming and going."""
         self.seen = after
+        self._told_through = told_through
+        self._rests = rests
         self._agent = agent
         self._waking: list[tuple[int, _Said | Json]] = []
         """Each with the place in the log at which it begins."""
@@ -93,6 +98,10 @@ class Inbox:
         if self._cut is None and (len(self._unspoken) >= MAX_TURNS or len(self._extras) >= MAX_EXTRAS):
             self._cut, self._full = self.seen, True
         match event:
+            case ev.Turn() | ev.PassedOn() | ev.Tapped() if entry.seq in agent.told:
+                pass
+            case ev.PersonCame() | ev.PersonWent() | ev.Restarted() if self._rests:
+                pass
             case ev.Turn():
                 self._take_turn(entry, event)
             case ev.PassedOn(agent.id, turn=turn):
@@ -165,7 +174,9 @@ class Inbox:
         cursor = rest[0][0] - 1 if rest else self.seen if self._cut is None else self._cut
 
         def shown(said: _Said) -> Json:
-            return _turn(said, agent) | {"unspoken": [text for seq in said.seqs for text in self._unspoken[seq]]}
+            unspoken = [text for seq in said.seqs for text in self._unspoken[seq]]
+            repeated = {"repeated": True} if said.for_agent and said.seqs[-1] <= self._told_through else {}
+            return _turn(said, agent) | {"unspoken": unspoken} | repeated
 
         first = waking[0][1] if waking else None
         event = shown(turns[-1]) if turns else shown(first) if isinstance(first, _Said) else first
@@ -177,14 +188,18 @@ class Inbox:
             event.setdefault("unspoken", self._unspoken[waking[0][0]])
             event["newer_turns"] = len(rest) + self._turns_left_out
         extras = _extras([entry for entry in self._extras if entry.seq <= cursor], agent)
-        return Reading(event, cursor, extras, self._full)
+        own = [seq for said in turns if said.for_agent for seq in said.seqs]
+        if event and event["type"] == "decision":
+            own = first.seqs if isinstance(first, _Said) else [waking[0][0]]
+            event |= {"repeated": True} if own[-1] <= self._told_through else {}
+        return Reading(event, cursor, extras, self._full, (*own,))
 
 
 def own_turns(event: Json | None) -> list[Json]:
     """Those of a reading's event that are for its agent, oldest first, with what was said and no more."""
     turns: list[Json] = [*event.get("missed", ()), event] if event and event["type"] in ("user", "decision") else []
     return [
-        {name: value for name, value in turn.items() if name not in _ONLY_IN_NEXT}
+        {name: value for name, value in turn.items() if name not in _ONLY_IN_NEXT and (name, value) != ("unspoken", [])}
         for turn in turns
         if turn.get("addressed_to_you", True)
     ]
@@ -244,7 +259,7 @@ def _turn(said: _Said, agent: Agent) -> Json:
     left = first.left if isinstance(first, ev.PassedOn) else agent.inherited.get(said.seqs[-1])
     optional: Json = {"passed_on_from": left, "timing_ms": turn.timing_ms, "voicebot_answer": turn.voicebot_answer}
     optional["corrects"] = turn.correction and {"heard": turn.correction.heard, "meant": turn.correction.meant}
-    optional["incomplete"] = turn.incomplete
+    optional["incomplete"], optional["stop"] = turn.incomplete, agent.id in turn.halted and turn.halt
     # What it continues was never delivered, so it replaces nothing that the agent has.
     optional["start_unread"] = turn.continues and isinstance(first, ev.Turn) and not first.continues
     return fields | {name: value for name, value in optional.items() if value}

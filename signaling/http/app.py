@@ -8,12 +8,13 @@ from ...media.webrtc.ice import DIRECT, Reach
 from ...pipeline.engines import progress
 from ..access.guard import STAGE_ROUTE, Guard, Rotation, add_headers, bearer
 from ..access.rate_limits import Network
-from ..agents.hooks import Hooks
+from ..agents.hooks.routes import Hooks
 from ..agents.protocol import SKILL
 from ..agents.pushes import Pushes
 from ..line.switchboard import Switchboard
 from ..monitoring.metrics import Metrics
 from ..monitoring.slow_turns import log_if_slow
+from ..page.earlier import Earlier
 from ..page.files import Pages
 from ..page.images import Images
 from ..page.phone import Authority, Phone
@@ -48,7 +49,7 @@ def make_runner(
 
     mcp, pages, whip = McpRoute(switchboard), Pages(switchboard), Whip(switchboard, media_addresses, reach)
     hooks, metrics = Hooks(switchboard), Metrics(switchboard)
-    phone = Phone(switchboard, authority)
+    phone, earlier = Phone(switchboard, authority), Earlier(switchboard)
     guard = Guard(Rotation(switchboard.access, switchboard.clear_home), switchboard.access, proxies)
     switchboard.observers.append(log_if_slow)
     app = web.Application(middlewares=[guard.middleware], client_max_size=MAX_BODY_BYTES)
@@ -67,12 +68,17 @@ def make_runner(
             web.post("/mcp/", mcp.post),
             web.post("/hooks/stop", hooks.stop),
             web.post("/hooks/permission", hooks.permission),
+            web.post("/hooks/step", hooks.step),
+            web.post("/hooks/wake", hooks.wake),
+            web.post("/hooks/questions", hooks.questions),
             # Links that are cut short before the call's name.
             web.get("/r", pages.room),
             web.get("/r/", pages.room),
             web.get("/r/{room}", pages.room),
             web.delete("/r/{room}", delete),
             web.get("/r/{room}/socket", Sockets(switchboard).get),
+            web.get("/r/{room}/earlier", earlier.find),
+            web.get("/r/{room}/earlier/{call}", earlier.read),
             web.post("/r/{room}/phone", phone.link),
             web.get("/r/{room}/audio", AudioSockets(switchboard).get),
             web.get("/r/{room}/pushes", Pushes(switchboard).get),

@@ -88,5 +88,15 @@ def _answer(
         ]
         if len(by_name) == 1:
             return by_name[0]
+    unclear = decisions.unclear_before_last_turn if turn.continues else decisions.unclear
+    if spoken and unclear and unclear.decision in candidates and not unsure:
+        asked = unclear.decision.asked
+        if unclear.takes_yes:
+            chosen = choice(unclear.decision, words)
+        else:
+            is_bare = choice_in(words, "", (), call.lang) is not None
+            chosen = None if is_bare else option_named(words, asked.question, asked.options, call.lang)
+        if chosen is not None:
+            return unclear.decision.answered_with(chosen)
     unsettled = closed or (last if last in offered else None)
     return unsettled.answered_with(None) if unsettled else None

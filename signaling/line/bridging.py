@@ -3,7 +3,7 @@
 import time
 
 from ...pipeline.driver import Driver
-from ...pipeline.language import LANGUAGES
+from ...pipeline.language import LANGUAGES, language_of
 from ...pipeline.language.intents import Intent, intent_of
 from ...pipeline.language.names import Naming
 from ...pipeline.language.schema import Lines
@@ -54,12 +54,19 @@ class Bridging:
             return None
         if not turn.to and (gone := [label for label in turn.addressed_to if label != self.voicebot.name]):
             return lines.has_left.format(label=gone[0])
-        posted = [_posted(agent, now) for agent in call.agents.values()]
+        posted = [_posted(agent, now, self.standing_of(agent)) for agent in call.agents.values()]
         addressed = [call.agents[agent].label for agent in turn.addressees]
         found = boards.answer(naming.rest, turn.text, posted, addressed, call.lang)
         if found is None and not addressed and call.in_focus:
             return lines.cannot_tell.format(label=call.agents[call.in_focus].label)
         return found
+
+    def standing_of(self, agent: Agent) -> str:
+        """A sentence, if its client reports on it."""
+        standing = self._log.sessions[agent.id].standing(self._call, agent, time.time())
+        lines = language_of(self._call.lang).work
+        wording = {"working": lines.working, "resting": lines.resting, "stopped": lines.stopped}
+        return wording.get(standing, lines.waiting).format(label=agent.label) if standing else ""
 
     def say(self, text: str) -> None:
         self._says.submit(ev.SayQueued(ev.VOICEBOT, text, kind="bridging"))
@@ -93,11 +100,14 @@ class Bridging:
         agent = next((agents[each] for each in meant if each in agents), None)
         if lines is None or agent is None:
             return None
+        work = self._log.sessions[agent.id].work
+        if work and isinstance(due, Hold) and (work.state != "working" or work.asks):
+            return self.standing_of(agent)
         line = lines.joined if isinstance(due, Announce) else lines.busy if agent.unread_turns else lines.thinking
         return line.format(label=agent.label)
 
 
-def _posted(agent: Agent, now: float) -> boards.Posted:
+def _posted(agent: Agent, now: float, standing: str) -> boards.Posted:
     board = agent.board or ev.BoardSet(agent.id)
     latest_at, latest = agent.feed[-1] if agent.feed else (now, "")
-    return boards.Posted(agent.label, board.doing, board.faq, now - agent.board_at, latest, now - latest_at)
+    return boards.Posted(agent.label, board.doing, board.faq, now - agent.board_at, latest, now - latest_at, standing)

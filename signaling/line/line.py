@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,8 +13,10 @@ from ...media.audio import Transport
 from ...pipeline.driver import Driver
 from ...pipeline.engines.speech import Engines
 from ...pipeline.floor.floor import Rules
+from ...pipeline.language.intents import Intent, intent_of
 from ...pipeline.news import (
     Backchannel,
+    Commanded,
     Hearing,
     News,
     NotUnderstood,
@@ -34,6 +36,7 @@ from ..calls.inbox import MAX_TURNS
 from ..refusal import Refusal
 from ..storage.log import CallLog
 from ..storage.vocabulary import Vocabulary
+from .absence import Absence
 from .agents import Agents
 from .bridging import Bridging
 from .conversing import Conversing
@@ -41,12 +44,15 @@ from .dispatch import Dispatcher
 from .limits import Limits, Voicebot
 from .people import People
 from .permissions import Permissions, Shown
-from .requests import Newcomer, Page, Request
+from .questions import Questions
+from .requests import Newcomer, Page, Question, Reply, Request
+from .ringing import Ring, Ringing
 from .says import Says
 from .stage.live import LiveStage, StageView
 from .time_limit import TimeLimit
 from .turns import Turns
 from .words import Words
+from .working import Working
 
 # Someone who says a last word and hangs up at once is still heard, also on a machine that is busy.
 LAST_WORDS_S = 30.0
@@ -72,6 +78,7 @@ class Live:
     small_model: bool
     stage: StageView
     time_left_s: float | None
+    ring: Ring | None
 
 
 class Line:
@@ -85,6 +92,7 @@ class Line:
         limits: Limits,
         voicebot: Voicebot,
         vocabulary: Vocabulary,
+        notify: Callable[[Ring], None],
         tasks: asyncio.TaskGroup,
     ) -> None:
         self.log, self.call = log, log.call
@@ -109,8 +117,12 @@ class Line:
         conversing = self._conversing = Conversing(log, driver, says, pages, mind, voicebot.name, tasks)
         self._says = says
         self._agents = Agents(log, driver, engines, says, bridging, conversing, limits, tasks)
-        self._turns = Turns(log, driver, says, bridging, conversing)
-        self._permissions = Permissions(log, driver, says, pages, self._turns.take)
+        ringing = self._ringing = Ringing(log, lambda: self.call.present, notify)
+        self._working = Working(log, says, bridging, ringing, tasks)
+        self._absence = Absence(log, driver, says, bridging)
+        self._questions = Questions(log, driver)
+        self._turns = Turns(log, driver, says, bridging, conversing, self._working)
+        self._permissions = Permissions(log, driver, says, pages, ringing, self._turns.take)
         self._stage = LiveStage(log, pages, tasks)
         self._time_limit = TimeLimit(log, driver, says, limits.call_limit_s)
         with self._in_order():
@@ -118,6 +130,7 @@ class Line:
             says.take_up()
         self._dispatching = tasks.create_task(self._dispatcher.run())
         tasks.create_task(bridging.fill_silences())
+        tasks.create_task(ringing.keep())
         tasks.create_task(self._time_limit.keep(lambda: self.hang_up("time_limit")))
 
     @property
@@ -137,6 +150,7 @@ class Line:
             small_model=bool(conversing.mind and conversing.mind.small),
             stage=self._stage.view,
             time_left_s=self._time_limit.left_s,
+            ring=self._ringing.last,
         )
 
     # The news
@@ -171,6 +185,10 @@ class Line:
                 self.log.append(ev.Backchannelled(text))
             case RepeatAsked(agent, text):
                 self._says.submit(ev.SayQueued(agent, text, kind="repeat"))
+            case Commanded(turn) if intent_of(turn.text, self.call.lang) is Intent.MISSED:
+                self._absence.recap()
+            case Commanded(turn):
+                self._turns.stopped_voice(turn)
             case NotUnderstood():
                 self._turns.not_understood()
             case Hearing() | WordPlayed():
@@ -226,6 +244,8 @@ class Line:
         if call.ended:
             return
         with self._in_order():
+            if detail == "abandoned":
+                self._absence.keep_news()
             self._people.drop_person()
             self._driver.start_afresh()
         with self._in_order():
@@ -249,7 +269,10 @@ class Line:
         if self._stopping or self.ending or self._dispatching.cancelling() or self._dispatching.done():
             return
         with self._in_order():
+            was_here = self.call.opened
             if came := self._people.note_presence():
+                self._ringing.person_came()
+                self._absence.person_came(was_here)
                 for agent in came.greeted_by:
                     self._agents.greet(agent)
                 self._bridging.silences.person_came(time.time())
@@ -274,7 +297,9 @@ class Line:
     def typed(self, text: str, permission: int | None = None, decisions: Sequence[str] | None = None) -> None:
         """`permission` and `decisions` are what the page showed when it was sent."""
         with self._in_order():
-            if not self._permissions.typed(text, permission):
+            if self.call.present and intent_of(text, self.call.lang) is Intent.MISSED:
+                self._absence.recap()
+            elif not self._permissions.typed(text, permission):
                 self._driver.typed(Turn(text, on_show=None if decisions is None else (*decisions,)))
 
     async def correct(self, seq: int, meant: str, by_owner: bool) -> None:
@@ -332,17 +357,33 @@ class Line:
         if self._time_limit.left_s == 0:
             raise Refusal(410, "The call has reached its time limit, and is ending. Call `next` for `ended`.")
         with self._in_order():
-            return self._says.admit(queued).seq
+            say, agent = self._says.admit(queued), self.call.agents[queued.agent]
+            if say.held_until is None:
+                self._ringing.ring("news", agent.label, queued.text)
+            return say.seq
 
     def announce(self, paragraphs: Sequence[str]) -> list[int]:
         with self._in_order():
             if self.live.listeners:
                 self._says.require_room(len(paragraphs))
+            else:
+                self._ringing.ring("news", "", paragraphs[0])
             return [self._says.submit(ev.SayQueued(ev.VOICEBOT, text, kind="announcement")).seq for text in paragraphs]
 
     def ask(self, agent: Agent, question: str, options: Sequence[str], recommend: int | None) -> Decision:
         with self._in_order():
-            return self._agents.ask(agent, question, options, recommend)
+            decision = self._agents.ask(agent, question, options, recommend)
+            self._ringing.ring("blocked", agent.label, question)
+            return decision
+
+    async def put_question(self, agent: Agent, question: Question, running: Callable[[], bool]) -> Reply | None:
+        """Waits for the answer, for as long as the person is away."""
+        decision = self.ask(agent, question.text, question.options, question.recommend)
+        try:
+            return await self._questions.reply_to(decision, agent, lambda: not running() or bool(agent.halt))
+        finally:
+            if running():
+                self.withdraw(decision)
 
     def withdraw(self, decision: Decision) -> None:
         with self._in_order():
@@ -359,8 +400,9 @@ class Line:
     async def say_goodbye(self, agent: Agent, text: str, wait_s: float) -> None:
         """Returns when all its says have been heard."""
         self.turn_read(agent)
-        if text and self.call.present:
+        if text:
             self._says.submit_once(ev.SayQueued(agent.id, text, kind="goodbye"))
+        self._ringing.ring("done", agent.label, text)
         queue = self._driver.floor.queue
         await self.log.until(lambda: not (self.call.present and queue.first(lambda say: say.agent == agent.id)), wait_s)
 
@@ -369,6 +411,27 @@ class Line:
             floor.agent_left(agent.id)
         with self._in_order():
             self._agents.left(agent)
+
+    # Agents whose clients report their work
+
+    def began_tool(self, agent: Agent, tool: str, given: Mapping[str, object]) -> None:
+        with self._in_order():
+            self._working.began_tool(agent, tool, given)
+
+    def has_got_turn(self, agent: Agent) -> None:
+        with self._in_order():
+            self._working.has_got_turn(agent)
+
+    def rest(self, agent: Agent, text: str = "", failed: bool = False) -> None:
+        with self._in_order():
+            self._working.rest(agent, text, failed)
+
+    def present_text(self, agent: Agent, text: str, title: str) -> None:
+        with self._in_order():
+            self._working.present_text(agent, text, title)
+
+    async def hear_person_out(self, wait_s: float) -> None:
+        await self.log.until(lambda: self._driver.floor.hearing is None and not self._driver.news, wait_s)
 
     # The voicebot and the stage
 

@@ -14,11 +14,13 @@ from ..calls import events as ev
 from ..refusal import Refusal
 from ..storage.log import CallLog
 from .consent import Consent, word_in
+from .deeds import purpose
 from .requests import Page, Request
+from .ringing import Ringing
 from .says import Says
 
 MAX_WAITING = 8
-# Each request gets its whole time once it is shown, but its hook gives up soon after this.
+# Each request gets its whole time once it is shown, but a hook that cannot wait gives up soon after this.
 MAX_WAIT_S = 585.0
 # Nobody could read one that has less left than this.
 MIN_LEFT_S = 5.0
@@ -39,7 +41,13 @@ class Shown:
 
 class Permissions:
     def __init__(
-        self, log: CallLog, driver: Driver, says: Says, pages: list[Page], take: Callable[[Turn], None]
+        self,
+        log: CallLog,
+        driver: Driver,
+        says: Says,
+        pages: list[Page],
+        ringing: Ringing,
+        take: Callable[[Turn], None],
     ) -> None:
         self.shown: Shown | None = None
         self._log = log
@@ -47,6 +55,7 @@ class Permissions:
         self._driver = driver
         self._says = says
         self._pages = pages
+        self._ringing = ringing
         self._take = take
         self._waiting: list[Request] = []
         self._word_is_unlogged = False
@@ -64,38 +73,63 @@ class Permissions:
         """Cancelling it withdraws the request."""
         if len(self._waiting) >= MAX_WAITING:
             raise Refusal(429, f"{MAX_WAITING} permission requests already wait in this call.")
-        call, agent, gives_up_at = self._call, request.agent, time.monotonic() + max(wait_s, MAX_WAIT_S)
-        place = agent.session_hash
+        call, agent, place = self._call, request.agent, request.agent.session_hash
+        patience_s = math.inf if request.waits else max(wait_s, MAX_WAIT_S)
+        gives_up_at = time.monotonic() + patience_s
+
+        def wanted() -> bool:
+            return running() and call.agents.get(agent.id) is agent and agent.session_hash == place and not agent.halt
 
         def answerable() -> bool:
-            in_call = call.agents.get(agent.id) is agent and agent.session_hash == place
-            return running() and in_call and time.monotonic() < self._awaited_until()
+            return wanted() and time.monotonic() < self._awaited_until()
+
+        def is_up() -> bool:
+            return self._waiting[0] is request or not (wanted() if request.waits else answerable())
 
         self._waiting.append(request)
         self._log.wake()
         try:
-            patience_s = MAX_WAIT_S - MIN_LEFT_S
-            if not await self._log.until(lambda: self._waiting[0] is request or not answerable(), patience_s):
+            if not await self._log.until(is_up, None if request.waits else MAX_WAIT_S - MIN_LEFT_S):
                 return "expired"
-            if not (wait_s and answerable()):
-                return "withdrawn"
-            consent = self._show(request, min(time.monotonic() + wait_s, gives_up_at))
-            while not consent.verdict:
-                wakes, left_s = self._log.wakes, min(consent.deadline, self._awaited_until()) - time.monotonic()
-                await self._log.until(lambda wakes=wakes: self._log.wakes > wakes, left_s)
+            while wait_s:
+                if request.waits and not call.present:
+                    await self._await_return(request, wanted)
                 if not answerable():
-                    consent.withdraw()
-                elif self._gone_at < math.inf:
-                    consent.person_went()
-                    self._pass_on(consent)
-                consent.tick(time.monotonic())
-            return consent.verdict.outcome
+                    break
+                consent = self._show(request, min(time.monotonic() + wait_s, gives_up_at))
+                outcome = await self._outcome(consent, answerable)
+                if outcome in ("allowed", "denied") or call.present or not (request.waits and wanted()):
+                    return outcome
+                self.close()
+            return "withdrawn"
         finally:
             # A line that has stopped can do nothing more. The next one closes the request in the log.
             if running() and self.shown and self.shown.request is request:
                 self.close()
             self._waiting.remove(request)
             self._log.wake()
+
+    async def _await_return(self, request: Request, wanted: Callable[[], bool]) -> None:
+        """And until they have heard what was kept for them, which would use up its time."""
+        self._ringing.ring("blocked", request.agent.label, self._purpose(request))
+        floor = self._driver.floor
+        await self._log.until(lambda: not wanted() or (self._call.present and not floor.has_real_says))
+        await self._log.until(lambda: not wanted() or self._pages, RETURN_WITHIN_S)
+
+    async def _outcome(self, consent: Consent, answerable: Callable[[], bool]) -> ev.PermissionOutcome:
+        while not consent.verdict:
+            wakes, left_s = self._log.wakes, min(consent.deadline, self._awaited_until()) - time.monotonic()
+            await self._log.until(lambda wakes=wakes: self._log.wakes > wakes, left_s)
+            if not answerable():
+                consent.withdraw()
+            elif self._gone_at < math.inf:
+                consent.person_went()
+                self._pass_on(consent)
+            consent.tick(time.monotonic())
+        return consent.verdict.outcome
+
+    def _purpose(self, request: Request) -> str:
+        return purpose(request.agent.label, request.tool, dict(request.fields), self._call.lang)
 
     def _awaited_until(self) -> float:
         if self._call.present and self._pages:
@@ -191,7 +225,8 @@ class Permissions:
     def _announce(self, shown: Shown) -> None:
         news, where = language_of(self._call.lang).lines.permission
         shown.heard_at_chars = len(news.rstrip("."))
-        shown.line = self._says.submit(ev.SayQueued(ev.VOICEBOT, f"{news} {where}", kind="permission"))
+        text = " ".join(filter(None, (news, self._purpose(shown.request), where)))
+        shown.line = self._says.submit(ev.SayQueued(ev.VOICEBOT, text, kind="permission"))
 
     def _pass_on(self, consent: Consent) -> bool:
         turns = consent.take_ordinary()

@@ -36,3 +36,20 @@ class Request:
     folder: str
     fields: tuple[tuple[str, str], ...]
     """The tool's whole input. It may hold secrets, so it is shown but never stored."""
+    waits: bool = False
+    """For a person who is away."""
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    options: tuple[str, ...] = ()
+    """None means yes or no."""
+    recommend: int | None = None
+
+
+@dataclass(frozen=True)
+class Reply:
+    choice: int | None
+    """None if their words make no clear one."""
+    words: str

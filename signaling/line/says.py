@@ -26,7 +26,7 @@ _REASONS: dict[Cause, Literal["turn", "revised", "user_stop", "expired"]] = {
     Cause.USER_STOP: "user_stop",
     Cause.EXPIRED: "expired",
 }
-_FOR_THE_MOMENT: tuple[Kind, ...] = ("bridging", "reply", "permission", "warning", "time_up", "apology")
+_FOR_THE_MOMENT: tuple[Kind, ...] = ("bridging", "reply", "permission", "warning", "time_up", "apology", "recap")
 
 
 class Says:
@@ -47,13 +47,13 @@ class Says:
             tasks.create_task(self._rewording.get_ready(log.call.lang))
 
     def take_up(self) -> None:
-        """What a stopped server left under way. The time that it was down counts as waiting."""
+        """What a stopped server left under way."""
         for seq, say in sorted(self._call.says.items(), key=lambda item: item[1].queued.place or item[0]):
             queued, moved = say.queued, say.moved or ev.SayMoved(seq, "queued", 0, None)
             if not say.moved and queued.kind not in _FOR_THE_MOMENT:
                 # Its place already tells what it replaced.
                 queued = replace(queued, mode=Mode.URGENT if queued.mode == Mode.URGENT else Mode.APPEND)
-                self._enqueue(seq, queued, time.time() - max(say.queued_at, self._call.unheard_since))
+                self._enqueue(seq, queued)
                 continue
             agent = queued.agent if queued.asked_for else None
             state = "interrupted" if say.moved else "dropped"
@@ -70,9 +70,7 @@ class Says:
             raise Refusal(429, f"{waiting} says wait, and the limit is {limit}. Let them play, or overwrite yours.")
 
     def admit(self, queued: ev.SayQueued) -> Say:
-        """An agent's own, which is refused if nobody would hear it."""
-        if not self._call.present and time.time() - self._call.away_since > self._limits.say_expiry_s:
-            raise Refusal(409, "Nobody is in the call to hear it. Wait in `next` for `human_rejoined`.")
+        """An agent's own."""
         if not any(self._queue.replaced_by(queued.agent, Mode(queued.mode))):
             self.require_room()
         return self.submit(queued)
@@ -87,11 +85,14 @@ class Says:
         """The queue decides its place and whether it is held, and the log has that before any news of it."""
         say = self._enqueue(self._call.seq + 1, queued)
         self._log.append(replace(queued, held=say.held_until is not None, place=say.place))
+        if queued.asked_for and say.held_until is None and (work := self._log.sessions[queued.agent].work):
+            work.owes_words = False
         return say
 
-    def _enqueue(self, seq: int, queued: ev.SayQueued, waited_s: float = 0.0) -> Say:
+    def _enqueue(self, seq: int, queued: ev.SayQueued) -> Say:
         agent = self._call.agents.get(queued.agent)
-        seat = agent.seat if agent else VOICEBOT_SEAT
+        speaker = agent or next((gone for gone in self._call.departed if gone.id == queued.agent), None)
+        seat = speaker.seat if speaker else VOICEBOT_SEAT
         say = Say(seq, queued.agent, queued.text, Mode(queued.mode), queued.kind, seat, queued.place)
         # A decision must be heard as it is shown.
         if self._rewording and queued.asked_for and not queued.decision:
@@ -99,7 +100,7 @@ class Says:
             self._being_reworded[say] = self._tasks.create_task(self._reword(say, self._rewording))
         stale = queued.held or (agent is not None and self._log.sessions[agent.id].misses_a_turn(agent))
         with self._driver.changing() as floor:
-            floor.submit(say, stale, waited_s)
+            floor.submit(say, stale)
         return say
 
     async def _reword(self, say: Say, rewording: Rewording) -> None:
@@ -138,7 +139,7 @@ class Says:
             task.cancel()
         # What the voicebot said in a conversation is also for the agent that comes to take over from it.
         has_readers = call.agents.keys() - {say.agent} or pending.queued.kind == "reply"
-        if spoken_chars and has_readers and pending.queued.kind != "repeat":
+        if spoken_chars and has_readers and pending.queued.kind not in ("repeat", "recap"):
             heard = say.text[:spoken_chars]
             event, put_off = overheard(call, pending.queued, heard, state is State.SPOKEN, time.time())
             seq = self._log.append(event)

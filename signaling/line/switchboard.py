@@ -26,6 +26,8 @@ from ..storage.vocabulary import Vocabulary
 from .backlog import Backlog
 from .limits import Limits, Voicebot
 from .line import Line
+from .notifier import Notifier
+from .ringing import Ring
 
 SWEEP_EVERY_S = 1.0
 # For agents and pages that wait on a call, before it is deleted.
@@ -47,6 +49,7 @@ class Switchboard:
         voicebot: Voicebot,
         notes_url: str = "",
         terms: Sequence[str] = (),
+        notifier: Notifier | None = None,
     ) -> None:
         self.access = access
         self.limits = limits
@@ -56,6 +59,7 @@ class Switchboard:
         self.voicebot = voicebot
         self.notes = Notes(store, notes_url)
         self.vocabulary = Vocabulary(store.folder, terms, self._vocabulary_changed)
+        self.notifier = notifier or Notifier()
         self.data_dir = store.folder
         self.observers: list[Observer] = []
         """Told of each new event in any open call."""
@@ -289,11 +293,16 @@ class Switchboard:
     async def _keep_line(self, call_log: CallLog, engines: Engines) -> None:
         """A fault in one line starts that line anew, and touches no other."""
         call = call_log.call
+
+        def notify(ring: Ring) -> None:
+            self._upkeep(self.notifier.send(ring, call.lang, self.access.link(call.room, "person")))
+
         try:
             while not call.ended:
                 try:
                     async with asyncio.TaskGroup() as tasks:
-                        line = Line(call_log, engines, self._mind, self.limits, self.voicebot, self.vocabulary, tasks)
+                        parts = self._mind, self.limits, self.voicebot, self.vocabulary
+                        line = Line(call_log, engines, *parts, notify, tasks)
                         self._lines[call.room] = line
                         self._failed.discard(call.room)
                         line.set_patience(self.patience)
@@ -328,12 +337,20 @@ class Switchboard:
         if not call.opened:
             if not call.home and now - call.created_at > limits.unopened_s:
                 line.end("unopened")
-        elif now - call.away_since > limits.grace_s:
+            return
+        # These cost nothing while they wait, and ring when they are done.
+        sessions = {agent.id: line.log.sessions[agent.id] for agent in call.agents.values()}
+        staying = {
+            agent
+            for agent, session in sessions.items()
+            if session.work and (session.work.waker or now - session.active_at < min(limits.idle_s, limits.grace_s))
+        }
+        if now - call.away_since > limits.grace_s and not staying:
             line.end("abandoned")
-        else:
-            for agent in list(call.agents.values()):
-                if now - max(call.away_since, line.log.sessions[agent.id].active_at) > limits.idle_s:
-                    line.remove(agent)
+            return
+        for agent in sessions.keys() - staying:
+            if now - max(call.away_since, sessions[agent].active_at) > limits.idle_s:
+                line.remove(call.agents[agent])
 
 
 class _Over(Exception):

@@ -7,7 +7,8 @@ from ...pipeline.driver import Driver
 from ...pipeline.language import LANGUAGES
 from ...pipeline.language.answers import choice_in
 from ...pipeline.language.corrections import told
-from ...pipeline.language.names import by_addressee, find_names
+from ...pipeline.language.intents import halt_in
+from ...pipeline.language.names import Naming, by_addressee, find_names
 from ...pipeline.language.words import plain
 from ...pipeline.say import MOVES, Mode, Say
 from ...pipeline.turn import Turn
@@ -17,6 +18,7 @@ from .addressing import placed
 from .bridging import Bridging
 from .conversing import Conversing
 from .says import Says
+from .working import Working
 
 ASK_AGAIN_TIMES = 2
 # Its own echo may be what fails next, so a recogniser that is down must not be answered every time.
@@ -30,6 +32,7 @@ class Turns:
     _says: Says
     _bridging: Bridging
     _conversing: Conversing
+    _working: Working
     failed: int = 0
     """How often recognition has."""
     _failed_in_a_row: int = 0
@@ -79,13 +82,34 @@ class Turns:
         self._parts = []
         self._log.append(turn)
         self._conversing.turn(turn)
+        self._working.turn(turn)
+
+    def stopped_voice(self, heard: Turn) -> None:
+        """If the one that was speaking is at work, "stop" means that too. "Be quiet" does not."""
+        call = self._log.call
+        if call.in_focus in self._working.at_work() and halt_in(plain(heard.text, call.lang), heard.text, call.lang):
+            self._parts = []
+            turn = ev.Turn(heard.text, call.in_focus, halt="only", halted=(call.in_focus,))
+            self._log.append(turn)
+            self._working.turn(turn)
+
+    def _halting(self, turn: ev.Turn, naming: Naming) -> ev.Turn:
+        """A bare "stop" that names nobody is for all who are working."""
+        halt = halt_in(naming.rest, turn.text, self._log.call.lang)
+        if halt is None or (turn.answer and turn.answer.verdict == "option"):
+            return turn
+        for_all = halt == "only" and not turn.addressed_to
+        halted = tuple(agent for agent in self._working.at_work() if for_all or agent in turn.addressees)
+        if halted and for_all:
+            turn = replace(turn, to=turn.to if turn.to in halted else halted[0], named=halted, answer=None)
+        return replace(turn, halt=halt, halted=halted) if halted else turn
 
     def _take(self, heard: Turn, labels: list[str]) -> None:
         call, floor, voicebot = self._log.call, self._driver.floor, self._bridging.voicebot.name
         gone = [agent.label for agent in call.departed if labels and not call.holder_of(agent.label)]
         naming = find_names(heard.text, [*labels, *gone, voicebot], call.lang, voicebot)
-        turn = placed(call, heard, naming)
-        may_speak = floor.present and not (call.steering.active or floor.has_real_says)
+        turn = self._halting(placed(call, heard, naming), naming)
+        may_speak = floor.present and not (call.steering.active or floor.has_real_says or turn.halted)
         reply = self._bridging.reply_to(turn, naming, may_speak)
         if not (reply or turn.to or {*gone} & {*turn.addressed_to}):
             # It was for the voicebot alone, which cannot answer now.
@@ -94,10 +118,13 @@ class Turns:
         self._conversing.turn(turn)
         if reply:
             self._bridging.say(reply)
+        else:
+            self._working.turn(turn)
 
     def understood(self, turn: Turn) -> None:
         if turn.timing:
             self._failed_in_a_row, self._gave_up_at = 0, float("-inf")
+        self._says.cancel("recap")
         # They did not wait for its end. One that has not begun is about a lost part of this very turn.
         if self._apology and self._apology.started:
             self._says.cancel("apology")

@@ -43,7 +43,9 @@ def state(switchboard: Switchboard, line: Line, for_owner: bool) -> Json:
         "hearing": live.hearing,
         "failed_hearings": live.failed_hearings,
         "speaking": say and {"seq": say.seq, "agent": say.agent, "spoken_chars": say.spoken_chars},
-        "agents": [_agent(agent, line.log.sessions[agent.id], now, switchboard.voicebot.holding_s) for agent in agents],
+        "agents": [
+            _agent(call, agent, line.log.sessions[agent.id], now, switchboard.voicebot.holding_s) for agent in agents
+        ],
         "departed": [{"id": agent.id, "label": agent.label, "seat": agent.seat} for agent in departed],
         "boards": {agent.id: board_fields(agent.board) | {"at": agent.board_at} for agent in posters if agent.board},
         "feeds": {a.id: [{"text": text, "at": at} for at, text in a.feed] for a in posters if a.feed},
@@ -52,6 +54,7 @@ def state(switchboard: Switchboard, line: Line, for_owner: bool) -> Json:
         "pinned": call.decisions.pinned and call.decisions.pinned.id,
         "permission": _permission(live),
         "panel": call.panel and {"seq": call.panel[0], "name": call.panel[1]},
+        "ring": live.ring and vars(live.ring),
         "paused": call.steering.state == "paused",
         "conversing": live.conversing,
         "replying": live.replying,
@@ -68,9 +71,11 @@ def _departed(call: Call) -> list[Agent]:
     return [agent for agent in gone.values() if (agent.board or agent.feed) and agent.id not in call.agents]
 
 
-def _agent(agent: Agent, session: Session, now: float, holding_s: float) -> Json:
+def _agent(call: Call, agent: Agent, session: Session, now: float, holding_s: float) -> Json:
     listening = session.waiting_next is not None or now - session.listened_at < ON_ITS_WAY_S
-    if agent.unread_turns and not listening:
+    if standing := session.standing(call, agent, now):
+        doing, listening = standing, standing == "listening" or not agent.has_unread_order
+    elif agent.unread_turns and not listening:
         doing = "busy"
     # One that has gone back to listening may still answer, but more likely saw no need to.
     elif agent.asked_at is not None and (not listening or now - agent.asked_at < holding_s):

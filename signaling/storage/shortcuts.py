@@ -39,7 +39,7 @@ _BETWEEN = "SELECT seq FROM events WHERE room = ? AND seq > ? AND seq < ?"
 
 # What a snapshot may hold.
 _PLAIN = {("collections", "deque"), (Message.__module__, Message.__name__)}
-_FOLD = {f"{calls.__name__}.{name}" for name in ("call", "decisions", "events", "latency", "steering")}
+_FOLD = {f"{calls.__name__}.{name}" for name in ("call", "decisions", "events", "latency", "recap", "steering")}
 
 
 def end_before(db: sqlite3.Connection, room: str, seq: int) -> int:

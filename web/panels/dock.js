@@ -62,7 +62,7 @@ function situation() {
   if (state.replying) return { mood: "thinking", text: t("isThinking", { label: state.voicebot }), agent: "voicebot" };
   const thinking = state.agents.find((agent) => agent.state === "thinking");
   if (thinking) return { mood: "thinking", text: t("isThinking", { label: thinking.label }), agent: thinking.id };
-  const busy = state.agents.find((agent) => agent.state === "busy" && agent.waiting);
+  const busy = state.agents.find((agent) => /busy|working/.test(agent.state) && agent.waiting);
   if (busy) {
     return { mood: "busy", text: t("isBusy", { label: busy.label, waiting: waitingText(busy) }), agent: busy.id };
   }

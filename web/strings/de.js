@@ -78,6 +78,10 @@ export const strings = {
   agent_thinking: "denkt nach",
   agent_paused: "pausiert",
   agent_busy: "arbeitet",
+  agent_working: "arbeitet",
+  agent_waiting: "wartet auf dich",
+  agent_resting: "ruht",
+  agent_stopped: "nicht erreichbar",
   agent_speaking: "spricht",
 
   // The conversation
@@ -200,6 +204,21 @@ export const strings = {
   systemDevice: "Systemstandard",
   pushToTalk: "Sprechtaste",
   chimes: "Hinweistöne",
+
+  notifications: "Benachrichtigen, wenn ich weg bin",
+  stepAway: "Weggehen, Anruf bleibt offen",
+  ring_news: "{label} hat Neues für dich.",
+  ring_done: "{label} ist fertig.",
+  ring_blocked: "{label} braucht dich.",
+  earlierCalls: "Frühere Anrufe",
+  searchCalls: "Gesagtes durchsuchen",
+  back: "Zurück",
+  showMore: "Mehr zeigen",
+  oneTurn: "1 Beitrag",
+  manyTurns: "{count} Beiträge",
+  noEarlierCalls: "Es wurde noch nichts gesagt.",
+  nothingFound: "Keine Zeile enthält alle diese Wörter.",
+  earlierFailed: "Der Server hat die Anrufe nicht geliefert. Versuch es gleich noch einmal.",
 
   // Continuing on a phone
   phone: "Auf dem Handy weitermachen",

@@ -79,6 +79,10 @@ export const strings = {
   agent_thinking: "thinking",
   agent_paused: "paused",
   agent_busy: "busy",
+  agent_working: "working",
+  agent_waiting: "waits for you",
+  agent_resting: "resting",
+  agent_stopped: "unreachable",
   agent_speaking: "speaking",
 
   // The conversation
@@ -200,6 +204,22 @@ export const strings = {
   systemDevice: "System default",
   pushToTalk: "Push to talk",
   chimes: "Chimes",
+
+  // Being away, and earlier calls
+  notifications: "Notify me when I am away",
+  stepAway: "Step away, and keep the call",
+  ring_news: "{label} has news for you.",
+  ring_done: "{label} is done.",
+  ring_blocked: "{label} needs you.",
+  earlierCalls: "Earlier calls",
+  searchCalls: "Search what was said",
+  back: "Back",
+  showMore: "Show more",
+  oneTurn: "1 turn",
+  manyTurns: "{count} turns",
+  noEarlierCalls: "Nothing has been said yet.",
+  nothingFound: "No line has all of these words.",
+  earlierFailed: "The server did not give the calls. Try again in a moment.",
 
   // Continuing on a phone
   phone: "Continue on your phone",

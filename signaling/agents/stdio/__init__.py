@@ -12,6 +12,7 @@ from mcp.server.stdio import stdio_server
 from ...refusal import Refusal
 from ..protocol import CLIENT_HEADER, new_server
 from .channel import CAPABILITY, INSTRUCTIONS, Channel
+from .hooks import Hooks
 from .launcher import Launcher
 from .relay import Relay
 
@@ -29,13 +30,15 @@ async def serve(new_launcher: Callable[[httpx2.AsyncClient], Launcher]) -> None:
     ):
         launcher = new_launcher(http)
         channel = Channel(launcher, tasks)
-        server = new_server(Relay(launcher, channel).call_tool, INSTRUCTIONS)
+        hooks = Hooks(launcher, tasks)
+        server = new_server(Relay(launcher, channel, hooks).call_tool, INSTRUCTIONS)
         starting = tasks.create_task(_start_early(launcher))
         options = server.create_initialization_options(experimental_capabilities={CAPABILITY: {}})
         # Only the protocol versions that begin with `initialize`: 2026-07-28 has no place for a push.
         await serve_loop(server, reader, writer, lifespan_state=None, init_options=options)
         starting.cancel()
         channel.close()
+        hooks.close()
 
 
 async def _start_early(launcher: Launcher) -> None:

@@ -13,6 +13,7 @@ from mcp import MCPError, types
 from ...refusal import Refusal
 from ..protocol import NAMES, PUSHES, Context
 from .channel import Channel
+from .hooks import TOOL, Hooks
 from .launcher import Launcher
 from .repository import names_in
 
@@ -25,11 +26,16 @@ REPEATABLE = ("next", "say", "status")
 
 
 class Relay:
-    def __init__(self, launcher: Launcher, channel: Channel) -> None:
+    def __init__(self, launcher: Launcher, channel: Channel, hooks: Hooks) -> None:
         self._launcher = launcher
         self._channel = channel
+        self._hooks = hooks
 
     async def call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+        if params.name == TOOL:
+            return types.CallToolResult(
+                content=[types.TextContent(text=await self._hooks.answer(params.arguments or {}))]
+            )
         began = reported_at = time.monotonic()
         asked_at = time.time()
         tool, arguments = params.name, _completed(params.name, params.arguments or {})
@@ -43,14 +49,16 @@ class Relay:
 
         sent = arguments
         # Only here is the agent's folder known.
-        meta = {"_meta": {NAMES: await asyncio.to_thread(names_in, Path())}} if tool == "join" else {}
-        while (result := await self._send({"name": tool, "arguments": sent} | meta)) is None:
+        meta = self._hooks.meta() | ({NAMES: await asyncio.to_thread(names_in, Path())} if tool == "join" else {})
+        while (result := await self._send({"name": tool, "arguments": sent, "_meta": meta})) is None:
             if self._launcher.stopped_since(asked_at):
                 raise Refusal(503, "The user has stopped the server. Send no more requests unless they ask you to.")
             await self._launcher.until_ready(began + READY_WITHIN_S, report)
             sent = _within(tool, arguments, began + MAX_WAIT_S - time.monotonic())
         if pushes := (result.meta or {}).get(PUSHES):
             self._channel.follow(pushes["room"], pushes["after"], context.session)
+        if not result.is_error:
+            self._hooks.note(tool, arguments, result.structured_content)
         result.meta = None
         return result
 
@@ -89,7 +97,7 @@ class Relay:
 
 
 def _completed(tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
-    if tool == "say" and arguments.get("id") in (None, ""):
+    if (tool == "say" or (tool == "next" and arguments.get("say"))) and arguments.get("id") in (None, ""):
         return arguments | {"id": secrets.token_hex(8)}
     if tool == "html" and isinstance(text := arguments.get("path"), str):
         # Imported late, like the rest of the tools' arguments.

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from sayline.signaling.agents.hooks import MAX_INPUT_CHARS
+from sayline.signaling.agents.hooks.routes import MAX_INPUT_CHARS
 from sayline.signaling.calls import events as ev
 from sayline.signaling.line import consent, permissions
 from tests.signaling.office import KEY, open_office, waiting

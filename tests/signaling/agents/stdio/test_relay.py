@@ -11,6 +11,7 @@ import pytest
 from mcp import types
 
 from sayline.cli.settings import Settings
+from sayline.signaling.agents.stdio.hooks import Hooks
 from sayline.signaling.agents.stdio.launcher import Launcher
 from sayline.signaling.agents.stdio.relay import Relay
 from sayline.signaling.refusal import Refusal
@@ -46,6 +47,7 @@ class Server(Launcher):
                 raise httpx2.ReadError("gone")
             await asyncio.sleep(arguments.get("timeout", 0))
         result = {"content": [{"type": "text", "text": refusal or json.dumps({})}], "isError": bool(refusal)}
+        result["structuredContent"] = {}
         return httpx2.Response(200, json={"result": result})
 
     async def call(self, tool, **arguments):
@@ -53,7 +55,9 @@ class Server(Launcher):
             pass
 
         context = SimpleNamespace(session=SimpleNamespace(report_progress=report_progress))
-        return await Relay(self, None).call_tool(context, types.CallToolRequestParams(name=tool, arguments=arguments))
+        return await Relay(self, None, Hooks(self, None)).call_tool(
+            context, types.CallToolRequestParams(name=tool, arguments=arguments)
+        )
 
 
 @pytest.mark.parametrize(("arguments", "took_s"), [({}, 50), ({"timeout": 50}, 50), ({"timeout": 5}, 35)])

@@ -1,0 +1,1 @@
+"""Puts an agent that speaks the Agent Client Protocol into a call."""

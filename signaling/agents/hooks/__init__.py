@@ -1,0 +1,1 @@
+"""Coding clients' hooks: the server's routes for them, and their own JSON."""
