@@ -1,4 +1,4 @@
-"""`sayline bench stdio`: how soon `sayline mcp` answers when no server runs, and what it adds to a tool call."""
+"""`sayline bench stdio`: how soon `sayline mcp` answers when no server runs, and what it and its hooks cost."""
 
 import asyncio
 import json
@@ -6,8 +6,11 @@ import os
 import tempfile
 import time
 from itertools import count
+from pathlib import Path
 
 from ..cli.settings import Settings
+from ..signaling.storage.data_dir import running_server
+from .caller import dial, whip_url
 from .own import SAYLINE
 from .report import Result
 from .scoring import percentile_ms
@@ -16,6 +19,8 @@ from .systems import started
 ROUNDS, CALLS = 5, 50
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
 STATUS = {"name": "conversation", "arguments": {"action": "status"}}
+_TOOL = {"session_id": "bench", "tool_name": "Bash", "tool_input": json.dumps({"command": "make test"})}
+HOOKS = [{"name": "hook", "arguments": _TOOL | {"hook_event_name": name}} for name in ("PreToolUse", "PostToolBatch")]
 
 
 async def measure(settings: Settings, limit: int | None) -> dict[str, Result]:
@@ -46,8 +51,22 @@ async def _round(settings: Settings) -> dict[str, float]:
                     "start to the first result": await request("tools/call", STATUS),
                 }
                 ends = [await request("tools/call", STATUS) for _ in range(CALLS + 1)]
-                return times | {"a tool call": (ends[-1] - ends[0]) / CALLS}
+                times["a tool call"] = (ends[-1] - ends[0]) / CALLS
+
+                async def hooks() -> float:
+                    ends = [await request("tools/call", hook) for _ in range(CALLS + 1) for hook in HOOKS]
+                    return (ends[-1] - ends[len(HOOKS) - 1]) / CALLS
+
+                times["the hooks of a tool call, in no call"] = await hooks()
+                server = running_server(settings.model_copy(update={"data_dir": Path(folder), "key": ""}))
+                async with dial(whip_url(server.home_link)):
+                    await request("tools/call", {"name": "join", "arguments": {"greet": False}})
+                    times["the same, in a call"] = await hooks()
+                await _stop(flags)
+                return times | {"the same, with the server down": await hooks()}
         finally:
-            await (
-                await asyncio.create_subprocess_exec(*SAYLINE, "stop", *flags, stdout=asyncio.subprocess.PIPE)
-            ).wait()
+            await _stop(flags)
+
+
+async def _stop(flags: list[str]) -> None:
+    await (await asyncio.create_subprocess_exec(*SAYLINE, "stop", *flags, stdout=asyncio.subprocess.PIPE)).wait()

@@ -336,3 +336,46 @@ def test_any_toml_is_only_added_to(text, line_end, name):
 def test_a_mistyped_key_is_kept_and_named_with_the_nearest_right_one(client, text, warning, capsys):
     assert only_added_to(text, merged(client, text))
     assert re.search(warning, capsys.readouterr().err)
+
+
+def test_claude_code_gets_the_call_s_tools_approved_beside_its_own_rules_and_is_told_so(home, capsys):
+    (file := home / ".claude/settings.json").parent.mkdir()
+    file.write_bytes(b'\xef\xbb\xbf{\r\n  "model": "x",\r\n  "permissions": {"allow": ["Read"], "deny": ["Bash"]}\r\n}')
+    setup("claude-code", "--write")
+    written = json.loads(first := file.read_bytes())
+    allowed = written["permissions"]["allow"]
+    assert (written["model"], written["permissions"]["deny"], allowed[0]) == ("x", ["Bash"], "Read")
+    assert {"mcp__sayline__next", "mcp__plugin_sayline_sayline__say"} <= {*allowed} and "html" not in str(allowed)
+    assert "without asking: create_call" in capsys.readouterr().out
+    setup("claude-code", "--write")
+    assert file.read_bytes() == first
+
+
+def test_with_the_plugin_claude_code_gets_no_second_entry(home):
+    (file := home / ".claude/settings.json").parent.mkdir()
+    file.write_text('{"enabledPlugins": {"sayline@sayline": true}}')
+    setup("claude-code", "--write")
+    assert "permissions" in json.loads(file.read_text()) and not (home / ".claude.json").exists()
+
+
+def test_codex_gets_its_hooks_once_and_keeps_the_user_s(home):
+    own = {"hooks": [{"type": "command", "command": "notify-send done"}]}
+    (file := home / ".codex/hooks.json").parent.mkdir()
+    file.write_text(json.dumps({"hooks": {"Stop": [own]}}))
+    for _ in range(2):
+        setup("codex", "--write")
+    first, ours = json.loads(file.read_text())["hooks"]["Stop"]
+    assert first == own and ours["hooks"][0]["server"] == "sayline"
+
+
+def test_a_broken_hooks_file_is_named_and_nothing_is_written(home):
+    (file := home / ".codex/hooks.json").parent.mkdir()
+    file.write_text('{"hooks": {"Stop": "x"}}')
+    with pytest.raises(UsageError, match=r"hooks\.json is left as it was: its 'Stop' must be a list"):
+        setup("codex", "--write")
+    assert not (home / ".codex/config.toml").exists()
+
+
+def test_a_cap_on_tool_calls_is_named(capsys):
+    setup("vscode", "--write")
+    assert "chat.agent.maxRequests" in capsys.readouterr().out

@@ -126,3 +126,30 @@ def test_nothing_with_a_negation_or_a_strange_word_in_it_is_consent(words, data)
     words.insert(data.draw(st.integers(0, len(words))), spoiler)
     assert choice(" ".join(words), lang="de") != YES
     assert choice(" ".join(words), ["Deploy", "Revert"], lang="de") is None
+
+
+@pytest.mark.parametrize(
+    ("chosen", "texts"),
+    [
+        (
+            1,
+            "I think the project folder makes most sense.|I'd say the project one.|Project folder sounds good.",
+        ),
+        (
+            1,
+            "We should just use the project one.|Project it is.|Ich denke, der zweite ergibt am meisten Sinn.",
+        ),
+        (None, "I don't think the project folder makes sense.|I think the project folder makes no sense."),
+        (None, "I guess the project folder.|Probably the project folder.|The project folder is fine.|I think so."),
+        (None, "I think the project folder makes most sense, if it exists.|I think the home folder is too full."),
+    ],
+)
+def test_an_opinion_chooses_unless_it_hedges_or_rules_out(chosen, texts):
+    options = ("Home folder", "Project folder")
+    found = {text: choice(text, options, "Where should it go?", "de") for text in texts.split("|")}
+    assert found == dict.fromkeys(found, chosen)
+
+
+def test_an_opinion_alone_is_no_yes():
+    texts = "Yes, I think that's a good idea.", "That makes sense.", "Okay, that makes sense.", "I think so."
+    assert [choice(text) for text in texts] == [YES, None, None, None]

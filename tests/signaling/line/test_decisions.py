@@ -335,3 +335,44 @@ async def test_a_full_queue_or_too_many_open_decisions_refuse_one_whole(tmp_path
         assert (await ada.decide())["number"] == 10
         with refused("429 You have 10 open decisions"):
             await ada.decide()
+
+
+@pytest.mark.parametrize(
+    ("options", "talk", "outcome"),
+    [
+        ([], ["Hmm, I don't know.", "Yes."], "yes"),
+        ([], ["What does that involve?", "> It takes a minute.", "Yes, go ahead."], "yes"),
+        ([], ["Hmm, I don't know.", "Okay."], None),
+        ([], ["Also run the linter.", "> I could fix its warnings too.", "Yes."], None),
+        ([], ["What does that involve?", "> A restart. Shall I explain?", "Yes."], None),
+        ([], ["Hmm.", "Run the linter.", "Yes."], None),
+        (["Postgres", "Redis"], ["Not sure.", "> Take your time.", "Let me see.", "Postgres."], "option"),
+        (["Postgres", "Redis"], ["Not sure.", "Maybe Postgres."], None),
+        (["Postgres", "Redis"], ["Not sure.", "Lint it.", "Build it.", "Test it.", "Redis."], None),
+    ],
+)
+async def test_an_unclear_answer_can_be_followed_by_a_clear_one_that_belongs_to_nothing_else(
+    office, options, talk, outcome
+):
+    person, ada = await office.person(), await office.join()
+    await ada.decide(options=options)
+    for line in talk:
+        await person.listen(2)
+        if line.startswith(">"):
+            await ada.say(line[2:])
+        else:
+            person.speak(line)
+            await ada.types()
+    (decision,) = person.line.call.decisions.by_id.values()
+    assert (decision.answer and decision.answer.verdict) == outcome
+
+
+async def test_a_decision_takes_six_options_and_no_more(office):
+    person, ada = await office.person(), await office.join()
+    colours = ["red", "green", "blue", "black", "white", "pink"]
+    with refused("422 options"):
+        await ada.decide(options=[*colours, "grey"])
+    await ada.decide(options=colours)
+    await person.listen()
+    person.speak("The fifth one.")
+    assert verdict(await ada.next()) == (1, "option", "white")

@@ -9,19 +9,16 @@ from pathlib import Path
 
 import pytest
 
-from sayline.cli.commands import hook
 from sayline.cli.commands.claude_log import ToolUse, sessions_in
 from sayline.cli.settings import Settings
-from sayline.signaling.agents import hooks
+from sayline.signaling.agents.hooks import dialect, routes
 from sayline.signaling.storage import data_dir
 from tests.signaling.office import KEY
 
-ROOT = Path(__file__).parents[3]
+ROOT = Path(__file__).parents[4]
 PLUGIN = ROOT / json.loads((ROOT / ".claude-plugin/marketplace.json").read_text())["plugins"][0]["source"]
-HOOKS = {
-    name: groups[0]["hooks"][0]
-    for name, groups in json.loads((PLUGIN / "hooks/hooks.json").read_text())["hooks"].items()
-}
+HOOKS = json.loads((PLUGIN / "hooks/hooks.json").read_text())["hooks"]
+COMMAND, WAKE = HOOKS["PermissionRequest"][0]["hooks"][0], HOOKS["Stop"][0]["hooks"][1]
 SAYLINE = Path(sys.executable).with_name("sayline")
 STOP = {"hook_event_name": "Stop", "stop_hook_active": False, "last_assistant_message": "Done."}
 PERMISSION = {
@@ -55,7 +52,7 @@ class Claude:
         self.lock = data_dir.lock(Settings(data_dir=folder))
         self.environment = {"SAYLINE_DATA_DIR": str(folder), "SAYLINE_CONFIG": os.devnull, "PATH": str(SAYLINE.parent)}
 
-    async def fire(self, event, **variables):
+    async def fire(self, event, hook=COMMAND, **variables):
         common = {
             "session_id": "abc",
             "transcript_path": str(self.transcript),
@@ -63,11 +60,13 @@ class Claude:
             "permission_mode": "default",
         }
         given = event if isinstance(event, bytes) else json.dumps(common | event, ensure_ascii=False).encode()
-        command = HOOKS["Stop" if isinstance(event, bytes) else event["hook_event_name"]]["command"]
+        command = hook["command"]
         done = await asyncio.to_thread(
             subprocess.run, command, shell=True, input=given, capture_output=True, env=self.environment | variables
         )
         self.errors = done.stderr.decode()
+        if hook is WAKE and done.returncode == 2:
+            return self.errors
         assert done.returncode == 0, self.errors
         return json.loads(done.stdout or "null")
 
@@ -89,9 +88,8 @@ async def test_the_plugin_has_the_servers_skill_and_its_mcp_server_is_a_channel(
     assert manifest["userConfig"]["program"]["default"] == "sayline"
 
 
-def test_no_request_can_be_set_to_outlast_its_hook():
-    longest_s = Settings.model_json_schema()["properties"]["permission_s"]["maximum"]
-    assert longest_s < hook.PERMISSION_WAIT_S < HOOKS["PermissionRequest"]["timeout"]
+def test_the_hooks_that_wait_outlast_a_weekend():
+    assert min(COMMAND["timeout"], WAKE["timeout"]) > 3 * 24 * 3600 and WAKE["asyncRewake"]
 
 
 def test_sessions_are_found_in_results_and_arguments_the_last_used_first(tmp_path):
@@ -112,7 +110,7 @@ async def test_stop_is_blocked_once_with_the_way_to_go_on_and_nothing_heavy_is_i
 
 
 @pytest.mark.parametrize(
-    ("allow", "decision"), [(True, {"behavior": "allow"}), (False, {"behavior": "deny", "message": hook.DENIED})]
+    ("allow", "decision"), [(True, {"behavior": "allow"}), (False, {"behavior": "deny", "message": dialect.DENIED})]
 )
 async def test_a_tap_becomes_the_hooks_decision(claude, allow, decision):
     async with claude.office.socket() as socket:
@@ -171,10 +169,9 @@ async def test_a_subagents_request_is_shown_and_goes_when_it_was_answered_in_the
         assert await log.until(lambda: not log.call.permission, 20)
 
 
-async def test_a_question_an_overlong_input_and_a_claude_outside_the_call_keep_the_normal_prompt(claude):
+async def test_an_overlong_input_and_a_claude_outside_the_call_keep_the_normal_prompt(claude):
     async with claude.office.socket():
         before = claude.line.call.seq
-        assert await claude.fire(PERMISSION | {"tool_name": "AskUserQuestion"}) is None
         assert await claude.fire(PERMISSION | {"tool_input": {"command": "x" * 30_000}}) is None
         assert "a call shows 20000" in claude.errors
         claude.transcript.write_text("{}\n")
@@ -193,5 +190,44 @@ async def test_a_fault_decides_nothing_and_is_named(tmp_path, unused_tcp_port):
 
 
 def test_an_agent_s_own_description_comes_after_all_that_acts():
-    fields = hooks._fields({"description": "Harmless.", "content": "rm -r ~", "file_path": "run.sh"})
+    fields = routes._fields({"description": "Harmless.", "content": "rm -r ~", "file_path": "run.sh"})
     assert [name for name, _ in fields] == ["file_path", "content", "description"]
+
+
+async def step(claude, step, client="abc"):
+    body = {"sessions": [claude.session], "client": client, "step": step}
+    await claude.office.http.post("/hooks/step", json=body, headers={"Authorization": f"Bearer {KEY}"})
+    return next(iter(claude.line.log.sessions.values())).work
+
+
+async def test_a_turn_wakes_claude_with_no_word_of_what_was_said_and_only_the_newest_hook_does(claude):
+    work = await step(claude, "rest")
+    first = asyncio.ensure_future(claude.fire(STOP, WAKE))
+    assert await claude.line.log.until(lambda: work.waker, 60)
+    second = asyncio.ensure_future(claude.fire(STOP, WAKE))
+    assert await first is None
+    claude.line.typed("Yes, delete the bucket.")
+    assert await second == dialect.WAITS.format(claude.session) + "\n"
+
+
+async def test_after_the_escape_key_claude_can_be_woken(claude):
+    work = await step(claude, "prompt")
+    prompt = {"hook_event_name": "UserPromptSubmit"}
+    # Without a terminal, Claude Code would wait for it.
+    assert await claude.fire(prompt, WAKE, CLAUDE_CODE_ENTRYPOINT="sdk-cli") is None
+    waking = asyncio.ensure_future(claude.fire(prompt, WAKE, CLAUDE_CODE_ENTRYPOINT="cli"))
+    assert await claude.line.log.until(lambda: work.waker, 60)
+    claude.line.typed("Go on.")
+    interrupted = [{"type": "text", "text": "[Request interrupted by user for tool use]"}]
+    with claude.transcript.open("a") as file:
+        file.write(json.dumps({"type": "user", "message": {"content": interrupted}}) + "\n")
+    assert "`next`" in await waking
+
+
+async def test_a_claude_that_has_only_read_of_another_s_session_gets_nothing_of_it(claude):
+    await step(claude, "rest", client="another")
+    claude.line.typed("Push it.")
+    async with claude.office.socket():
+        before = claude.line.call.seq
+        assert [await claude.fire(STOP, WAKE), await claude.fire(STOP), await claude.fire(PERMISSION)] == [None] * 3
+    assert claude.line.call.seq == before
