@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-# An order to stop working: it is all that was said, or the first thing.
+# An order to stop working: nothing follows it, or more does.
 Halt = Literal["only", "first"]
 
 

@@ -89,7 +89,7 @@ class Bridge:
         self._must_stop |= turn.stop is not None
         if turn.stop == "only":
             # What was said before it must not start the work again.
-            self._notes += [*(earlier.text for earlier in self._turns), STOPPED]
+            self._notes += [*(earlier.text for earlier in (*self._turns, turn)), STOPPED]
             self._turns = []
         else:
             self._turns.append(turn)
@@ -102,7 +102,9 @@ class Bridge:
         self._turns, self._notes, self._must_stop = [], [], False
         output.begin_answer()
         output.post(partial(self._report, "prompt"))
-        prompting = asyncio.create_task(self._agent.prompt(self._session, [acp.text_block("\n\n".join(parts))]))
+        prompting = asyncio.create_task(
+            self._agent.prompt(self._session, [schema.TextContentBlock(type="text", text="\n\n".join(parts))])
+        )
         prompting.add_done_callback(lambda _: self._changed.set())
         try:
             while not (prompting.done() or self._must_stop or (self._turns and not self._running)):

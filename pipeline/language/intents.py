@@ -7,6 +7,7 @@ from enum import Enum, auto
 from ..turn import Halt
 from . import language_of
 from .schema import fold
+from .words import plain
 
 # No command has more words, and the bound keeps the patterns quick.
 MAX_WORDS = 8
@@ -51,6 +52,12 @@ def intent_of(text: str, lang: str) -> Intent:
 
 def halt_in(words: Sequence[str], text: str, lang: str) -> Halt | None:
     """Whether it tells a working agent to stop. `words` are the plain ones of `text`, without its address."""
+    # "Delete the folder. No, wait, stop."
+    last = re.split(r"(?<=[.!?])\s+", text[-200:].strip())[-1]
+    return "only" if _opening_halt(plain(last, lang), last, lang) == "only" else _opening_halt(words, text, lang)
+
+
+def _opening_halt(words: Sequence[str], text: str, lang: str) -> Halt | None:
     known = language_of(lang)
     halt, aside = fold(known.intents.halt), fold(f"{known.intents.polite}|{known.intents.before_halt}")
     said = " ".join([*words[: 2 * MAX_WORDS], ""])

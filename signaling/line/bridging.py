@@ -102,7 +102,8 @@ class Bridging:
             return None
         work = self._log.sessions[agent.id].work
         if work and isinstance(due, Hold) and (work.state != "working" or work.asks):
-            return self.standing_of(agent)
+            # Its question has said so already.
+            return None if work.asks else self.standing_of(agent)
         line = lines.joined if isinstance(due, Announce) else lines.busy if agent.unread_turns else lines.thinking
         return line.format(label=agent.label)
 

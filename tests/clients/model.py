@@ -95,7 +95,7 @@ class Model:
         """Also those that a client makes on the side, such as for a title."""
         self._waiting = asyncio.Queue()
 
-    async def asked(self, timeout_s=60):
+    async def asked(self, timeout_s=40):
         return await asyncio.wait_for(self._waiting.get(), timeout_s)
 
     @property

@@ -44,7 +44,7 @@ class Person:
         def place():
             return next((at for at, text in enumerate(self.heard, 1) if at > self._noted and words in text), None)
 
-        assert await until(place, 60), (words, self.heard)
+        assert await until(place, 40), (words, self.heard)
         self._noted = place()
 
     async def sees(self, chip):

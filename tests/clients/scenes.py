@@ -74,7 +74,7 @@ class Afternoon:
         if self.own_tools:
             await self.answer(self.own("next", timeout=0), after="waits for you")
         request = await self.asked()
-        assert text.split()[-1].strip(".?") in request.news, request.news
+        assert text.split()[-1].strip(".?") in request.news.lower(), request.news
         return request
 
     async def start_long_command(self, request, name):
@@ -88,10 +88,10 @@ class Afternoon:
         await self.person.hears("which goes on")
         (self.work / "build").touch()
         request = await self.asked()
-        if not self.own_tools and "blue folder" not in request.news:
+        if not self.own_tools and "blue folder" not in request.news.lower():
             # It was cancelled as it asked.
             request = await self.asked()
-        assert "blue folder" in request.news, request.news
+        assert "blue folder" in request.news.lower(), request.news
         await request.finish(self.shell("touch blue"))
         await self.answer(text="I used the blue folder.\n\n- one\n- two")
         assert (self.work / "blue").exists()
@@ -122,7 +122,7 @@ class Afternoon:
         before = self.model.requests
         await asyncio.sleep(SILENT_S)
         assert self.model.requests == before and not self.model.is_asked
-        await (await self.order("Are the tests green?")).finish(text="Yes, all of them pass.")
+        await (await self.order("How did the testing go?")).finish(text="Well, all of them pass.")
         await self.person.hears("all of them pass")
 
     async def asks_for_permission(self, tool):
@@ -179,7 +179,7 @@ async def claude_code(day):
 
         options = [{"label": "Home folder", "description": "In ~"}, {"label": "Project folder", "description": "Here"}]
         question = {"question": "Where should it go?", "header": "Place", "multiSelect": False, "options": options}
-        await (await day.order("Please add a cache.")).finish(("AskUserQuestion", {"questions": [question]}))
+        await (await day.order("Please add a database.")).finish(("AskUserQuestion", {"questions": [question]}))
         await person.hears("Where should it go?")
         await person.speaks("I think the project folder makes most sense.")
         await day.answer(("EnterPlanMode", {}), after='=\\"Project folder')
@@ -238,7 +238,7 @@ async def acp_agent(day):
         await request.finish(text=" two parts.")
         await day.person.hears("It has two parts.")
         await day.goes_by(day.shell(f"rm {day.home}/old"))
-        subprocess.run(["pkill", "-9", "-f", "^node .*claude-agent-acp"], check=True)
+        subprocess.run(["pkill", "-9", "-f", "^[^ ]*node .*claude-agent-acp"], check=True)
         await day.person.hears("has quit unexpectedly")
         await screen.shows("ended by itself")
 
@@ -250,7 +250,7 @@ async def main(scene, folder):
     (home / ".config/sayline").mkdir(parents=True)
     (home / ".config/sayline/sayline.toml").write_text(f"data_dir = '{folder / 'data'}'")
     environment = {"HOME": str(home), "PATH": f"{CLIENTS}:{BIN}:/usr/bin:/bin", "TERM": "xterm-256color"}
-    with serving(folder, "--llm=false") as server:
+    with serving(folder, "--llm=false", SAYLINE_RECOGNISER="parakeet") as server:
         async with scripted_model() as model, in_the_call(server) as person:
             await scene(Afternoon(person, model, home, environment))
         assert "Traceback" not in server.log

@@ -43,6 +43,7 @@ class Hooks:
         self._created: list[str] = []
         self._stepped_at = self._hung_at = float("-inf")
         self._waking: asyncio.Task[None] | None = None
+        self._waking_for = ""
 
     def meta(self) -> Json:
         """For a tool call that is passed on."""
@@ -99,9 +100,10 @@ class Hooks:
         self._stepped_at = time.monotonic()
         if answer.get("over") or event == "SessionEnd":
             self._sessions.pop(who["client"], None)
-        elif codex and (event == "Stop" or self._waking is None or self._waking.done()):
+        elif codex and (self._waking is None or self._waking.done() or self._waking_for != answer["session"]):
             self.close()
-            self._waking = self._tasks.create_task(self._wake_codex(who | {"sessions": [answer["session"]]}, hook))
+            self._waking_for = answer["session"]
+            self._waking = self._tasks.create_task(self._wake_codex(who | {"sessions": [self._waking_for]}, hook))
         return dialect.after_step(hook, answer, codex)
 
     async def _post(self, route: str, body: Json, wait_s: float | None = ANSWER_WAIT_S) -> Json:

@@ -14,6 +14,11 @@ OPTIONS = [
 ]
 
 
+def chunk(text):
+    content = schema.TextContentBlock(type="text", text=text)
+    return schema.AgentMessageChunk(session_update="agent_message_chunk", content=content)
+
+
 def note(**fields):
     with Path("notes").open("a") as file:
         print(json.dumps(fields), file=file)
@@ -44,9 +49,7 @@ class Agent:
 
     async def tell(self, *updates):
         for update in updates:
-            await self.client.session_update(
-                "s", acp.update_agent_message_text(update) if isinstance(update, str) else update
-            )
+            await self.client.session_update("s", chunk(update) if isinstance(update, str) else update)
 
     async def until(self, name):
         while not Path(name).exists():
@@ -59,13 +62,17 @@ class Agent:
                 await self.until("go")
                 await self.tell(":\n``", "`sh\nls -l\n```\nThat is all")
             case "Build.":
-                plan = [acp.plan_entry(text, status=text) for text in ("completed", "in_progress", "pending")]
-                running = acp.start_tool_call(
-                    "1", "KEY=hunter2 make", kind="execute", raw_input={"command": "KEY=hunter2 make"}
-                )
-                await self.tell(acp.update_plan(plan), running)
+                plan = [
+                    schema.PlanEntry(content=text, priority="low", status=text)
+                    for text in ("completed", "in_progress", "pending")
+                ]
+                given = {"title": "KEY=hunter2 make", "kind": "execute", "raw_input": {"command": "KEY=hunter2 make"}}
+                running = schema.ToolCallStart(session_update="tool_call", tool_call_id="1", **given)
+                await self.tell(schema.AgentPlanUpdate(session_update="plan", entries=plan), running)
                 await self.until("go")
-                await self.tell(acp.update_tool_call("1", status="completed"))
+                await self.tell(
+                    schema.ToolCallProgress(session_update="tool_call_update", tool_call_id="1", status="completed")
+                )
                 # Its model never answers.
                 await asyncio.Future()
             case "Clean.":
