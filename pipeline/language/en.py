@@ -93,7 +93,7 @@ LANGUAGE = schema.Language(
         numbering=words("option number"),
         places=places("1 first", "2 second", "3 third", "4 fourth", "5 fifth", "6 sixth", last="last"),
         opinion="i think|i(?:'d| would) (?:say|rather)|i(?:'m| am) for|i vote for|in my (?:opinion|view)|for me"
-        "|(?:we|you) (?:should|can)|go ahead with|just|actually|definitely|clearly"
+        "|(?:we|you) (?:should|can)(?: just)?|go ahead with|just (?:use|take|go with)|actually|definitely|clearly"
         "|(?:that )?(?:makes|would make) (?:the most |most |more )?sense(?: to me)?"
         "|(?:that )?(?:sounds|seems) (?:good|great|best|right|like the best (?:option|choice))(?: to me)?"
         "|(?:that's|(?:that )?(?:is|would be)) (?:best|(?:a good|the best|the right|the better) (?:idea|option|choice)"

@@ -45,7 +45,7 @@ class Unclear:
     takes_yes: bool
     """Nothing has come between that a bare yes or no could belong to."""
     asked_back: bool
-    """The person's last words were a question, so what its agent says next is about it."""
+    """That answer was a question, so what its agent says next is about the decision."""
 
 
 @dataclass
@@ -94,7 +94,7 @@ class Decisions:
                 self.unclear = None
             elif self.unclear and say.kind != "bridging":
                 explains = self.unclear.asked_back and say.agent == self.unclear.decision.asked.agent
-                self.unclear = replace(self.unclear, takes_yes=self.unclear.takes_yes and explains)
+                self.unclear = replace(self.unclear, takes_yes=explains, asked_back=explains)
             if decision and decision not in self.read_aloud:
                 self.read_aloud.append(decision)
         if decision and moved.spoken_chars >= decision.asked.heard_at_chars:
@@ -116,9 +116,9 @@ class Decisions:
         if turn.answer:
             decision = self.by_id.get(turn.answer.decision)
             is_unclear = decision and decision.heard and turn.answer.verdict == "other"
-            return Unclear(decision, TURNS_TO_CLARIFY, True, asked_back) if decision and is_unclear else None
+            return Unclear(decision, TURNS_TO_CLARIFY, not asked_back, asked_back) if decision and is_unclear else None
         if earlier and earlier.turns_left > 1 and turn.to == earlier.decision.asked.agent:
-            return Unclear(earlier.decision, earlier.turns_left - 1, False, asked_back)
+            return Unclear(earlier.decision, earlier.turns_left - 1, False, False)
         return None
 
     def person_went(self) -> None:

@@ -30,7 +30,7 @@ class Worker:
     async def take(self, step: Step) -> Json:
         work, line = self.work, self.line
         work.listens = step.listens
-        if step.step in ("prompt", "tool") and not step.subagent:
+        if step.step == "prompt" or (step.step == "tool" and not (step.subagent or self.agent.halt)):
             work.state, work.changed_at = "working", time.time()
         self.log.wake()
         match step.step:

@@ -280,14 +280,15 @@ def test_repeat_that_never_speaks_words_that_were_handed_back(talk):
     assert talk.person("Repeat that.") == [RepeatAsked(ADA, "I will")]
 
 
-def test_a_say_expires_only_by_waiting_on_the_person(talk):
+def test_a_say_expires_only_by_waiting_on_a_person_who_is_there(talk):
     talk.say(ADA, "A very long say.")
     waiting = talk.say(ADA, "Behind it.")
     talk.play(), talk.tick(500.0)
-    talk.set_audience(False, False), talk.tick(559.0)
+    talk.set_audience(False, False), talk.tick(5000.0)
+    talk.set_audience(True, False), talk.set_paused(True), talk.tick(5059.0)
     late = talk.say(ADA, "Late.")
     assert waiting.state is QUEUED
-    talk.tick(560.0)
+    talk.tick(5060.0)
     assert (waiting.state, late.state, talk.news()[-1].cause) == (DROPPED, QUEUED, Cause.EXPIRED)
 
 

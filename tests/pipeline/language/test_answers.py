@@ -133,11 +133,11 @@ def test_nothing_with_a_negation_or_a_strange_word_in_it_is_consent(words, data)
     [
         (
             1,
-            "I think the project folder makes most sense.|I'd say the project one.|Project folder sounds good.",
+            "I think the project folder makes most sense.|I'd say the project.|Project folder sounds good.",
         ),
         (
             1,
-            "We should just use the project one.|Project it is.|Ich denke, der zweite ergibt am meisten Sinn.",
+            "We should just use the project.|Project it is.|Ich denke, der zweite ergibt am meisten Sinn.",
         ),
         (None, "I don't think the project folder makes sense.|I think the project folder makes no sense."),
         (None, "I guess the project folder.|Probably the project folder.|The project folder is fine.|I think so."),

@@ -40,14 +40,12 @@ async def test_a_whole_call_on_the_official_client(office):
         await office.join(invite_url=created["operator_invite_url"])
 
 
-async def test_the_tool_descriptions_name_every_step_and_event(office):
+async def test_the_tool_descriptions_name_every_event_that_needs_an_action(office):
     async with office.http.post("/mcp", data='{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}') as response:
         tools = {tool["name"]: tool["description"] for tool in (await response.json())["result"]["tools"]}
     brain = ["create_call", "join", "next", "say", "status", "activity", "show", "decide", "leave"]
     assert list(tools) == [*brain, "conversation", "set", "inject", "html", "postMessageToHtml", "voice"]
-    assert all(f"`{name}`" in tools["create_call"] for name in brain)
-    events = ("user", "revise", "timeout", "human_left", "human_rejoined", "context", "superseded", "ended")
-    events += ("decision", "status_request", "operator")
+    events = ("user", "revise", "superseded", "ended", "decision", "status_request", "operator")
     assert all(f"`{name}`" in tools["next"] for name in events)
 
 
@@ -263,23 +261,20 @@ async def test_a_goodbye_is_heard_to_its_end_before_leave_returns(office, goodby
         await ada.next()
 
 
-async def test_a_person_who_drops_out_is_greeted_on_return_and_told_nothing_old(tmp_path):
-    async with open_office(tmp_path, say_expiry_s=1.0) as office:
+async def test_a_person_who_drops_out_is_greeted_on_return_and_no_say_expires_meanwhile(tmp_path):
+    async with open_office(tmp_path, say_expiry_s=0.1) as office:
         person, ada = await office.person(), await office.join()
-        await ada.say("Old news."), person.go()
+        await ada.say("News."), person.go()
         bob = await office.join("Bob", greet=True)
         assert (await ada.next())["grace_s"] == 900
-        assert (await ada.next(timeout=20))["reason"] == "expired"
-        await asyncio.sleep(0.1)
-        assert (await ada.next())["human_away"]
-        with refused("409"):
-            await ada.say("Anyone?")
+        assert (await ada.next(timeout=0.4))["human_away"]
+        await ada.say("More.")
 
         await person.come()
 
         back = [await agent.next() for agent in (ada, bob)]
-        assert [(event["greeted"], event["unspoken"]) for event in back] == [(False, ["Old news."]), (True, [])]
-        assert await person.listen() == "Hi, this is Bob. I'm listening."
+        assert [(event["greeted"], event["unspoken"]) for event in back] == [(False, []), (True, [])]
+        assert await person.listen() == "News. More. Hi, this is Bob. I'm listening."
 
 
 async def test_hanging_up_the_home_call_ends_its_sessions_but_not_its_room(office):

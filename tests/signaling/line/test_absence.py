@@ -88,7 +88,7 @@ async def test_news_outlasts_a_visit_that_ends_while_they_are_away(office):
     person.go()
     await ada.say("It is deployed.")
     office.board.expire(person.line, time.time() + 1000)
-    assert (await ada.types())[-1] == "ended"
+    assert [(await ada.next())["type"] for _ in range(2)] == ["human_left", "ended"]
     await person.come()
     person.speak("What did I miss?")
     assert await heard(person) == "Ada: It is deployed."

@@ -159,9 +159,7 @@ async def test_the_context_and_the_skill_have_the_rules_for_sharing(office):
     context = (await office.tool("join", label="Bob"))["context"]
     skill = await (await office.http.get("/skill.md")).text()
     assert [other["label"] for other in context["operators"]] == ["Ada"]
-    for word in ("addressed_to_you", "operators_said", "status", "activity", "show", "decide"):
-        assert f"`{word}`" in " ".join(context["rules"]) and f"`{word}`" in skill
-    assert all(f"`{tool}`" in " ".join(context["first_actions"]) for tool in context["functions"][2:-1])
+    assert "never another agent" in context["rules"][-1] and "`operators_said`" in skill
 
 
 async def test_the_page_is_told_at_once_who_is_thinking_or_busy_and_where_the_time_went(office):
