@@ -25,6 +25,8 @@ class Work:
     state: Literal["working", "resting", "stopped"] = "working"
     changed_at: float = field(default_factory=lambda: time.time())
     in_tool: bool = False
+    subagents: set[str] = field(default_factory=set[str])
+    """Those at work. They may go on while the agent itself rests."""
     asks: bool = False
     """Its client waits for a permission or an answer."""
     informed: dict[str, int] = field(default_factory=dict[str, int])
@@ -57,7 +59,8 @@ class Session:
     def hook(self, client: str, token: str, call: Call, agent: Agent) -> Work:
         """Its work from now on is that of this client's session."""
         if self.work is None or self.work.client != client:
-            self.work = Work(client, token, informed={"": 0 if agent.has_unread_order else call.seq})
+            state = "resting" if agent.resting else "working"
+            self.work = Work(client, token, state=state, informed={"": 0 if agent.has_unread_order else call.seq})
         return self.work
 
     def standing(self, call: Call, agent: Agent, now: float) -> Standing | None:
@@ -67,11 +70,11 @@ class Session:
         unwakeable = not (work.waker or work.listens) and now - work.changed_at > WAKER_STARTS_S
         if work.state == "stopped" or (work.state == "resting" and unwakeable):
             return "stopped"
-        if work.state == "resting":
+        if work.state == "resting" and not work.subagents:
             return "waiting" if any(each.asked.agent == agent.id for each in call.decisions.open) else "resting"
         if work.asks:
             return "waiting"
-        return "listening" if self.waiting_next and not (work.listens or work.in_tool) else "working"
+        return "listening" if self.waiting_next and not (work.listens or work.in_tool or work.subagents) else "working"
 
     def misses_a_turn(self, agent: Agent) -> bool:
         """What it writes now is written without knowing of one."""

@@ -37,7 +37,15 @@ class _Tool:
     kind: str = "other"
     title: str = ""
     given: dict[str, Any] = field(default_factory=dict[str, Any])
+    paths: list[str] = field(default_factory=list[str])
+    content: list[Any] = field(default_factory=list[Any])
     in_feed: bool = False
+
+    @property
+    def shown(self) -> dict[str, Any]:
+        """An agent need not give the input itself. Then all that it does give stands in."""
+        described = {"title": self.title, "paths": "\n".join(self.paths), "content": self.content}
+        return self.given or {name: value for name, value in described.items() if value}
 
 
 class Bridge:
@@ -159,10 +167,10 @@ class Bridge:
         _update(tool, update)
         is_over = update.status in ("completed", "failed")
         # Its input may come later than its start.
-        if not tool.in_feed and (tool.given or is_over or update.status == "in_progress"):
+        if not tool.in_feed and (tool.given or tool.paths or is_over or update.status == "in_progress"):
             tool.in_feed = True
-            given = {name: str(tool.given[name]) for name in ("command", "file_path") if name in tool.given}
-            output.post(partial(self._report, "tool", _name(tool), **given))
+            given = {"command": str(tool.given.get("command", "")), "file_path": "".join(tool.paths[:1])}
+            output.post(partial(self._report, "tool", tool.kind, **given))
         if is_over:
             del self._running[update.tool_call_id]
             if not (self._running or self._must_stop):
@@ -195,7 +203,7 @@ class Bridge:
     async def _ask(self, tool: _Tool, output: Output) -> str:
         await output.flushed()
         try:
-            outcome = await self._call.permit(_name(tool), tool.given or {"title": tool.title}, os.getcwd())
+            outcome = await self._call.permit(tool.kind, tool.shown, os.getcwd())
         except (ToolError, ConnectionError) as error:
             log.warning("A permission request is refused, since it cannot be asked: %s", error)
             outcome = "withdrawn"
@@ -210,11 +218,6 @@ def _update(tool: _Tool, update: schema.ToolCallStart | schema.ToolCallProgress 
         tool.given |= cast(dict[str, Any], cast(Any, update).raw_input)
     elif update.raw_input is not None:
         tool.given["input"] = update.raw_input
-    if update.locations:
-        tool.given.setdefault("file_path", update.locations[0].path)
+    tool.paths = [location.path for location in update.locations or ()] or tool.paths
+    tool.content = [part.model_dump(mode="json", exclude_none=True) for part in update.content or ()] or tool.content
     return tool
-
-
-def _name(tool: _Tool) -> str:
-    """Its title may be the command itself, so only its kind is used."""
-    return tool.kind

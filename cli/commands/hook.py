@@ -70,9 +70,9 @@ def _wake(settings: Settings, hook: Json, transcript: Path) -> None:
     if hook["hook_event_name"] != "Stop" and os.environ.get("CLAUDE_CODE_ENTRYPOINT") != "cli":
         return
     who: Json = {"client": hook["session_id"], "sessions": []}
-    if not (session := _post(settings, "wake", who)["session"]):
+    if not (who := who | _post(settings, "wake", who))["sessions"]:
         return
-    who["sessions"], interruptions, parent = [session], Interruptions(transcript), os.getppid()
+    interruptions, parent = Interruptions(transcript), os.getppid()
 
     def look() -> bool:
         # No hook tells of the Escape key.
@@ -82,7 +82,7 @@ def _wake(settings: Settings, hook: Json, transcript: Path) -> None:
 
     while os.getppid() == parent:
         try:
-            if _post(settings, "wake", who, math.inf, look).get("wake"):
+            if session := _post(settings, "wake", who, math.inf, look).get("wake"):
                 print(dialect.WAITS.format(session), file=sys.stderr)
                 sys.exit(WAKE)
             return

@@ -66,7 +66,9 @@ def choice_in(
         return None
     # An option may itself have such words, so they are first left in.
     chosen, bare = _choice_in(words, question, options, lang, okay_is_yes), _without_opinion(words, lang)
-    return _choice_in(bare, question, options, lang, False) if chosen is None and bare else chosen
+    # After more talk, "Yeah, that makes sense" may agree with that.
+    may_be_bare = chosen is None and bare and (options or okay_is_yes)
+    return _choice_in(bare, question, options, lang, False) if may_be_bare else chosen
 
 
 def option_named(words: Sequence[str], question: str, options: Sequence[str], lang: str) -> int | None:

@@ -69,6 +69,7 @@ LANGUAGE = schema.Language(
         missed="was (?:habe|hab) ich verpasst|(?:habe|hab) ich (?:etwas|was) verpasst",
         halt="halt(?: an)?|anhalten|hör (?:damit )?auf|aufhören|abbrechen|brich ab",
         before_halt="nein|warte|moment|sofort",
+        conditions=words("wenn falls sobald nach nachdem sonst danach bevor"),
         polite="bitte|äh|ähm",
     ),
     cues=schema.Cues(

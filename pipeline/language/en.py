@@ -53,8 +53,9 @@ LANGUAGE = schema.Language(
         repeat="(?:(?:can|could) you )?(?:repeat that|say that again)",
         missed="what (?:did i miss|have i missed|i missed)|what'd i miss|(?:did i miss|have i missed) anything"
         "|what happened while i was (?:away|gone)",
-        halt="stopp?(?: (?:it|that|this|now|working|everything|right (?:now|there)))*|abort",
-        before_halt="no|wait|hey|whoa|hold on|just",
+        halt="stopp?(?: (?:it|that|this|now|working|everything|right (?:now|there)|what you(?:'re| are) doing))*|abort",
+        before_halt="no|wait|hey|whoa|hold on|just|(?:can|could|would) you|i said",
+        conditions=words("if when whenever once after unless until otherwise else before"),
         polite="please|ok|okay|oh|uh|um",
     ),
     cues=schema.Cues(

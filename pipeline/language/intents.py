@@ -52,9 +52,11 @@ def intent_of(text: str, lang: str) -> Intent:
 
 def halt_in(words: Sequence[str], text: str, lang: str) -> Halt | None:
     """Whether it tells a working agent to stop. `words` are the plain ones of `text`, without its address."""
-    # "Delete the folder. No, wait, stop."
-    last = re.split(r"(?<=[.!?])\s+", text[-200:].strip())[-1]
-    return "only" if _opening_halt(plain(last, lang), last, lang) == "only" else _opening_halt(words, text, lang)
+    # "Delete the folder. No, wait, stop" and "That's wrong, stop", but not "If it fails, stop".
+    *before, last = re.split(r"(?<=[.!?])\s+", text[-200:].strip())[-1].split(",")
+    is_conditional = not language_of(lang).intents.conditions.isdisjoint(plain(" ".join(before), lang))
+    ends_on_it = not is_conditional and _opening_halt(plain(last, lang), last, lang) == "only"
+    return "only" if ends_on_it else _opening_halt(words, text, lang)
 
 
 def _opening_halt(words: Sequence[str], text: str, lang: str) -> Halt | None:
@@ -66,5 +68,5 @@ def _opening_halt(words: Sequence[str], text: str, lang: str) -> Halt | None:
     if not (rest := words[len(opening[0].split()) :]):
         return "only"
     # "Stop, that's wrong" and "stop don't push", but not "stop the server".
-    stands_apart = re.match(rf"(?:[\w'@]+\W+){{0,4}}?(?:{halt})\s*[,.!;:—]", fold(text).lstrip(" @"))
+    stands_apart = re.match(rf"(?:[\w'@]+\W+){{0,4}}?(?:{halt})(?: (?:{aside}))*\s*[,.!;:—]", fold(text).lstrip(" @"))
     return "first" if stands_apart or rest[0] in known.answers.negations else None

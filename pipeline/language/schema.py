@@ -82,6 +82,7 @@ class Intents(Mixed):
     missed: Pattern
     halt: Pattern  # Stops an agent that is working.
     before_halt: Pattern
+    conditions: Words  # Before a halt, these put it off. They meet plain text.
     polite: Pattern  # May stand before or behind a command.
 
 

@@ -16,11 +16,11 @@ if TYPE_CHECKING:
 BATCH_ENTRIES = 200
 
 
-async def waiting_turns(log: "CallLog", agent: Agent, after: int = 0) -> tuple[list[Json], tuple[int, ...]]:
+async def waiting_turns(log: "CallLog", agent: Agent) -> tuple[list[Json], tuple[int, ...]]:
     """Those for it that it has not been told of, and their places in the log."""
     turns: list[Json] = []
     seqs: list[int] = []
-    after, last = max(after, agent.cursor, log.sessions[agent.id].told_through), max(agent.unread_turns, default=0)
+    after, last = max(agent.cursor, log.sessions[agent.id].told_through), max(agent.unread_turns, default=0)
     while after < last and len(turns) < inbox.MAX_TURNS:
         unread = inbox.Inbox(agent, after)
         while unread.seen < last and not unread.settled and (entries := await log.read(unread.seen, BATCH_ENTRIES)):

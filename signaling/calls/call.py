@@ -53,6 +53,8 @@ class Agent:
     told: deque[int] = field(default_factory=lambda: deque(maxlen=TOLD_KEPT))
     halt: Halt | None = None
     """It was told to stop, and none of its tools may run."""
+    last_halt: int = 0
+    resting: bool = False
     inherited: dict[int, str] = field(default_factory=dict[int, str])
     """The turns that were kept for it, each with the label of the agent that left it unread, if one did."""
     notes: tuple[int, ...] = ()
@@ -196,6 +198,8 @@ class Call:
                 if reader := self.agents.get(agent) or self.ended_agents.get(agent):
                     reader.told.extend(turns)
                     reader.unread_turns = {seq: turn for seq, turn in reader.unread_turns.items() if seq not in turns}
+            case ev.Rested(agent, resting):
+                self.agents[agent].resting = resting
             case ev.Resumed(agent):
                 if resumed := self.agents.get(agent) or self.ended_agents.get(agent):
                     resumed.halt = None
@@ -267,6 +271,7 @@ class Call:
                     # What follows a stop does not take it back, but is read afterwards. "Stop… the server" does.
                     earlier = "first" if agent.halt and not turn.continues else None
                     agent.last_order, agent.halt = entry.seq, turn.halt if agent.id in turn.halted else earlier
+                    agent.last_halt = entry.seq if agent.halt else 0 if turn.continues else agent.last_halt
         if turn.continues:
             self.unclaimed.pop(self.turn_seq, None)
         if not (self.agents or self.steering.active):
@@ -275,7 +280,7 @@ class Call:
             self.corrections[turn.correction.turn] = turn.correction
         self.turn_seq = entry.seq
         self.in_focus = turn.to if turn.to in self.agents else self.in_focus
-        self.decisions.turn(turn)
+        self.decisions.turn(turn, entry.at)
         self.recap.turn()
         self.latency.turn(entry, turn)
 
@@ -299,7 +304,7 @@ class Call:
         say.moved = moved
         if moved.ends:
             del self.says[moved.say]
-        self.decisions.say_moved(entry.seq, say.queued, moved)
+        self.decisions.say_moved(entry, say.queued, moved)
         self.recap.moved(moved)
 
     def holder_of(self, label: str) -> Agent | None:
@@ -309,7 +314,7 @@ class Call:
         agent, self.joined = self.agents.get(joined.agent), True
         if agent:
             del self.sessions[agent.session_hash]
-            agent.say_ids, agent.halt = {}, None
+            agent.say_ids, agent.halt, agent.resting = {}, None, False
         else:
             start = self.seq if self.agents else self.unclaimed_from
             agent = self.agents[joined.agent] = Agent(joined.agent, joined.label, self.seq, start, start)

@@ -46,6 +46,8 @@ class Unclear:
     """Nothing has come between that a bare yes or no could belong to."""
     asked_back: bool
     """That answer was a question, so what its agent says next is about the decision."""
+    at: float
+    """When either last spoke."""
 
 
 @dataclass
@@ -78,11 +80,11 @@ class Decisions:
         decision = self.by_id[id_of(seq)] = Decision(id_of(seq), asked, label)
         return decision
 
-    def say_moved(self, seq: int, say: ev.SayQueued, moved: ev.SayMoved) -> None:
+    def say_moved(self, entry: ev.Entry, say: ev.SayQueued, moved: ev.SayMoved) -> None:
         decision = self.by_id.get(say.decision or "")
         if moved.state == "speaking" and say.kind != "repeat":
             if decision:
-                decision.read_at, self.asked_over = seq, False
+                decision.read_at, self.asked_over = entry.seq, False
             elif "?" in say.text:
                 self.asked_over = True
             for earlier in self.read_aloud:
@@ -94,13 +96,13 @@ class Decisions:
                 self.unclear = None
             elif self.unclear and say.kind != "bridging":
                 explains = self.unclear.asked_back and say.agent == self.unclear.decision.asked.agent
-                self.unclear = replace(self.unclear, takes_yes=explains, asked_back=explains)
+                self.unclear = replace(self.unclear, takes_yes=explains, asked_back=explains, at=entry.at)
             if decision and decision not in self.read_aloud:
                 self.read_aloud.append(decision)
         if decision and moved.spoken_chars >= decision.asked.heard_at_chars:
             decision.heard = True
 
-    def turn(self, turn: ev.Turn) -> None:
+    def turn(self, turn: ev.Turn, at: float) -> None:
         if not turn.continues:
             self.before_last_turn, self.unclear_before_last_turn = self.read_aloud, self.unclear
         elif (closed := self.closed_by_last_turn) and closed.state == "answered":
@@ -109,16 +111,18 @@ class Decisions:
             misheard.state, misheard.answer, misheard.by = "open", None, None
         self.read_aloud, self.asked_over = [], False
         self.closed_by_last_turn = self.settle(turn.answer, turn.by) if turn.answer else None
-        self.unclear = self._left_unclear(turn)
+        self.unclear = self._left_unclear(turn, at)
 
-    def _left_unclear(self, turn: ev.Turn) -> Unclear | None:
+    def _left_unclear(self, turn: ev.Turn, at: float) -> Unclear | None:
         asked_back, earlier = turn.text.rstrip().endswith("?"), self.unclear_before_last_turn
         if turn.answer:
             decision = self.by_id.get(turn.answer.decision)
             is_unclear = decision and decision.heard and turn.answer.verdict == "other"
-            return Unclear(decision, TURNS_TO_CLARIFY, not asked_back, asked_back) if decision and is_unclear else None
+            return (
+                Unclear(decision, TURNS_TO_CLARIFY, not asked_back, asked_back, at) if decision and is_unclear else None
+            )
         if earlier and earlier.turns_left > 1 and turn.to == earlier.decision.asked.agent:
-            return Unclear(earlier.decision, earlier.turns_left - 1, False, False)
+            return Unclear(earlier.decision, earlier.turns_left - 1, False, False, at)
         return None
 
     def person_went(self) -> None:

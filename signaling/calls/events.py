@@ -126,6 +126,14 @@ class Told:
 
 
 @dataclass(frozen=True)
+class Rested:
+    """An agent whose client reports on it has ended its turn, or begun one."""
+
+    agent: str
+    resting: bool
+
+
+@dataclass(frozen=True)
 class Resumed:
     """An agent that was told to stop may work again."""
 
@@ -416,6 +424,7 @@ Event = (
     | AgentLeft
     | Delivered
     | Told
+    | Rested
     | Resumed
     | Turn
     | Backchannelled

@@ -33,7 +33,12 @@ class Recap:
     def queued(self, seq: int, say: ev.SayQueued, present: bool) -> None:
         if say.asked_for and not (say.held or say.decision):
             # It has had those back, and says itself what still holds.
-            kept = [(at, old) for at, old in self._says.items() if not (old.before_a_turn and old.agent == say.agent)]
+            replaces = say.mode in ("overwrite", "revise")
+            kept = [
+                (at, old)
+                for at, old in self._says.items()
+                if old.agent != say.agent or not (replaces or old.before_a_turn)
+            ]
             self._says = dict([*kept, (seq, _Say(say.agent, say.text, not present))][-KEPT:])
 
     def moved(self, moved: ev.SayMoved) -> None:

@@ -1,5 +1,6 @@
 """Makes the log's event of what the person said: who it is for, and which decision it answers."""
 
+import time
 from dataclasses import replace
 
 from ...pipeline.language import language_of
@@ -9,6 +10,9 @@ from ...pipeline.turn import Turn
 from ..calls import events as ev
 from ..calls.call import Call
 from ..calls.decisions import Decision
+
+# A clear answer that follows an unclear one must come so soon.
+CLARIFY_WITHIN_S = 30.0
 
 
 def placed(call: Call, heard: Turn, naming: Naming) -> ev.Turn:
@@ -89,7 +93,13 @@ def _answer(
         if len(by_name) == 1:
             return by_name[0]
     unclear = decisions.unclear_before_last_turn if turn.continues else decisions.unclear
-    if spoken and unclear and unclear.decision in candidates and not unsure:
+    if (
+        spoken
+        and unclear
+        and unclear.decision in candidates
+        and not unsure
+        and time.time() - unclear.at < CLARIFY_WITHIN_S
+    ):
         asked = unclear.decision.asked
         if unclear.takes_yes:
             chosen = choice(unclear.decision, words)

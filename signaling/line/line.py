@@ -426,6 +426,10 @@ class Line:
         with self._in_order():
             self._working.rest(agent, text, failed)
 
+    def subagent_stopped(self, agent: Agent) -> None:
+        with self._in_order():
+            self._working.subagent_stopped(agent)
+
     def present_text(self, agent: Agent, text: str, title: str) -> None:
         with self._in_order():
             self._working.present_text(agent, text, title)

@@ -51,6 +51,8 @@ class Questions:
                     parts.append(([entry.seq], tap))
                 case _:
                     pass
+        # Whatever came after the answer may take it back.
+        answer = answer if parts and parts[-1][1].answer == answer else None
         if answer:
             parts = [(seqs, part) for seqs, part in parts if part.answer == answer]
         elif not any(part.answer and part.answer.decision == decision.id for _, part in parts):

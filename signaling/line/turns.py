@@ -85,11 +85,11 @@ class Turns:
         self._working.turn(turn)
 
     def stopped_voice(self, heard: Turn) -> None:
-        """If the one that was speaking is at work, "stop" means that too. "Be quiet" does not."""
-        call = self._log.call
-        if call.in_focus in self._working.at_work() and halt_in(plain(heard.text, call.lang), heard.text, call.lang):
+        """Over the voice, "stop" is also for all who are working. "Be quiet" is not."""
+        halted, lang = (*self._working.at_work(),), self._log.call.lang
+        if halted and halt_in(plain(heard.text, lang), heard.text, lang):
             self._parts = []
-            turn = ev.Turn(heard.text, call.in_focus, halt="only", halted=(call.in_focus,))
+            turn = ev.Turn(heard.text, halted[0], named=halted, halt="only", halted=halted)
             self._log.append(turn)
             self._working.turn(turn)
 

@@ -38,7 +38,10 @@ class Working:
     def at_work(self) -> list[str]:
         """Those that a "stop" would stop."""
         agents = self._log.call.agents.values()
-        return [agent.id for agent in agents if self._standing(agent) == "working" or self._work(agent).asks]
+        return [agent.id for agent in agents if self._is_working(agent) or agent.halt]
+
+    def _is_working(self, agent: Agent) -> bool:
+        return self._standing(agent) == "working" or self._work(agent).asks
 
     def _work(self, agent: Agent) -> Work:
         return self._log.sessions[agent.id].work or Work("", "")
@@ -51,15 +54,18 @@ class Working:
             work.owes_words = True
             if self._standing(agent) == "stopped":
                 self._notify(agent, "stopped", "kept_for_later")
+            elif agent.id in turn.halted and not self._is_working(agent):
+                self._notify(agent, "halted")
             elif agent.id in turn.halted or (work.state == "working" and (work.in_tool or work.asks)):
                 self._tasks.create_task(self._notify_if_waiting(agent, work, agent.last_order, turn))
 
     async def _notify_if_waiting(self, agent: Agent, work: Work, seq: int, turn: ev.Turn) -> None:
         await asyncio.sleep(NOTICE_AFTER_S)
-        if agent.id not in self._log.call.agents or agent.last_order != seq or work.state != "working":
+        if agent.id not in self._log.call.agents or agent.last_order != seq or not self._is_working(agent):
             return
         if agent.id in turn.halted:
-            self._notify(agent, "halting_after_command" if work.in_tool and not work.asks else "halting")
+            is_running = (work.in_tool or work.subagents) and not work.asks
+            self._notify(agent, "halting_after_command" if is_running else "halting")
         elif work.asks:
             if self._log.call.permission and self._bridging.voicebot.bridging:
                 self._notify(agent, "request_first")
@@ -80,27 +86,34 @@ class Working:
         """It has ended its turn, with this text for its chat."""
         work = self._work(agent)
         was_working, in_tool, owed_words = work.state == "working", work.in_tool and not work.asks, work.owes_words
-        work.state, work.changed_at = "resting", time.time()
+        self._log.set_resting(agent, work, True)
         work.in_tool = work.asks = work.owes_words = False
         self._log.wake()
         if not was_working:
             return
         self._bridging.silences.answered()
         if agent.halt:
-            self._notify(agent, "halted_in_command" if in_tool else "halted")
+            # It may tell what had happened by then.
+            self.present_text(agent, text)
+            if not work.subagents:
+                self._notify(agent, "halted_in_command" if in_tool else "halted")
             return
         if failed:
             self._notify(agent, "failed")
         elif owed_words:
             self.present_text(agent, text)
-        if not agent.has_unread_order:
+        if not (agent.has_unread_order or work.subagents):
             self._ringing.ring("blocked" if failed else "done", agent.label)
+
+    def subagent_stopped(self, agent: Agent) -> None:
+        if not self._is_working(agent):
+            self._notify(agent, "halted")
 
     def present_text(self, agent: Agent, text: str, title: str = "") -> None:
         """What was written without knowing of a turn is only shown."""
         opening, rest = opening_of(text, self._log.call.lang)
         try:
-            if opening and not self._log.sessions[agent.id].misses_a_turn(agent):
+            if opening and not (agent.halt or self._log.sessions[agent.id].misses_a_turn(agent)):
                 self._says.admit(ev.SayQueued(agent.id, opening))
                 text = text if title else rest
         except Refusal:

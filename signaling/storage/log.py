@@ -9,10 +9,10 @@ from contextlib import suppress
 from typing import Self
 
 from .. import faults
-from ..calls.call import Call
-from ..calls.events import Delivered, Entry, Event, Lost
+from ..calls.call import Agent, Call
+from ..calls.events import Delivered, Entry, Event, Lost, Rested
 from ..refusal import Refusal
-from ..sessions import Session
+from ..sessions import Session, Work
 from . import rows, shortcuts
 from .database import Store
 from .pictures import Picture
@@ -167,6 +167,12 @@ class CallLog:
                 faults.note("observer", f"{observer.__qualname__} failed, and is told of no more events.", error)
         self.wake()
         return entry.seq
+
+    def set_resting(self, agent: Agent, work: Work, resting: bool) -> None:
+        """It is stored, so that a restarted server knows whom a turn must wake."""
+        work.state, work.changed_at = "resting" if resting else "working", time.time()
+        if agent.resting != resting and agent.id in self.call.agents:
+            self.append(Rested(agent.id, resting))
 
     async def written(self) -> None:
         await self._store.written()

@@ -26,7 +26,7 @@ class Stop(Hook):
 
 
 class Step(Hook):
-    step: Literal["prompt", "tool", "tool_done", "rest", "failed", "stopped", "left"]
+    step: Literal["prompt", "tool", "tool_done", "rest", "failed", "stopped", "left", "subagent_done"]
     tool: Name = ""
     """Empty for one that does no work, such as sayline's own."""
     input: dict[str, JsonValue] = {}

@@ -20,7 +20,7 @@ WAITS_UNNAMED = "Something waits for you in the sayline voice call. Call `next` 
 TOLD = "While you worked, the person said this in the sayline voice call. Answer with `say`, and heed it: {}"
 TOLD_EARLIER = "Before this prompt, the person said this in the sayline voice call. The prompt is newer: {}"
 TOLD_SUBAGENT = (
-    "The person said this in a voice call, to the agent that started you. It gets it when you return. "
+    "The person said this in a voice call, to the agent that started you, which gets it too. "
     "If it bears on your task, heed it or return now: {}"
 )
 NOT_RUN = (
@@ -49,6 +49,7 @@ _STEPS = {
     # Codex then holds back all that is queued for it.
     "Interrupt": "stopped",
     "SessionEnd": "left",
+    "SubagentStop": "subagent_done",
 }
 _TELLS_DEED_CHARS = 2001
 

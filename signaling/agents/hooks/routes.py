@@ -4,7 +4,7 @@ import asyncio
 import json
 import re
 import time
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from aiohttp import web
 from pydantic import JsonValue, ValidationError
@@ -25,10 +25,6 @@ from .steps import Worker
 
 # Nobody reads more before it expires, and a part must never stand for the whole.
 MAX_INPUT_CHARS = 20_000
-# A model that does not read what it is woken for must not be woken for ever.
-MAX_WAKES = 2
-# A client that is still ending its turn would take the wake for a part of that turn.
-ENDS_TURN_S = 0.3
 _PLACES = {"command": 0, "file_path": 0, "url": 0, "description": 2}
 _RECOMMENDED = re.compile(r" ?\(recommended\)$", re.IGNORECASE)
 
@@ -59,55 +55,43 @@ class Hooks:
         return web.json_response({"hold": None})
 
     async def step(self, request: web.Request) -> web.Response:
+        """A client may be in several calls, and heeds each. Its text goes to the one that it used last."""
         given = await self._read(request, Step)
-        if (worker := await self._worker(given)) is None:
-            return web.json_response({"over": True})
-        return web.json_response(await worker.take(given) | {"session": worker.work.token})
+        workers, answer = await self._workers(given), dict[str, Any]()
+        for worker in workers:
+            own = await worker.take(given if worker is workers[0] else given.model_copy(update={"text": ""}))
+            answer["turns"] = answer.get("turns", []) + own.pop("turns", [])
+            if own.get("waits"):
+                answer["session"] = worker.work.token
+            answer |= {key: value for key, value in own.items() if value and answer.get(key) != "stop"}
+        return web.json_response(answer | {"sessions": [worker.work.token for worker in workers]})
 
     async def wake(self, request: web.Request) -> web.Response:
-        """Answers when a resting agent is to be woken. While this request is open, the agent can be."""
-        given = await self._read(request, Hook)
+        """Answers with the session for which a resting agent is to be woken."""
+        given, switchboard = await self._read(request, Hook), self._switchboard
         if not given.sessions:
-            # It asks again with the session, which it then still has after a restart of the server.
-            return web.json_response({"session": next(iter(self._sessions_of(given.client)), None)})
-        if (worker := await self._worker(given, rests=True)) is None:
-            return web.json_response({"wake": False})
-        log, agent, work = worker.log, worker.agent, worker.work
-        me = work.waker = object()
-
-        def cause() -> int:
-            order = agent.last_order if agent.has_unread_order else 0
-            seq = max(order, agent.called_seq if agent.called_seq > agent.cursor else 0)
-            return seq if agent.halt != "only" and work.woken_for < (seq, MAX_WAKES) else 0
-
-        def is_over() -> bool:
-            is_in = log.call.sessions.get(session_hash(work.token)) is agent and log.sessions[agent.id].work is work
-            return work.waker is not me or not is_in or (agent.ended_seq is not None and not cause())
-
+            # It asks again with them, and then still has them after a restart of the server.
+            return web.json_response({"sessions": self._sessions_of(given.client)})
+        waits = {
+            asyncio.create_task(each.until_woken(lambda: switchboard.ready)): each
+            for each in await self._workers(given)
+        }
         try:
-            log.wake()
-            while not is_over():
-                self._switchboard.require_ready()
-                if not (work.state == "resting" and cause()):
-                    wakes = log.wakes
-                    await log.until(lambda wakes=wakes: log.wakes > wakes)
-                elif (left_s := work.changed_at + ENDS_TURN_S - time.time()) > 0:
-                    await asyncio.sleep(left_s)
-                else:
-                    work.woken_for = cause(), work.woken_for[1] + 1 if work.woken_for[0] == cause() else 1
-                    work.state, work.being_woken = "working", True
-                    if agent.halt:
-                        log.append(ev.Resumed(agent.id))
-                    return web.json_response({"wake": True})
-            return web.json_response({"wake": False})
+            while waits:
+                for task in (await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED))[0]:
+                    if (worker := waits.pop(task)) and task.result():
+                        return web.json_response({"wake": worker.work.token})
+            switchboard.require_ready()
+            return web.json_response({"wake": None})
         except asyncio.CancelledError:
             # Its client has quit.
-            work.state = "stopped" if work.waker is me else work.state
+            for worker in waits.values():
+                worker.work.state = "stopped"
             raise
         finally:
-            if work.waker is me:
-                work.waker, log.sessions[agent.id].active_at = None, time.time()
-                log.wake()
+            for task in waits:
+                task.cancel()
+            await asyncio.gather(*waits, return_exceptions=True)
 
     async def permission(self, request: web.Request) -> web.Response:
         given = await self._read(request, Permission)
@@ -197,21 +181,20 @@ class Hooks:
             if not ((work := line.log.sessions[agent.id].work) and given.client not in ("", work.client))
         ]
 
-    async def _worker(self, given: Hook, rests: bool = False) -> Worker | None:
-        """Of the first of its sessions that still needs hooks. After a restart, `rests` is the best guess."""
-        for session in given.sessions:
+    async def _workers(self, given: Hook) -> list[Worker]:
+        """Of those of its sessions that still need hooks."""
+        workers: list[Worker] = []
+        for session in dict.fromkeys(given.sessions):
             log = await self._switchboard.find(room_of(session))
             if not (log and (agent := log.call.sessions.get(session_hash(session)))):
                 continue
             live, is_over = log.sessions[agent.id], agent.ended_seq is not None
             if (live.work and live.work.client != given.client) or (is_over and not _has_last_words(agent, live.work)):
                 continue
-            is_new, work = live.work is None, live.hook(given.client, session, log.call, agent)
-            if is_new and rests:
-                work.state = "resting"
             live.active_at, live.in_use = time.time(), True
-            return Worker(log, agent, work, None if is_over else self._switchboard.line_of(log))
-        return None
+            work = live.hook(given.client, session, log.call, agent)
+            workers.append(Worker(log, agent, work, None if is_over else self._switchboard.line_of(log)))
+        return workers
 
 
 def _has_last_words(agent: Agent, work: Work | None) -> bool:

@@ -11,6 +11,7 @@ import shutil
 import time
 from contextlib import suppress
 from pathlib import Path
+from weakref import WeakSet
 
 import httpx2
 import psutil
@@ -25,8 +26,8 @@ log = logging.getLogger(__name__)
 
 TOOL = "hook"
 ANSWER_WAIT_S, HEAR_OUT_WAIT_S = 2.0, 7.0
-# A server that hangs slows one tool call in this time, and no more.
-BACK_OFF_S = 10.0
+# After a server has not answered, it gets less time for a while, so that one that hangs slows the client little.
+BACK_OFF_S, BACK_OFF_WAIT_S = 10.0, 0.2
 RETRY_S = 1.0
 # Codex does not say when it asks its model. Tools of one answer follow each other sooner than any model answers.
 MODEL_TAKES_S = 0.3
@@ -43,7 +44,9 @@ class Hooks:
         self._created: list[str] = []
         self._stepped_at = self._hung_at = float("-inf")
         self._waking: asyncio.Task[None] | None = None
-        self._waking_for = ""
+        self._waking_for: set[str] = set()
+        self._resting: asyncio.Task[None] | None = None
+        self._own = WeakSet[asyncio.Task[None]]()
 
     def meta(self) -> Json:
         """For a tool call that is passed on."""
@@ -62,8 +65,8 @@ class Hooks:
             self._sessions[self._client] = others if is_over else [session, *others][:MAX_HOOK_SESSIONS]
 
     def close(self) -> None:
-        if self._waking:
-            self._waking.cancel()
+        for task in filter(None, [*self._own, self._resting]):
+            task.cancel()
 
     async def answer(self, hook: Json) -> str:
         try:
@@ -79,8 +82,6 @@ class Hooks:
     async def _answer(self, hook: Json) -> Json:
         self._client, event, codex = str(hook["session_id"]), hook["hook_event_name"], hook.get("client") == "codex"
         who: Json = {"client": self._client, "sessions": self._sessions.get(self._client, [])}
-        if time.monotonic() - self._hung_at < BACK_OFF_S:
-            return {}
         if event == "Stop" and self._created:
             again = str(hook.get("stop_hook_active")).lower() != "false"
             if output := dialect.after_stop(await self._post("stop", who | {"created": self._created, "again": again})):
@@ -95,20 +96,38 @@ class Hooks:
             return dialect.after_request(hook, await self._post(route, who | body, None), codex)
         step = who | dialect.step_of(hook, codex)
         step["asked_since"] = codex and time.monotonic() - self._stepped_at > MODEL_TAKES_S
-        if (answer := await self._post("step", step)).get("speaking"):
+        if self._resting and not step["subagent"]:
+            self._resting.cancel()
+        try:
+            has_hung = time.monotonic() - self._hung_at < BACK_OFF_S
+            answer = await self._post("step", step, BACK_OFF_WAIT_S if has_hung else ANSWER_WAIT_S)
+        except httpx2.HTTPError:
+            if step["step"] in ("rest", "failed"):
+                self._resting = self._tasks.create_task(self._tell_later(step))
+            raise
+        if answer.get("speaking"):
             answer = await self._post("step", step | {"waited": True}, HEAR_OUT_WAIT_S)
         self._stepped_at = time.monotonic()
-        if answer.get("over") or event == "SessionEnd":
+        if not answer["sessions"] or event == "SessionEnd":
             self._sessions.pop(who["client"], None)
-        elif codex and (self._waking is None or self._waking.done() or self._waking_for != answer["session"]):
-            self.close()
-            self._waking_for = answer["session"]
-            self._waking = self._tasks.create_task(self._wake_codex(who | {"sessions": [self._waking_for]}, hook))
+        elif codex and (self._waking is None or self._waking.done() or {*answer["sessions"]} - self._waking_for):
+            # The server ends the request of the one before.
+            self._waking_for = {*answer["sessions"]}
+            self._waking = self._tasks.create_task(self._wake_codex(who | {"sessions": answer["sessions"]}, hook))
+            self._own.add(self._waking)
         return dialect.after_step(hook, answer, codex)
 
     async def _post(self, route: str, body: Json, wait_s: float | None = ANSWER_WAIT_S) -> Json:
         response = await self._launcher.request("POST", f"/hooks/{route}", json=body, timeout=wait_s)
         return response.raise_for_status().json()
+
+    async def _tell_later(self, step: Json) -> None:
+        """A server that missed the end of a turn would never wake the agent."""
+        while True:
+            await asyncio.sleep(RETRY_S)
+            with suppress(httpx2.HTTPError):
+                await self._post("step", step)
+                return
 
     async def _wake_codex(self, who: Json, hook: Json) -> None:
         while True:

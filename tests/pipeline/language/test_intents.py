@@ -8,7 +8,8 @@ from sayline.pipeline.language.words import plain
     ("halt", "texts"),
     [
         ("only", "Stop.|STOP!|No, wait, stop.|Stop, stop, stop.|Please stop that now.|Abort.|Hör auf!|Stopp, bitte."),
-        ("only", "Delete the folder. No, wait, stop."),
+        ("only", "Delete the folder. No, wait, stop.|That's wrong, stop.|Can you stop?|Stop what you're doing."),
+        ("first", "Stop it please, that's wrong"),
         (None, "If a test fails, stop."),
         ("first", "Stop, don't push that.|stop don't push that|Stop. That is the wrong file.|Halt, nicht löschen."),
         (None, "Stop the server.|Don't stop.|Stop talking.|Be quiet.|Wait.|Stop it after the tests, then deploy.|"),

@@ -74,8 +74,9 @@ async def test_what_did_i_miss_brings_back_what_a_hello_cut_off_and_is_no_turn(o
     await ada.types()
     person.speak("What did I miss?")
     assert await heard(person) == "The build is green." and await ada.types() == []
-    await ada.say("It is red again.")
-    await heard(person)
+    for text in "It is yellow.", "It is red again.":
+        await ada.say(text, mode="overwrite")
+        await heard(person)
     person.type("what did i miss")
     assert await heard(person) == "It is red again."
     person.speak("Thanks.")

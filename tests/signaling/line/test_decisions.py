@@ -1,7 +1,7 @@
 import pytest
 
 from sayline.signaling.refusal import Refusal
-from tests.signaling.office import open_office, refused
+from tests.signaling.office import later, open_office, refused
 
 DATABASES = {"question": "Which database?", "options": ["Postgres", "SQLite", "Redis"]}
 
@@ -343,6 +343,7 @@ async def test_a_full_queue_or_too_many_open_decisions_refuse_one_whole(tmp_path
         ([], ["Hmm, I don't know.", "Yes."], "yes"),
         ([], ["What does that involve?", "> It takes a minute.", "Yes, go ahead."], "yes"),
         ([], ["Hmm, I don't know.", "Okay."], None),
+        ([], ["Why?", "> It frees space, but I would keep them.", "Yeah, that makes sense."], None),
         ([], ["Also run the linter.", "> I could fix its warnings too.", "Yes."], None),
         ([], ["What does that involve?", "> A restart. Shall I explain?", "Yes."], None),
         ([], ["Hmm.", "Run the linter.", "Yes."], None),
@@ -376,3 +377,12 @@ async def test_a_decision_takes_six_options_and_no_more(office):
     await person.listen()
     person.speak("The fifth one.")
     assert verdict(await ada.next()) == (1, "option", "white")
+
+
+async def test_a_yes_long_after_an_unclear_answer_decides_nothing(office):
+    person, ada = await office.person(), await office.join()
+    await ada.decide(), await person.listen()
+    person.speak("Hang on, my phone is ringing.")
+    with later(60):
+        person.speak("Yes.")
+    assert await states(office) == ["open"]

@@ -60,7 +60,9 @@ class Client:
         return joined
 
     async def fire(self, event, **fields):
-        given = RECORDED[self.kind][event] | {"session_id": self.name} | fields
+        # The recordings have no subagent.
+        recorded = RECORDED[self.kind]["Stop" if event == "SubagentStop" else event]
+        given = recorded | {"hook_event_name": event} | {"session_id": self.name} | fields
         hook = SHIPPED[self.kind][event][0]["hooks"][0]
         if hook["type"] == "command":
             route, body = dialect.request_of(given)

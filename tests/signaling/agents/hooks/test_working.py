@@ -130,7 +130,7 @@ async def test_stop_refuses_every_tool_until_the_next_turn_and_wakes_nobody(ada,
     waking = await waiting(ada.woken())
     assert await chip(ada) == "resting"
     ada.person.speak("Use the other branch.")
-    assert (await waking).json() == {"wake": True}
+    assert (await waking).json()["wake"]
     assert await ada.fire("UserPromptSubmit") == {}
     event = await ada.own("next", timeout=0)
     assert (event["missed"][0]["stop"], event["text"]) == ("only", "Use the other branch.")
@@ -140,7 +140,7 @@ async def test_stop_refuses_every_tool_until_the_next_turn_and_wakes_nobody(ada,
 async def test_stop_with_more_to_say_ends_the_turn_and_then_has_it_read(ada):
     ada.person.speak("Stop, don't push that.")
     assert (await ada.before_tool())["continue"] is False
-    assert (await ada.woken()).json() == {"wake": True}
+    assert (await ada.woken()).json()["wake"]
     assert (await ada.own("next", timeout=0))["text"] == "Stop, don't push that."
 
 
@@ -180,7 +180,7 @@ async def test_a_bare_stop_is_for_whoever_works_and_no_session_gets_another_s_tu
     ada.person.speak("Bob, thanks.")
     ada.person.speak("Stop.")
     assert refusal(await ada.before_tool()) == dialect.STOPPED
-    assert (await bob.woken()).json() == {"wake": True}
+    assert (await bob.woken()).json()["wake"] == bob.session
     await bob.close()
 
 
@@ -221,7 +221,7 @@ async def test_an_hour_of_silence_and_absence_wakes_nobody_and_ends_nothing(ada)
         await ada.person.come()
         await waiting(waking)
         ada.person.speak("Run the tests.")
-        assert (await waking).json() == {"wake": True}
+        assert (await waking).json()["wake"]
         assert (await ada.own("next", timeout=0))["text"] == "Run the tests."
 
 
@@ -229,7 +229,7 @@ async def test_a_model_that_does_not_read_is_not_woken_for_ever(ada):
     ada.person.speak("Hello?")
     for _ in range(2):
         await ada.rest()
-        assert (await ada.woken()).json() == {"wake": True}
+        assert (await ada.woken()).json()["wake"]
     await ada.rest()
     with later(5):
         await waiting(ada.woken())
@@ -385,3 +385,78 @@ async def test_hooks_ask_nothing_for_a_session_in_no_call_and_decide_nothing_wit
         assert [*outputs, await client.rest("Done.")] == [{}] * 4
     assert other.requests == 0
     await other.close()
+
+
+async def test_a_subagent_gets_a_correction_that_the_agent_has_read_and_is_stopped_while_the_agent_rests(ada):
+    await ada.before_tool("make", agent_id="a1")
+    ada.person.speak("Do not push.")
+    await ada.after_tool()
+    assert refusal(await ada.before_tool(agent_id="a1"))
+    assert "Do not push." in context(await ada.after_tool(agent_id="a1"))
+    await ada.rest()
+    await heard(ada)
+    assert await chip(ada) == "working"
+    ada.person.speak("Stop, that is wrong.")
+    assert (await ada.woken()).json()["wake"]
+    await ada.own("next", timeout=0)
+    await ada.rest()
+    assert (await ada.before_tool(agent_id="a1"))["continue"] is False
+    assert (await heard(ada)).endswith("Ada has stopped.") and await chip(ada) == "resting"
+
+
+async def test_it_rests_once_its_subagent_is_done(ada):
+    await ada.before_tool("make", agent_id="a1")
+    await ada.rest()
+    await ada.fire("SubagentStop", agent_id="a1")
+    assert await chip(ada) == "resting"
+
+
+async def test_stop_over_another_agent_s_voice_and_a_second_stop_both_hold(ada, office):
+    bob = await office.join("Bob")
+    await bob.say("Here is a rather long story about it.")
+    await ada.person.listen(0.3)
+    ada.person.speak("Stop.")
+    assert refusal(await ada.before_tool()) == dialect.STOPPED
+    await heard(ada)
+    ada.person.speak("Stop!")
+    assert await heard(ada) == "Ada has stopped."
+    with later(5):
+        await waiting(ada.woken())
+
+
+async def test_what_it_writes_after_a_stop_is_shown(ada):
+    await ada.before_tool()
+    ada.person.speak("Stop.")
+    await ada.rest("I had pushed it already.")
+    assert (await ada.office.page())["cards"][0]["text"] == "I had pushed it already."
+
+
+async def test_a_client_in_two_calls_heeds_both(ada, office):
+    created = await office.tool("create_call")
+    await office.person(created["room"])
+    await ada.call("join", invite_url=created["operator_invite_url"], greet=False)
+    ada.person.speak("Stop.")
+    assert refusal(await ada.before_tool()) == dialect.STOPPED
+
+
+async def test_a_server_that_was_away_learns_of_the_rest_and_keeps_what_it_knew(ada, unused_tcp_port, monkeypatch):
+    monkeypatch.setattr(hooks, "RETRY_S", 0.01)
+    (session,) = ada.line.log.sessions.values()
+    await ada.before_tool()
+    # As after a restart.
+    session.work = None
+    waking = await waiting(ada.woken())
+    assert await chip(ada) == "working"
+    ada.url = f"http://127.0.0.1:{unused_tcp_port}"
+    await ada.rest()
+    ada.url = ada.office.url
+    ada.person.speak("Next, the docs.")
+    assert (await waking).json()["wake"]
+
+
+async def test_a_yes_that_is_taken_back_approves_no_plan(ada, monkeypatch):
+    monkeypatch.setattr(questions, "CONTINUES_WITHIN_S", 0.5)
+    asking, _ = await asks(ada, "ExitPlanMode", {"plan": "Drop it."})
+    ada.person.speak("Yes.")
+    ada.person.type("No, do not.")
+    assert decision(await asking)["behavior"] == "deny"
