@@ -36,6 +36,8 @@ class Turn:
     """Some of what they said could not be recognised."""
     corrects: tuple[str, str] | None = None
     """An earlier turn as it was heard, and as the person has corrected it."""
+    takes_back: str | None = None
+    """An earlier turn that the person has withdrawn."""
     stop: Literal["only", "first"] | None = None
     """It tells you to stop the work that you have reported, and says only that, or that first."""
 
@@ -116,5 +118,6 @@ def _turn(fields: dict[str, Any]) -> Turn:
         fields.get("voicebot_answer"),
         incomplete=fields.get("incomplete", False),
         corrects=(corrects["heard"], corrects["meant"]) if (corrects := fields.get("corrects")) else None,
+        takes_back=fields.get("takes_back"),
         stop=fields.get("stop"),
     )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from .say import Say, State
-from .turn import Turn
+from .turn import Turn, Voiceprint
 
 
 class Cause(StrEnum):
@@ -79,6 +79,40 @@ class Commanded:
     turn: Turn
 
 
+@dataclass(frozen=True)
+class Attention:
+    """How the line listens, as the person has last asked."""
+
+    deaf: bool = False
+    thinking: bool = False
+    names_only: bool = False
+
+
+@dataclass(frozen=True)
+class Aside:
+    """Words that were not taken as a turn: in another voice, or without the name that is needed."""
+
+    text: str
+    voiceprint: Voiceprint | None = None
+
+
+class ScratchAsked:
+    """The person takes their last turn back."""
+
+
+class TooFaint:
+    """There was speech, too faint to recognise."""
+
+
+@dataclass(frozen=True)
+class SpeedChanged:
+    speed: float
+
+
+class VoiceLearned:
+    """More is known of the person's voice."""
+
+
 # A turn comes before the changes of the says that it withdraws.
 News = (
     Turn
@@ -91,4 +125,10 @@ News = (
     | Backchannel
     | RepeatAsked
     | Commanded
+    | Attention
+    | Aside
+    | ScratchAsked
+    | TooFaint
+    | SpeedChanged
+    | VoiceLearned
 )

@@ -18,6 +18,7 @@ Kind = Literal[
     "time_up",
     "apology",
     "recap",
+    "sample",
 ]
 # Their agent wrote them, and gets their receipts.
 ASKED_FOR: tuple[Kind, ...] = ("say", "goodbye")

@@ -20,6 +20,17 @@ class Timing:
 
 
 @dataclass(frozen=True)
+class Voiceprint:
+    """How some speech sounded. No word can be made from it."""
+
+    level_db: float
+    decay_db: float
+    """How far its steepest endings fall in 64 ms."""
+    colour_db: tuple[float, ...]
+    voiced_s: float
+
+
+@dataclass(frozen=True)
 class Turn:
     text: str
     continues: bool = False

@@ -23,6 +23,9 @@ if (!invite) {
   await new Promise(() => {});
 }
 
+if (location.pathname === "/")
+  document.head.append(Object.assign(make("link"), { rel: "manifest", href: `/app.webmanifest${query}` }));
+
 /** The server has checked one that is in the address, so a wrong link never replaces the one that is kept. */
 function homeInvite() {
   try {

@@ -58,6 +58,11 @@ export let state = {
   permission: null,
   panel: null,
   ring: null,
+  attention: { deaf: false, thinking: false, names_only: false },
+  preferred: { speed: 1, voice: 0, everyone: false },
+  knows_voice: false,
+  asides: [],
+  faint: 0,
   latency: null,
 };
 

@@ -20,7 +20,12 @@ import { t } from "./strings/index.js";
  * @property {number} earlierChars Of a reply, the sentences before its latest.
  */
 
-/** @typedef {Say | Exclude<CallEvent, {type: "say" | "say_moved" | "reworded" | "corrected" | "forgot"}>} Entry */
+/** @typedef {{type: "aside", id: number, seq: number, at: number, text: string}} Aside */
+
+/**
+ * @typedef {Say | Aside
+ *   | Exclude<CallEvent, {type: "say" | "say_moved" | "reworded" | "corrected" | "scratched" | "forgot"}>} Entry
+ */
 
 class History {
   /** It is replaced when its beginning changes. @type {Entry[]} */
@@ -35,6 +40,8 @@ class History {
   talked = false;
   /** Those that have not finished. @type {Map<number, Say>} */
   #says = new Map();
+  /** @type {Map<number, Aside>} */
+  #asides = new Map();
   /** The say that was sounding when the socket died. @type {Say | undefined} */
   #stalled;
 
@@ -52,6 +59,22 @@ class History {
     if (!say || !state.speaking) return;
     const spokenChars = say.earlierChars + state.speaking.spoken_chars;
     if (say.spokenChars !== spokenChars) this.#change(say, { spokenChars });
+  }
+
+  /** They are no events, so each finds its place by its time. */
+  placeAsides() {
+    for (const [id, entry] of this.#asides) {
+      if (state.asides.some((aside) => aside.id === id)) continue;
+      const index = this.entries.lastIndexOf(entry);
+      if (index >= 0) this.entries.splice(index, 1);
+      this.#asides.delete(id);
+    }
+    for (const aside of state.asides.filter(({ id }) => !this.#asides.has(id))) {
+      const index = this.entries.findLastIndex(({ at }) => at <= aside.at);
+      const entry = /** @type {const} */ ({ type: "aside", seq: this.entries[index]?.seq ?? 0, ...aside });
+      this.entries.splice(index + 1, 0, entry);
+      this.#asides.set(aside.id, entry);
+    }
   }
 
   stall() {
@@ -72,6 +95,9 @@ class History {
       const turn = this.entries.findLast(({ seq, type }) => type === "turn" && seq === event.turn);
       if (turn) this.touched.add(Object.assign(turn, { text: event.text, learned: event.learned }));
       if (turn && event.reopened) Object.assign(turn, { decided: undefined });
+    } else if (event.type === "scratched") {
+      const turn = this.entries.findLast(({ seq, type }) => type === "turn" && seq === event.turn);
+      if (turn) this.touched.add(Object.assign(turn, { takenBack: true, decided: undefined }));
     } else if (event.type === "forgot") {
       this.#forget(event.through);
     } else {
@@ -199,6 +225,7 @@ listen({
     if (caughtUp || (first && !preview)) history = whole;
     else if (first) history = new History();
     if (!isWhole()) history.take(preview ?? []);
+    if (caughtUp) whole.placeAsides();
   },
   lost() {
     history.stall();

@@ -16,6 +16,7 @@ import "./panels/decisions.js";
 import "./panels/permission.js";
 import "./panels/latency.js";
 import "./panels/settings.js";
+import "./panels/voices.js";
 import "./panels/vocabulary.js";
 import "./panels/upgrade.js";
 import "./panels/phone.js";
@@ -24,6 +25,8 @@ import "./panels/download.js";
 import "./panels/earlier.js";
 import "./notices.js";
 import "./ringing.js";
+import "./audio/headset.js";
+import "./audio/dead-microphone.js";
 import "./panels/recording.js";
 import { redraw } from "./redraw.js";
 

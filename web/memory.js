@@ -36,6 +36,7 @@ export const settings = remembered(() => localStorage, "sayline", {
   pushToTalk: false,
   chimes: true,
   notifications: true,
+  preferred: /** @type {import("./protocol.js").State["preferred"] | null} */ (null),
   microphone: "",
   speaker: "",
 });

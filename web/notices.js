@@ -8,15 +8,26 @@ import { titleOf } from "./panels/cards.js";
 import { phase, talkKeyDown } from "./presence.js";
 import { t } from "./strings/index.js";
 
-const NOTES_HZ = { joined: [523, 784], left: [659, 440], card: [880], decision: [659, 784, 988] };
+const NOTES_HZ = {
+  joined: [523, 784],
+  left: [659, 440],
+  card: [880],
+  decision: [659, 784, 988],
+  muted: [523, 392],
+  unmuted: [392, 523],
+};
 const NOTE_GAP_S = 0.11;
 const RING_S = 0.45;
 // Well under the voice, which peaks near 1.
 const VOLUME = 0.05;
 
-/** @param {keyof typeof NOTES_HZ} tune */
-function chime(tune) {
-  if (!settings.chimes || tab.silenced || phase !== "live" || state.hearing !== null || talkKeyDown) return;
+/**
+ * @param {keyof typeof NOTES_HZ} tune
+ * @param {boolean} [confirms] It answers something that the person has done, and so always sounds.
+ */
+export function chime(tune, confirms = false) {
+  const isUnwanted = !settings.chimes || state.hearing !== null || talkKeyDown;
+  if (tab.silenced || phase !== "live" || (isUnwanted && !confirms)) return;
   const context = audioContext();
   NOTES_HZ[tune].forEach((frequency, index) => {
     const at = context.currentTime + index * NOTE_GAP_S;

@@ -219,7 +219,7 @@ function stop(next) {
   returning = waiting = false;
   link?.close(listening);
   closeOutgoing();
-  clearWarning(...LINK_TROUBLES, "microphoneLost", "speakerFailed", "notRecognised", "tooLong");
+  clearWarning(...LINK_TROUBLES, "microphoneLost", "speakerFailed", "notRecognised", "tooFaint", "tooLong");
   if (next === "blocked") reportFailure("blocked");
   else listening = typingOnly = false;
   if (next !== "blocked") tab.visit = null;
@@ -246,6 +246,7 @@ function adopt(opened) {
   clearWarning(...OBSTACLES, "microphoneLost");
   opened.track.onended = followDevices;
   reportMicrophone();
+  nameMicrophone();
   applyMute();
 }
 
@@ -261,9 +262,14 @@ export function pressTalkKey(down) {
   applyMute();
 }
 
+function nameMicrophone() {
+  if (microphone) socket.send({ type: "microphone", name: microphone.track.label.slice(0, 200).toWellFormed() });
+}
+
 /** Only the tab that has the call speaks for the person. */
 export function sendSettings() {
   if (!link || listening) return;
+  nameMicrophone();
   socket.send({ type: "patience", patience: Number(settings.patience) });
   if (settings.pushToTalk && !typingOnly) socket.send({ type: "talk_key", down: talkKeyDown });
 }
@@ -317,7 +323,8 @@ function followWarnings({ events, before, first, past }) {
   if (first) clearWarning("notSent");
   if (first && waiting) clearWarning("unreachable");
   if (!past && inCall() && state.failed_hearings > before.failed_hearings) warn("notRecognised");
-  if (events.some((event) => event.type === "turn" && !event.incomplete)) clearWarning("notRecognised");
+  if (events.some((event) => event.type === "turn" && !event.incomplete)) clearWarning("notRecognised", "tooFaint");
+  if (!past && inCall() && state.faint > before.faint) warn("tooFaint");
   if (!state.storing && before.storing) warn("diskFull");
   if (state.storing && !before.storing) clearWarning("diskFull");
   if (!state.connection && before.connection) clearWarning("moved");

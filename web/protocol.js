@@ -96,6 +96,11 @@
  * @property {Card[]} cards
  * @property {Decision[]} decisions
  * @property {string | null} pinned The decision that was last read aloud, which a spoken answer goes to.
+ * @property {{deaf: boolean, thinking: boolean, names_only: boolean}} attention
+ * @property {{speed: number, voice: number, everyone: boolean}} preferred
+ * @property {boolean} knows_voice
+ * @property {{id: number, at: number, text: string}[]} asides Words that were not taken as a turn.
+ * @property {number} faint How often speech has been too faint.
  * @property {Permission | null} permission
  * @property {{reason: "news" | "done" | "blocked", label: string, at: number} | null} ring The last, while they are away.
  * @property {{name: "cards" | "board" | "log" | "decisions" | "none", seq: number} | null} panel
@@ -108,7 +113,8 @@
  * Its `seq` is its place in the log, or that of the say that it is about.
  * @typedef {{at: number, seq: number} & (
  *   | {type: "turn", text: string, continues: boolean, by: string, addressed_to: string[], decided?: Decided,
- *       incomplete?: boolean, learned?: string[]}
+ *       incomplete?: boolean, learned?: string[], takenBack?: boolean}
+ *   | {type: "scratched", turn: number}
  *   | {type: "corrected", turn: number, text: string, learned: string[], reopened: boolean}
  *   | {type: "joined", agent: string, label: string, seat: number}
  *   | {type: "left", agent: string}

@@ -105,7 +105,7 @@ def _describe(item: Item) -> str:
     if item.type == "permission" and item.decision:
         outcome = f"[permission for {_inside(item.decision['tool'])}: {item.decision['verdict']}]"
         return f"{item.speaker}: {item.text} {outcome}" if item.text else outcome
-    remark = ""
+    remark = "[taken back]" if item.state == "taken_back" else ""
     if item.unspoken:
         remark = f"[{'being spoken' if item.state in MOVES else 'not spoken'}: {item.unspoken}]"
     elif decision := item.decision:

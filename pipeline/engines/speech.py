@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -9,7 +10,7 @@ from typing import Protocol
 
 from . import espeak
 from .cache import ModelStore
-from .clips.adapter import ClipAdapter
+from .clips.adapter import ClipAdapter, transcribe
 from .piper.model import Piper
 from .protocols import (
     VOICEBOT_SEAT,
@@ -17,12 +18,14 @@ from .protocols import (
     Detector,
     Hints,
     ModelError,
+    Pcm,
     Recogniser,
     Synthesiser,
+    Transcript,
 )
 from .recognisers import Recognisers, Upgrade
 from .scheduling.loading import Renewable, load_apart
-from .scheduling.scheduler import Scheduler
+from .scheduling.scheduler import Scheduler, Urgency
 from .silero import Silero
 from .spelling import all_terms
 
@@ -31,6 +34,7 @@ log = logging.getLogger(__name__)
 # When a language's voices are all given out, they go round again at the next of these.
 PITCHES = (1.0, 0.88, 1.2, 0.78)
 VOICEBOT_PITCH = 1.1
+OVERHEAR_WITHIN_S = 10.0
 
 
 class Engines(Protocol):
@@ -53,6 +57,10 @@ class Engines(Protocol):
 
     def listen(self, tasks: asyncio.TaskGroup, hints: Callable[[], Hints], wake: Callable[[], None]) -> Recogniser:
         """For one microphone. It works in `tasks`, and calls `wake` from there when it has a result."""
+        ...
+
+    async def overhear(self, pcm: Pcm, hints: Hints) -> Transcript:
+        """Recognises a clip that nobody waits for."""
         ...
 
     async def voice(self, lang: str, seat: int = 0) -> Synthesiser:
@@ -87,6 +95,10 @@ class SpeechEngines:
 
     def listen(self, tasks: asyncio.TaskGroup, hints: Callable[[], Hints], wake: Callable[[], None]) -> Recogniser:
         return ClipAdapter(self.recogniser, self.scheduler, tasks, hints, wake)
+
+    async def overhear(self, pcm: Pcm, hints: Hints) -> Transcript:
+        urgency = Urgency(time.monotonic() + OVERHEAR_WITHIN_S, spare_time=True)
+        return await transcribe(self.recogniser, self.scheduler, pcm, hints, urgency)
 
     async def voice(self, lang: str, seat: int = 0) -> Synthesiser:
         voice = await self._voices.voice(lang, seat)

@@ -13,7 +13,7 @@ from enum import Enum, auto
 from itertools import islice
 
 from ..language.intents import Intent
-from ..news import Backchannel, Cause, Hearing, News, RepeatAsked, SayChanged, Withdrew
+from ..news import Backchannel, Cause, Hearing, News, RepeatAsked, SayChanged, SpeedChanged, Withdrew
 from ..say import Kind, Mode, Say, State
 from ..turn import Turn
 from .say_queue import Rule, SayQueue, Traits
@@ -25,7 +25,7 @@ BETWEEN_SAYS_S = 1.0
 # An answer takes a moment to come, and the next say may have begun by then.
 QUESTION_OPEN_S = 1.5
 SPEED_STEP = 1.15
-SPEED_RANGE = (0.65, 1.75)
+SPEED_RANGE = (0.65, 2.5)
 
 
 @dataclass(frozen=True)
@@ -46,12 +46,7 @@ class Rewind:
     to: Point
 
 
-@dataclass(frozen=True)
-class SpeedChanged:
-    speed: float
-
-
-Outcome = News | Rewind | SpeedChanged
+Outcome = News | Rewind
 
 
 @dataclass
@@ -198,9 +193,10 @@ class Floor:
         self._withdraw(lambda say: not say.announcement, Cause.LEFT)
         self._told_to_wait, self._last_heard, self._asked_at = False, None, float("-inf")
         self._last_turn_was_spoken = False
-        if self.speed != 1.0:
-            self.speed = 1.0
-            self._outcomes.append(SpeedChanged(self.speed))
+
+    def set_speed(self, speed: float) -> None:
+        self.speed = min(max(speed, SPEED_RANGE[0]), SPEED_RANGE[1])
+        self._outcomes.append(SpeedChanged(self.speed))
 
     def drop_says(self) -> None:
         self._withdraw(lambda _: True, Cause.EXPIRED)
@@ -284,7 +280,7 @@ class Floor:
 
     def is_command(self, intent: Intent) -> bool:
         """Whether the sound, if it ended now, would steer the voice."""
-        if intent is Intent.MISSED or (intent is Intent.REPEAT and self._repeatable):
+        if intent in (Intent.MISSED, Intent.SLOWER, Intent.FASTER) or (intent is Intent.REPEAT and self._repeatable):
             return True
         over_voice = self._sound is not None and self._sound.over_voice
         return over_voice and intent not in (Intent.NOTHING, Intent.BACKCHANNEL, Intent.REPEAT, Intent.TURN)
@@ -335,9 +331,7 @@ class Floor:
                 if skipped := self._begun or self.queue.first(lambda say: not say.held):
                     self._end([skipped], Cause.SKIPPED)
             case Intent.SLOWER | Intent.FASTER:
-                speed = self.speed * SPEED_STEP ** (1 if intent is Intent.FASTER else -1)
-                self.speed = min(max(speed, SPEED_RANGE[0]), SPEED_RANGE[1])
-                self._outcomes.append(SpeedChanged(self.speed))
+                self.set_speed(self.speed * SPEED_STEP ** (1 if intent is Intent.FASTER else -1))
                 return
             case _:
                 pass

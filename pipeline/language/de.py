@@ -4,7 +4,7 @@ import re
 from functools import partial
 
 from . import schema
-from .schema import CLOCK, NEVER, counted, places, spell_in, words
+from .schema import CLOCK, NEVER, counted, named, places, spell_in, words
 
 _spell = partial(spell_in, "de")
 
@@ -71,6 +71,17 @@ LANGUAGE = schema.Language(
         before_halt="nein|warte|moment|sofort",
         conditions=words("wenn falls sobald nach nachdem sonst danach bevor"),
         polite="bitte|äh|ähm",
+    ),
+    controls=schema.Controls(
+        stop_listening="hor (?:nicht(?: mehr)? zu|weg)|nicht(?: mehr)? zuhoren|hor auf (?:zu ?){1,2}horen",
+        start_listening="hor (?:wieder )?zu|wieder zuhoren",
+        think="lass mich (?:kurz |mal )*(?:nachdenken|uberlegen)",
+        go_ahead="leg los",
+        over="ende|fertig",
+        scratch="(?:streiche?|vergiss) das",
+        names_only="nur (?:auf )?namen(?: horen)?|hor nur auf namen",
+        everything="hor (?:wieder )?auf alles",
+        aside="bitte|ah|ahm|nein|warte|moment|jetzt|also",
     ),
     cues=schema.Cues(
         never_last="und|oder|aber|weil|dass|wenn|ob|sondern|als|der|die|den|dem|des|eine|einen|einem|einer"
@@ -329,7 +340,55 @@ LANGUAGE = schema.Language(
         },
         abbreviations={"usw.": "und so weiter", "etc.": "et cetera", "und/oder": "und oder"},
     ),
+    code=schema.Code(
+        marks=named(r"""
+            . Punkt | , Komma | ; Semikolon | : Doppelpunkt | ! Ausrufezeichen | ? Fragezeichen | - minus
+            _ Unterstrich | / Slash | \ Backslash | * Stern | ~ Tilde | ^ Dach | # Raute | $ Dollar | % Prozent
+            & und | @ at | = gleich | + plus | < kleiner als | > größer als | ' Hochkomma | " Anführungszeichen
+            ( Klammer auf | ) Klammer zu | [ eckige Klammer auf | ] eckige Klammer zu | { geschweifte Klammer auf
+            } geschweifte Klammer zu | () leere Klammern | [] leere eckige Klammern | {} leere geschweifte Klammern
+            "" leerer String | '' leerer String
+            | Peip
+        """),
+        operators=named("""
+            === gleich | !== ungleich | ?? sonst | ?. Fragezeichen Punkt | += plus gleich | -= minus gleich
+            := Doppelpunkt gleich | - minus | * mal | % modulo | >> anhängen an | 2>&1 mit Fehlern | => Pfeil
+            | Peip
+        """),
+        names=named("""
+            k8s Kubernetes | i18n Internationalisierung | kubectl Kjub Kontrol | nginx Endschin Ex | mypy Mai Pai
+            pytest Pai Test | pypi Pai Pi Ai | numpy Nam Pai | json Dschäison | yaml Jämmel | yml Jämmel
+            cache Käsch | branch Brahntsch | merge Mördsch | stdout Standardausgabe | stderr Fehlerausgabe
+            cli C-L-I | ci C-I | ide I-D-E | aws A-W-S | ul U-L | ol O-L | li L-I | ci/cd C-I C-D | i/o I-O
+        """),
+        negation="nicht",
+        closing="schließendes",
+        of="von",
+        an_id="I-D",
+        port="Port",
+        line="Zeile",
+        hexadecimal="hex",
+        powers={"2": "Quadrat", "": "hoch"},
+        zero="null",
+        plural="er",
+        before_status="http|status|code|fehler|liefert|mit|einen|oder",
+        before_duration="dauerte?|brauchte?|in|nach|für|alle|auf|von|etwa|nur|ist|war|timeout",
+        durations=counted("""
+            w: eine Woche / Wochen
+            d: ein Tag / Tage
+            h: eine Stunde / Stunden
+            m: eine Minute / Minuten
+            s: eine Sekunde / Sekunden
+        """),
+        per="pro",
+        rates=named("""
+            req Anfragen | ops Operationen | msg Nachrichten | tok Tokens | it Durchläufe
+            s Sekunde | sec Sekunde | min Minute | h Stunde | op Operation | Tag Tag
+        """),
+    ),
     lines=schema.Lines(
+        taken_back='Ich nehme zurück, was ich zuletzt gesagt habe. Bitte nicht ausführen: "{text}"',
+        sample="So klingt es.",
         greeting="Hallo, hier ist {label}. Ich höre zu.",
         correction='Korrektur: Ich sagte "{meant}", nicht "{heard}"',
         yes_no=("Ja", "Nein"),

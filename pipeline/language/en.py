@@ -4,7 +4,7 @@ import re
 from functools import partial
 
 from . import schema
-from .schema import CLOCK, NEVER, counted, places, spell_in, words
+from .schema import CLOCK, NEVER, counted, named, places, spell_in, words
 
 _spell = partial(spell_in, "en")
 
@@ -57,6 +57,17 @@ LANGUAGE = schema.Language(
         before_halt="no|wait|hey|whoa|hold on|just|(?:can|could|would) you|i said",
         conditions=words("if when whenever once after unless until otherwise else before"),
         polite="please|ok|okay|oh|uh|um",
+    ),
+    controls=schema.Controls(
+        stop_listening="stop listening(?: to me| for now| for a (?:moment|minute|while))?",
+        start_listening="start listening(?: again)?|listen again",
+        think="let me think(?: about (?:it|that|this))?(?: for a (?:moment|second|minute))?",
+        go_ahead="go ahead",
+        over="over(?: to you)?",
+        scratch="(?:scratch|strike) that",
+        names_only="(?:listen for )?names only|only listen for (?:your )?names?",
+        everything="listen to everything(?: again)?",
+        aside="please|ok|okay|oh|uh|um|hm+|no|wait|actually|now|so|and|well|sorry",
     ),
     cues=schema.Cues(
         never_last="and|or|but|because|if|unless|although|whether|than|the|a|an|my|your|our|their|its|of|to|with"
@@ -332,7 +343,61 @@ LANGUAGE = schema.Language(
             "and/or": "and or",
         },
     ),
+    code=schema.Code(
+        marks=named(r"""
+            . dot | , comma | ; semicolon | : colon | ! exclamation mark | ? question mark | - dash | _ underscore
+            / slash | \ backslash | * star | ~ tilde | ^ caret | # hash | $ dollar | % percent | & ampersand | @ at
+            = equals | + plus | < less than | > greater than | ' single quote | " double quote
+            ( open parenthesis | ) close parenthesis | [ open bracket | ] close bracket | { open brace | } close brace
+            () empty parentheses | [] empty brackets | {} empty braces | "" empty string | '' empty string
+            | pipe
+        """),
+        operators=named("""
+            === equals | !== is not | ?? or else | ?. question dot | += plus equals | -= minus equals
+            := colon equals | - minus | * times | % modulo | >> append to | 2>&1 with errors | => arrow
+            | pipe
+        """),
+        names=named("""
+            k8s Kubernetes | k3s K three S | i18n internationalisation | l10n localisation | a11y accessibility
+            kubectl cube control | systemctl system control | journalctl journal control | etcd et see dee
+            mypy my pie | pytest pie test | pypi pie P-I | numpy numb pie | scipy sigh pie | pyproject pie project
+            pyright pie right | pydantic pie dantic | asyncio ay sink I-O | async ay sink | venv vee env
+            postgresql post gress Q-L | postgres post gress | redis reddiss | vite veet | eslint E-S lint
+            tsconfig T-S config | regex redge ex | regexes redge exes | enum ee numb | enums ee numbs | sudo soo doo
+            stdout standard out | stderr standard error | stdin standard in | src source | dir dur | tmp temp
+            usr user | img image | txt text | cfg config | yml yaml | chmod C-H mod | chown C-H own | todo to do
+            cli C-L-I | ci C-I | cd C-D | ide I-D-E | aws A-W-S | eof E-O-F | prs P-Rs | ul U-L | ol O-L | li L-I
+            ci/cd C-I C-D | i/o I-O | n/a not applicable | ipv4 I-P version four | ipv6 I-P version six
+            x86_64 X eighty-six sixty-four | sha256 shah two fifty-six | oauth2 OAuth two | enoent E no ent
+        """),
+        negation="not",
+        closing="closing",
+        of="of",
+        an_id="I-D",
+        port="port",
+        line="line",
+        hexadecimal="hex",
+        powers={"2": "squared", "3": "cubed", "": "to the power of"},
+        zero="oh",
+        plural="s",
+        before_status="http|status|code|error|returns?|returned|returning|gives?|gave|gets?|got|with|an?|or",
+        before_duration="took|takes?|taking|in|after|for|every|to|from|of|about|only|is|was|timeout|waits?|waited",
+        durations=counted("""
+            w: one week / weeks
+            d: one day / days
+            h: one hour / hours
+            m: one minute / minutes
+            s: one second / seconds
+        """),
+        per="per",
+        rates=named("""
+            req requests | reqs requests | ops operations | msg messages | tok tokens | it iterations
+            s second | sec second | min minute | h hour | hr hour | op operation | day day | mo month
+        """),
+    ),
     lines=schema.Lines(
+        taken_back='I take back what I said last, so do not act on it: "{text}"',
+        sample="This is how it sounds.",
         greeting="Hi, this is {label}. I'm listening.",
         correction='Correction: I said "{meant}", not "{heard}"',
         yes_no=("Yes", "No"),

@@ -31,6 +31,12 @@ def words(text: str) -> Words:
     return frozenset(fold(text).split())
 
 
+def named(table: str) -> dict[str, str]:
+    """Reads `written spoken words`, between bars with spaces around them or on lines of their own."""
+    pairs = (entry.split(maxsplit=1) for entry in re.split(r"\n|(?<=\w) \| ", table) if entry.strip())
+    return {written: spoken.strip() for written, spoken in pairs}
+
+
 def places(*in_order: str, last: str) -> dict[str, int]:
     return {word: place for place, text in (*enumerate(in_order), (-1, last)) for word in words(text)}
 
@@ -84,6 +90,21 @@ class Intents(Mixed):
     before_halt: Pattern
     conditions: Words  # Before a halt, these put it off. They meet plain text.
     polite: Pattern  # May stand before or behind a command.
+
+
+@dataclass(frozen=True)
+class Controls(Mixed):
+    """Whole clauses that steer the listening. They meet plain text."""
+
+    stop_listening: Pattern
+    start_listening: Pattern
+    think: Pattern
+    go_ahead: Pattern
+    over: Pattern  # The same, but only as a clause of its own, since a sentence may end on it.
+    scratch: Pattern
+    names_only: Pattern
+    everything: Pattern
+    aside: Pattern  # May stand before or behind any of them.
 
 
 @dataclass(frozen=True)
@@ -273,6 +294,30 @@ class Lexicon:
 
 
 @dataclass(frozen=True)
+class Code:
+    """What is said for the things that programmers write. It meets text as it is written."""
+
+    marks: Mapping[str, str]  # By their own names, for a code span that has nothing else, and in paths and flags.
+    operators: Mapping[str, str]  # In a code span.
+    names: Mapping[str, str]  # Those that the voice says wrongly, in small letters.
+    negation: str
+    closing: str  # Before a tag's name.
+    of: str
+    an_id: str
+    port: str
+    line: str
+    hexadecimal: str
+    powers: Mapping[str, str]  # By exponent, and "" before any other.
+    zero: str  # In the middle of a status code.
+    plural: str  # Added to one.
+    before_status: Pattern
+    before_duration: Pattern
+    durations: Mapping[str, Counted]
+    per: str
+    rates: Mapping[str, str]  # Short words before and behind the slash of a rate.
+
+
+@dataclass(frozen=True)
 class Lines:
     """What the server and its voicebot say."""
 
@@ -284,6 +329,8 @@ class Lines:
     permission: tuple[str, str]  # The news, and where to look. Never a word of Consent, since an echo must not grant.
     share: str  # The link comes last, where nothing can get stuck to its end.
     correction: str  # What an agent reads when the person has mended a turn.
+    taken_back: str  # The same, when they have taken one back.
+    sample: str  # For a new voice or speed.
     joined: str
     thinking: str
     busy: str
@@ -403,6 +450,7 @@ class Language:
     rewordings: tuple[tuple[str, str], ...]  # Examples for a language model.
     prose: Prose
     intents: Intents
+    controls: Controls
     cues: Cues
     terms: Terms
     consent: Consent
@@ -413,6 +461,7 @@ class Language:
     boards: Boards
     kinds: Kinds
     lexicon: Lexicon
+    code: Code
     lines: Lines
     work: Work
     privacy: Privacy

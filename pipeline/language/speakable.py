@@ -4,14 +4,19 @@ import re
 import unicodedata
 from bisect import bisect_right
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 from . import LANGUAGES, language_of
+from .code import CodeReader, pronunciations
 from .numbers import Numbers, any_of
 from .schema import NEVER, Lexicon, Rule, Say
 
 # Anything longer is no word, and would make one very long step for the synthesiser.
 MAX_WORD_CHARS = 60
+# In a script without spaces, a word is what lies between two of its marks.
+_MARKS = "。！？，、；："
+_WRITTEN = re.compile(rf"[^\s{_MARKS}]+[{_MARKS}]*|[{_MARKS}]+")
+_SPOKEN = re.compile(rf"[^\s{_MARKS}]{{1,{MAX_WORD_CHARS}}}[{_MARKS}]{{0,3}}")
 
 
 @dataclass(frozen=True)
@@ -24,12 +29,12 @@ class Word:
     """It joins two clauses."""
 
 
-def speakable(text: str, lang: str) -> list[Word]:
+def speakable(text: str, lang: str, vocabulary: tuple[str, ...] = ()) -> list[Word]:
     spoken, origins = text, list(range(len(text)))
-    for pattern, say in _rules(lang):
+    for pattern, say in _rules(lang, vocabulary):
         spoken, origins = _rewritten(spoken, origins, pattern, say)
-    found = [m for m in re.finditer(rf"\S{{1,{MAX_WORD_CHARS}}}", spoken) if has_words(m[0])]
-    written_ends = [0, *(match.end() for match in re.finditer(r"\S+", text))]
+    found = [m for m in _SPOKEN.finditer(spoken) if has_words(m[0])]
+    written_ends = [0, *(match.end() for match in _WRITTEN.finditer(text))]
     joining = re.compile(language_of(lang).prose.joining)
     words: list[Word] = []
     for match, following in zip(found, [*found[1:], None], strict=False):
@@ -59,22 +64,39 @@ def has_words(text: str) -> bool:
     return any(character.isalnum() and character != "\u2139" for character in text)
 
 
+@lru_cache(maxsize=32)
+def _rules(lang: str, vocabulary: tuple[str, ...]) -> list[tuple[re.Pattern[str], str | Say]]:
+    first, rest = _own_rules(lang)
+    return [(re.compile(pattern), say) for pattern, say in (*first, *pronunciations(vocabulary), *rest)]
+
+
 @cache
-def _rules(lang: str) -> list[tuple[re.Pattern[str], str | Say]]:
-    """A language without a file loses its markup, and leaves its numbers to the synthesiser."""
-    lexicon = LANGUAGES[lang].lexicon if lang in LANGUAGES else None
-    spelled = [*_abbreviations(lexicon), *Numbers(lexicon).rules(), *_symbols(lexicon)] if lexicon else []
-    return [(re.compile(pattern), say) for pattern, say in (*_markup(lexicon), *spelled, *_LEFTOVERS)]
+def _own_rules(lang: str) -> tuple[list[Rule], list[Rule]]:
+    """Those that go before the vocabulary's, and the rest. A language without a file only loses its markup."""
+    if lang not in LANGUAGES:
+        return _unspoken(None), [*_markup(None), *_LEFTOVERS]
+    lexicon, code = LANGUAGES[lang].lexicon, CodeReader(LANGUAGES[lang])
+    spelled = [*_abbreviations(lexicon), *Numbers(lexicon).rules(), *_symbols(lexicon)]
+    return _unspoken(lexicon), [*code.spans(), _FORMATTING, *code.rules(), *_markup(lexicon), *spelled, *_LEFTOVERS]
 
 
-def _markup(lexicon: Lexicon | None) -> list[Rule]:
+def _unspoken(lexicon: Lexicon | None) -> list[Rule]:
     code_block = f"\n{lexicon.code_block}\n" if lexicon else "\n"
     return [
         (r"(?s)(```|~~~)[^\n`]*\n.*?(?:\1|\Z)", code_block),
         (r"(?<=\])\([^\s()]*(?:\([^\s()]*\)[^\s()]*)?(?: \"[^\"]*\")?\)", ""),
-        # Of an address, only the host means anything to a listener.
-        (r"(?i)<?\bhttps?://(?:[^\s/@]*@)?(?:www\.)?([\w.-]*\w)(?:\S*[^\s.,;:!?)])?", lambda m: m[1]),
-        (r"(?i)</?(?:a|b|i|u|p|br|em|strong|code|pre|div|span|ul|ol|li|h[1-6])(?: [^<>]*)?/?>", " "),
+        # Of an address, only the host and the port mean anything to a listener.
+        (r"(?i)<?\bhttps?://(?:[^\s/@]*@)?(?:www\.)?([\w.-]*\w(?::\d+)?)(?:[^\s`]*[^\s.,;:!?)`])?", lambda m: m[1]),
+    ]
+
+
+# Outside a code span these only format. Any other tag is being spoken of.
+_FORMATTING: Rule = (r"(?i)</?(?:a|b|i|u|p|br|em|strong|code|pre)(?: [^<>]*)?/?>", " ")
+
+
+def _markup(lexicon: Lexicon | None) -> list[Rule]:
+    return [
+        _FORMATTING,
         (r"(?m)^[ \t]*(?:#{1,6} |(?:> ?)+|[-*+•] (?:\[[ xX]\] )?|[-*_=|: ]{3,}\r?$)", ""),
         (rf"(?m)^[ \t]*(\d{{1,2}})[.)] (?!{lexicon.after_day if lexicon else NEVER})", lambda m: f"{m[1]}, "),
         (r"(?m)^[ \t]*\||\|[ \t\r]*$", ""),
@@ -128,6 +150,6 @@ _LEFTOVERS: list[Rule] = [
     (r"(?<=\w) ?\((?=\w)(?=[^()]* [^()]*\))", ", "),
     (r"[\ufe00-\ufe0f\u20e3\u2139_]|::", " "),
     (r"(?<=\w):(?=\w)", ", "),
-    (r"[^\w\s.,;:!?…'’\-。，！？、।]", _unless_letter_part),
+    (r"[^\w\s.,;:!?…'’\-。，！？、；：।]", _unless_letter_part),
     (r"(?<=\S)[^\S\n]+(?=[.,;:!?])", ""),
 ]

@@ -20,7 +20,7 @@ told that it has ended, but it is still followed, and starts anew if words come.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..engines.protocols import WINDOW_S, Recogniser, Result, Window
 from ..engines.voicing import (
@@ -60,6 +60,8 @@ class NoiseEnded:
 @dataclass(frozen=True)
 class WordsSoFar:
     text: str
+    continues: bool = field(default=False, compare=False)
+    """They begin with the last turn."""
 
 
 Heard = SoundStarted | WordsSoFar | Turn | NoiseEnded | NotUnderstood
@@ -150,6 +152,17 @@ class TurnFinder:
         self._end_turn()
         self._key_down, self._used_to = False, self._position
 
+    @property
+    def is_sounding(self) -> bool:
+        return self._sound is not None
+
+    def take_back(self) -> None:
+        """The open sound was not the person's."""
+        if self._sound and not self._key_down:
+            self._end_as_noise(self._sound)
+            self._end_turn()
+            self._used_to = self._position
+
     def answered(self) -> None:
         """Whatever comes next does not continue the last turn."""
         if self._delivered and not self._sound:
@@ -199,7 +212,7 @@ class TurnFinder:
         if not self._is_noise(sound, result):
             self._announce(sound)
             self._words_so_far = result.text
-            self._outcomes.append(WordsSoFar(result.text))
+            self._outcomes.append(WordsSoFar(result.text, self._delivered is not None))
         elif end - sound.start >= DISMISS_AFTER and not (asked or self._key_down):
             self._dismiss(sound)
             sound.start, sound.sure = end - PRE_ROLL, min(sound.sure, self._position - end)

@@ -17,7 +17,7 @@ SENTENCE_GAP_S = 0.16
 CLAUSE_GAP_S = 0.04
 
 _SENTENCE_END = re.compile(r"(?<!^[A-Z])[.!?…。！？।]['’]?$")
-_CLAUSE_END = re.compile(r"[,;:，、]$")
+_CLAUSE_END = re.compile(r"[,;:，、；：]$")
 
 
 @dataclass(frozen=True)

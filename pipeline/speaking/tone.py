@@ -1,35 +1,54 @@
-"""Two falling notes that tell the person that something was lost. They need no model."""
+"""A few notes that tell the person what the line has done. They need no model."""
+
+from enum import Enum
+from functools import cache
 
 import numpy as np
 
 from ..engines.protocols import SPOKEN_RATE_HZ, Pcm
 
-NOTES_HZ, NOTE_S, LEVEL = (587, 440), 0.16, 0.15
+LEVEL = 0.15
 # Says that fail in a row share one tone.
 APART_S = 3.0
 
-_times = np.arange(round(NOTE_S * SPOKEN_RATE_HZ)) / SPOKEN_RATE_HZ
-_swell = LEVEL * np.sin(np.pi * _times / NOTE_S)
-SOUND: Pcm = np.concatenate([_swell * np.sin(2 * np.pi * hz * _times) for hz in NOTES_HZ]).astype(np.float32)
+
+class Tune(Enum):
+    """How long each note is, and their pitches in Hz."""
+
+    LOST = 0.16, (587, 440)
+    DEAF = 0.09, (784, 587, 392)
+    LISTENING = 0.09, (392, 587, 784)
+    THINKING = 0.14, (523,)
+    GOING_AHEAD = 0.07, (523, 784)
+    SCRATCHED = 0.05, (349, 0, 349)
+    NAMES_ONLY = 0.09, (659, 523, 659)
+
+
+@cache
+def _sound(tune: Tune) -> Pcm:
+    note_s, notes_hz = tune.value
+    times = np.arange(round(note_s * SPOKEN_RATE_HZ)) / SPOKEN_RATE_HZ
+    swell = LEVEL * np.sin(np.pi * times / note_s)
+    return np.concatenate([swell * np.sin(2 * np.pi * hz * times) for hz in notes_hz]).astype(np.float32)
 
 
 class Tone:
     def __init__(self) -> None:
-        self._left = SOUND[:0]
-        self._began_at = float("-inf")
+        self._due: Tune | None = None
+        self._left = np.zeros(0, np.float32)
+        self._lost_at = float("-inf")
 
-    def ask(self, now: float) -> None:
-        if not len(self._left) and now - self._began_at >= APART_S:
-            self._left = SOUND
+    def ask(self, now: float, tune: Tune = Tune.LOST) -> None:
+        if tune is not Tune.LOST or now - self._lost_at >= APART_S:
+            self._due = tune
 
     def drop(self) -> None:
-        self._left = SOUND[:0]
+        self._due, self._left = None, self._left[:0]
 
     def play(self, samples: int, may_begin: bool, now: float) -> Pcm:
         """Nothing, unless it is due."""
-        if len(self._left) == len(SOUND):
-            if not may_begin:
-                return SOUND[:0]
-            self._began_at = now
+        if self._due and may_begin and not len(self._left):
+            self._lost_at = now if self._due is Tune.LOST else self._lost_at
+            self._due, self._left = None, _sound(self._due)
         played, self._left = self._left[:samples], self._left[samples:]
         return played

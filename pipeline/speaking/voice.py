@@ -15,6 +15,7 @@ from ..language.speakable import speakable
 from ..say import Say
 from .phrases import phrases
 from .tape import Tape
+from .tempo import Tempo
 
 # The say in front and the next two: enough for no gaps, and little to throw away after an overwrite.
 PREPARED_SAYS = 3
@@ -47,6 +48,10 @@ class Voice:
         self.lang = lang
         """For says not yet prepared. One that is keeps the language that it was written in."""
         self.speed = 1.0
+        self.first_seat = 0
+        """The voice of the first agent. The others get those after it."""
+        self.vocabulary: tuple[str, ...] = ()
+        """Its entries may tell how a term is said."""
         self._engines = engines
         self._tasks = tasks
         self._failed = failed
@@ -114,17 +119,20 @@ class Voice:
     async def _render(self, say: Say, rendition: _Rendition, first_phrase: int) -> None:
         scheduler, urgency = self._engines.scheduler, rendition.urgency
         try:
-            synthesiser = await self._engines.voice(rendition.lang, say.seat)
-            script = await scheduler.run(lambda: phrases(speakable(say.text, rendition.lang)), urgency)
+            synthesiser = await self._engines.voice(rendition.lang, say.seat + self.first_seat * (say.seat >= 0))
+            script = await scheduler.run(lambda: phrases(speakable(say.text, rendition.lang, self.vocabulary)), urgency)
             tape = rendition.tape = Tape(script, first_phrase)
             for index in range(first_phrase, len(script)):
-                chunks = synthesiser.synthesise([word.spoken for word in script[index].words], self.speed)
+                tempo = Tempo(self.speed)
+                chunks = synthesiser.synthesise([word.spoken for word in script[index].words], tempo.of_voice)
                 if isinstance(chunks, AsyncGenerator):
-                    await self._fetch(say, rendition, tape, index, chunks)
+                    await self._fetch(say, rendition, tape, index, chunks, tempo)
                 else:
                     async for chunk in scheduler.steps(chunks, urgency):
-                        self._record(say, rendition, tape, index, chunk)
+                        self._record(say, rendition, tape, index, tempo.add(chunk))
                         await rendition.room.wait()
+                if rest := tempo.finish():
+                    self._record(say, rendition, tape, index, rest)
                 tape.complete(index)
         except ModelError as error:
             failures.note("synthesiser", "Synthesis failed", error)
@@ -137,7 +145,7 @@ class Voice:
             self._failed(say)
 
     async def _fetch(
-        self, say: Say, rendition: _Rendition, tape: Tape, index: int, chunks: AsyncGenerator[Chunk]
+        self, say: Say, rendition: _Rendition, tape: Tape, index: int, chunks: AsyncGenerator[Chunk], tempo: Tempo
     ) -> None:
         """Services limit how many requests are open. So a phrase is read to its end, and says for later take turns."""
         async with aclosing(chunks):
@@ -148,7 +156,7 @@ class Voice:
             current_urgency.set(rendition.urgency)
             try:
                 async for chunk in chunks:
-                    self._record(say, rendition, tape, index, chunk)
+                    self._record(say, rendition, tape, index, tempo.add(chunk))
             finally:
                 rendition.fetching = False
 

@@ -22,7 +22,7 @@ STAGE_ROUTE = "stage"
 INVALID_REQUEST = -32600
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-    "connect-src 'self'; media-src 'self'; frame-src 'self'; base-uri 'none'; "
+    "connect-src 'self'; media-src 'self'; frame-src 'self'; manifest-src 'self'; base-uri 'none'; "
     "form-action 'none'; frame-ancestors 'none'",
     # The page's address holds the invite.
     "Referrer-Policy": "no-referrer",

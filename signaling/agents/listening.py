@@ -25,7 +25,7 @@ class Next(Tool):
     """Speak `say`, if given, then wait for an event. By `type`:
 
     `user`: answer `text` if `addressed_to_you`, after reading `missed`. `continues` replaces their last turn.
-    `corrects`: mend what you did with a misheard one. `incomplete`: words were lost, so ask.
+    `corrects`, `takes_back`: mend what you did with that turn. `incomplete`: words were lost, so ask.
     `repeated`: you had it, so do not act twice. Do not repeat a `voicebot_answer`.
     `decision`: only the verdicts `yes` and `option` are consent; treat `other` as a turn.
     `status_request`: say how far you are. `operator`: another agent spoke to you.

@@ -119,6 +119,10 @@ class Call:
     """Never set for the home call, which only begins another visit."""
     visit_seq: int = 0
     turn_seq: int = 0
+    last_said: tuple[tuple[int, ...], ev.Turn] | None = None
+    """The turn that can be taken back, with the places of all its parts."""
+    scratched: deque[int] = field(default_factory=lambda: deque(maxlen=TOLD_KEPT))
+    attended: ev.Attended = field(default_factory=lambda: ev.Attended(False, False))
     corrections: dict[int, ev.Correction] = field(default_factory=dict[int, ev.Correction])
     """The latest of each turn."""
     unclaimed_from: int = 0
@@ -198,6 +202,10 @@ class Call:
                 if reader := self.agents.get(agent) or self.ended_agents.get(agent):
                     reader.told.extend(turns)
                     reader.unread_turns = {seq: turn for seq, turn in reader.unread_turns.items() if seq not in turns}
+            case ev.Scratched(turns):
+                self._scratch(turns)
+            case ev.Attended() as attended:
+                self.attended = attended
             case ev.Rested(agent, resting):
                 self.agents[agent].resting = resting
             case ev.Resumed(agent):
@@ -278,11 +286,24 @@ class Call:
             self.unclaimed[entry.seq] = Kept(turn)
         if turn.correction:
             self.corrections[turn.correction.turn] = turn.correction
+        if not (turn.correction or turn.takes_back):
+            earlier = self.last_said[0] if turn.continues and self.last_said else ()
+            self.last_said = (*earlier, entry.seq), turn
         self.turn_seq = entry.seq
         self.in_focus = turn.to if turn.to in self.agents else self.in_focus
         self.decisions.turn(turn, entry.at)
         self.recap.turn()
         self.latency.turn(entry, turn)
+
+    def _scratch(self, turns: tuple[int, ...]) -> None:
+        self.scratched.extend(turns)
+        self.last_said, self.unclaimed = None, {seq: kept for seq, kept in self.unclaimed.items() if seq not in turns}
+        self.decisions.reopen_last()
+        for agent in self.agents.values():
+            agent.told.extend(turns)
+            agent.unread_turns = {seq: turn for seq, turn in agent.unread_turns.items() if seq not in turns}
+            if agent.last_order in turns:
+                agent.last_order, agent.asked_at = max(agent.unread_turns, default=0), None
 
     def _ask(self, agent: Agent, entry: ev.Entry, turn: ev.Turn | None) -> None:
         self.in_focus, agent.turn_seq, agent.asked_at = agent.id, entry.seq, entry.at
@@ -320,7 +341,8 @@ class Call:
             agent = self.agents[joined.agent] = Agent(joined.agent, joined.label, self.seq, start, start)
             agent.turn_seq = self.turn_seq
             agent.unread_turns = {seq: kept.turn for seq, kept in self.unclaimed.items()}
-            if self.turn_seq > max(self.unclaimed, default=start):
+            agent.told.extend(self.scratched)
+            if self.turn_seq > max(self.unclaimed, default=start) and self.turn_seq not in self.scratched:
                 agent.unread_turns[self.turn_seq] = None
             agent.last_order = max(self.unclaimed, default=0)
             agent.inherited = {seq: kept.left_by for seq, kept in self.unclaimed.items()}
@@ -357,7 +379,8 @@ class Call:
             agent.ended_seq = self.seq
             self.decisions.agent_left(agent.id)
         self.ended_agents |= self.agents
-        self.corrections, self.recap = {}, Recap()
+        self.corrections, self.recap, self.last_said, self.attended = {}, Recap(), None, ev.Attended(False, False)
+        self.scratched.clear()
         self.agents, self.in_focus, self.opened, self.present = {}, None, False, False
         if self.home:
             self.visit_seq = self.unclaimed_from = self.seq

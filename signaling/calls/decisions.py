@@ -105,13 +105,19 @@ class Decisions:
     def turn(self, turn: ev.Turn, at: float) -> None:
         if not turn.continues:
             self.before_last_turn, self.unclear_before_last_turn = self.read_aloud, self.unclear
-        elif (closed := self.closed_by_last_turn) and closed.state == "answered":
-            closed.state, closed.answer, closed.by = "open", None, None
+        else:
+            self.reopen_last()
         if turn.correction and turn.answer and (misheard := self.by_id.get(turn.answer.decision)):
             misheard.state, misheard.answer, misheard.by = "open", None, None
         self.read_aloud, self.asked_over = [], False
         self.closed_by_last_turn = self.settle(turn.answer, turn.by) if turn.answer else None
         self.unclear = self._left_unclear(turn, at)
+
+    def reopen_last(self) -> None:
+        """The turn that closed it no longer stands."""
+        if (closed := self.closed_by_last_turn) and closed.state == "answered":
+            closed.state, closed.answer, closed.by = "open", None, None
+        self.closed_by_last_turn = None
 
     def _left_unclear(self, turn: ev.Turn, at: float) -> Unclear | None:
         asked_back, earlier = turn.text.rstrip().endswith("?"), self.unclear_before_last_turn

@@ -186,10 +186,27 @@ class Turn:
     halt: Halt | None = None
     halted: tuple[str, ...] = ()
     """The agents that were working when it told them to stop."""
+    takes_back: str | None = None
+    """It only tells those who had read this turn that it no longer holds."""
 
     @property
     def addressees(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys((self.to, *self.named) if self.to else ()))
+
+
+@dataclass(frozen=True)
+class Scratched:
+    """The person has taken a turn back, with all that it continued. Whoever has not read it never does."""
+
+    turns: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Attended:
+    """It is stored, so that no restart opens a microphone that was told not to listen."""
+
+    deaf: bool
+    names_only: bool
 
 
 @dataclass(frozen=True)
@@ -427,6 +444,8 @@ Event = (
     | Rested
     | Resumed
     | Turn
+    | Scratched
+    | Attended
     | Backchannelled
     | SayQueued
     | SayMoved

@@ -232,7 +232,7 @@ def _news(event: ev.Event, agent: Agent) -> Json | None:
 
 def _passed_to(agent: Agent, turn: ev.Turn) -> ev.Turn:
     passed = ev.Turn(turn.text, agent.id, by=turn.by, addressed_to=turn.addressed_to)
-    return replace(passed, incomplete=turn.incomplete, correction=turn.correction)
+    return replace(passed, incomplete=turn.incomplete, correction=turn.correction, takes_back=turn.takes_back)
 
 
 def _is_for(agent: Agent, seq: int, turn: ev.Turn) -> bool:
@@ -259,6 +259,7 @@ def _turn(said: _Said, agent: Agent) -> Json:
     left = first.left if isinstance(first, ev.PassedOn) else agent.inherited.get(said.seqs[-1])
     optional: Json = {"passed_on_from": left, "timing_ms": turn.timing_ms, "voicebot_answer": turn.voicebot_answer}
     optional["corrects"] = turn.correction and {"heard": turn.correction.heard, "meant": turn.correction.meant}
+    optional["takes_back"] = turn.takes_back
     optional["incomplete"], optional["stop"] = turn.incomplete, agent.id in turn.halted and turn.halt
     # What it continues was never delivered, so it replaces nothing that the agent has.
     optional["start_unread"] = turn.continues and isinstance(first, ev.Turn) and not first.continues

@@ -84,6 +84,10 @@ class _Fold:
                 item = self._turns[seq]
                 item.decision = None if reopened else item.decision
                 item.text, item.misheard = meant, item.misheard or item.text
+            case ev.Scratched(turns) if turns[-1] in self._turns:
+                self._turns[turns[-1]].state, self._turns[turns[-1]].decision = "taken_back", None
+            case ev.Turn(takes_back=str()):
+                pass
             case ev.Turn(text, continues=continues, by=by, addressed_to=labels, answer=answer):
                 earlier = (item for item in reversed(items) if item.type == "turn" and item.by != "tap")
                 if continues and (replaced := next(earlier, None)):
@@ -100,7 +104,7 @@ class _Fold:
                 items.append(
                     Item("permission", at, PERSON, text, by=by, decision={"tool": self._tool, "verdict": outcome})
                 )
-            case ev.SayQueued(text=text) as queued:
+            case ev.SayQueued(text=text) as queued if queued.kind != "sample":
                 self._says[entry.seq] = _Say(queued, text)
             case ev.Reworded(seq, text) if seq in self._says:
                 self._says[seq].text = text

@@ -14,6 +14,7 @@ from ..agents.pushes import Pushes
 from ..line.switchboard import Switchboard
 from ..monitoring.metrics import Metrics
 from ..monitoring.slow_turns import log_if_slow
+from ..page.app_files import AppFiles
 from ..page.earlier import Earlier
 from ..page.files import Pages
 from ..page.images import Images
@@ -50,6 +51,7 @@ def make_runner(
     mcp, pages, whip = McpRoute(switchboard), Pages(switchboard), Whip(switchboard, media_addresses, reach)
     hooks, metrics = Hooks(switchboard), Metrics(switchboard)
     phone, earlier = Phone(switchboard, authority), Earlier(switchboard)
+    app_files = AppFiles(switchboard.access)
     guard = Guard(Rotation(switchboard.access, switchboard.clear_home), switchboard.access, proxies)
     switchboard.observers.append(log_if_slow)
     app = web.Application(middlewares=[guard.middleware], client_max_size=MAX_BODY_BYTES)
@@ -63,6 +65,9 @@ def make_runner(
             web.get("/metrics", metrics.get),
             web.get("/skill.md", skill),
             web.get("/sayline.crt", phone.certificate),
+            web.get("/app.webmanifest", app_files.manifest),
+            web.get("/icon.png", app_files.icon),
+            web.get("/quiet.wav", app_files.quiet),
             web.get("/static/{name:.+}", pages.asset),
             web.post("/mcp", mcp.post),
             web.post("/mcp/", mcp.post),

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import JsonValue
@@ -15,6 +15,8 @@ from ...pipeline.engines.speech import Engines
 from ...pipeline.floor.floor import Rules
 from ...pipeline.language.intents import Intent, intent_of
 from ...pipeline.news import (
+    Aside,
+    Attention,
     Backchannel,
     Commanded,
     Hearing,
@@ -23,6 +25,10 @@ from ...pipeline.news import (
     PhrasePlayed,
     RepeatAsked,
     SayChanged,
+    ScratchAsked,
+    SpeedChanged,
+    TooFaint,
+    VoiceLearned,
     Withdrew,
     WordPlayed,
 )
@@ -35,6 +41,7 @@ from ..calls.decisions import Decision
 from ..calls.inbox import MAX_TURNS
 from ..refusal import Refusal
 from ..storage.log import CallLog
+from ..storage.preferences import Preferences, Preferred
 from ..storage.vocabulary import Vocabulary
 from .absence import Absence
 from .agents import Agents
@@ -50,6 +57,7 @@ from .ringing import Ring, Ringing
 from .says import Says
 from .stage.live import LiveStage, StageView
 from .time_limit import TimeLimit
+from .tuning import SetAside, Tuning
 from .turns import Turns
 from .words import Words
 from .working import Working
@@ -79,6 +87,11 @@ class Live:
     stage: StageView
     time_left_s: float | None
     ring: Ring | None
+    attention: Attention
+    preferred: Preferred
+    knows_voice: bool
+    asides: Sequence[SetAside]
+    faint: int
 
 
 class Line:
@@ -92,6 +105,7 @@ class Line:
         limits: Limits,
         voicebot: Voicebot,
         vocabulary: Vocabulary,
+        preferences: Preferences,
         notify: Callable[[Ring], None],
         tasks: asyncio.TaskGroup,
     ) -> None:
@@ -120,12 +134,14 @@ class Line:
         ringing = self._ringing = Ringing(log, lambda: self.call.present, notify)
         self._working = Working(log, says, bridging, ringing, tasks)
         self._absence = Absence(log, driver, says, bridging)
+        self._tuning = Tuning(log, driver, says, pages, preferences, tasks)
         self._questions = Questions(log, driver)
         self._turns = Turns(log, driver, says, bridging, conversing, self._working)
         self._permissions = Permissions(log, driver, says, pages, ringing, self._turns.take)
         self._stage = LiveStage(log, pages, tasks)
         self._time_limit = TimeLimit(log, driver, says, limits.call_limit_s)
         with self._in_order():
+            driver.attend(Attention(self.call.attended.deaf, False, self.call.attended.names_only))
             self._agents.changed()
             says.take_up()
         self._dispatching = tasks.create_task(self._dispatcher.run())
@@ -151,6 +167,11 @@ class Line:
             stage=self._stage.view,
             time_left_s=self._time_limit.left_s,
             ring=self._ringing.last,
+            attention=self._driver.attention,
+            preferred=self._tuning.preferred,
+            knows_voice=self._driver.knows_voice,
+            asides=self._tuning.asides,
+            faint=self._tuning.faint,
         )
 
     # The news
@@ -185,10 +206,21 @@ class Line:
                 self.log.append(ev.Backchannelled(text))
             case RepeatAsked(agent, text):
                 self._says.submit(ev.SayQueued(agent, text, kind="repeat"))
-            case Commanded(turn) if intent_of(turn.text, self.call.lang) is Intent.MISSED:
-                self._absence.recap()
             case Commanded(turn):
-                self._turns.stopped_voice(turn)
+                self._obey(turn)
+            case Attention(deaf, _, names_only):
+                if (attended := ev.Attended(deaf, names_only)) != self.call.attended:
+                    self.log.append(attended)
+            case ScratchAsked():
+                self._turns.scratch()
+            case Aside():
+                self._tuning.set_aside(news)
+            case TooFaint():
+                self._tuning.faint += 1
+            case SpeedChanged(speed):
+                self._tuning.speed_changed(speed)
+            case VoiceLearned():
+                self._tuning.learned()
             case NotUnderstood():
                 self._turns.not_understood()
             case Hearing() | WordPlayed():
@@ -196,6 +228,15 @@ class Line:
         if isinstance(news, Turn | SayChanged):
             self.expect_words()
         self.log.wake()
+
+    def _obey(self, command: Turn) -> None:
+        match intent_of(command.text, self.call.lang):
+            case Intent.MISSED:
+                self._absence.recap()
+            case Intent.STOP:
+                self._turns.stopped_voice(command)
+            case _:
+                self._tuning.give_sample()
 
     # Its end
 
@@ -255,6 +296,7 @@ class Line:
             cut_off, self._cut_off, self.ending = self._cut_off, (), False
             self.log.append(ev.Ended(detail, (*call.notes, *call.unclaimed)[-MAX_TURNS:], cut_off))
             self._bridging.start_afresh()
+            self._tuning.start_afresh()
             self._agents.changed()
 
     def forget(self) -> None:
@@ -276,11 +318,12 @@ class Line:
                 for agent in came.greeted_by:
                     self._agents.greet(agent)
                 self._bridging.silences.person_came(time.time())
+            self._tuning.follow()
             self._conversing.follow()
             self.log.wake()
 
-    def open_page(self, onlooker: bool) -> AbstractContextManager[Page]:
-        return self._people.open_page(onlooker)
+    def open_page(self, onlooker: bool, is_owners: bool = True) -> AbstractContextManager[Page]:
+        return self._people.open_page(onlooker, is_owners)
 
     def connect(self, transport: Transport, only_listens: bool = False, stands_in: bool = False) -> str:
         return self._people.connections.connect(transport, only_listens, stands_in)
@@ -317,7 +360,28 @@ class Line:
         self.expect_words()
 
     def expect_words(self) -> None:
-        self._driver.expect(self._words.expected())
+        names = (*(agent.label for agent in self.call.agents.values()), self._bridging.voicebot.name)
+        self._driver.expect(self._words.expected(), names, awaits_consent=bool(self.call.permission))
+
+    def attend(self, deaf: bool | None, thinking: bool | None, names_only: bool | None) -> None:
+        """None leaves it as it is."""
+        changes = {"deaf": deaf, "thinking": thinking, "names_only": names_only}
+        with self._in_order():
+            self._driver.attend(replace(self._driver.attention, **{k: v for k, v in changes.items() if v is not None}))
+
+    def choose(self, speed: float | None, voice: int | None, everyone: bool | None, with_sample: bool) -> None:
+        with self._in_order():
+            self._tuning.choose(speed, voice, everyone, with_sample)
+
+    def name_microphone(self, page: Page, name: str) -> None:
+        self._tuning.name_microphone(page, name)
+
+    def forget_voice(self) -> None:
+        self._tuning.forget_voice()
+
+    def send_aside(self, number: int) -> None:
+        with self._in_order():
+            self._tuning.send(number)
 
     def talk_key(self, down: bool) -> None:
         self._driver.talk_key(down)

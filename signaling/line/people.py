@@ -28,15 +28,15 @@ class People:
         self._driver = driver
         self._records = records
         self._changed = changed
-        self._recorder = Recorder(driver, deaf=lambda: driver.floor.paused)
+        self._recorder = Recorder(driver, deaf=lambda: driver.floor.paused or driver.attention.deaf)
         self.connections = Connections(driver, self._recorder, tasks, changed)
 
     @contextmanager
-    def open_page(self, onlooker: bool) -> Generator[Page]:
+    def open_page(self, onlooker: bool, is_owners: bool) -> Generator[Page]:
         pages = self._onlookers if onlooker else self.pages
         if len(pages) >= MAX_PAGES:
             raise Refusal(429, f"This call is open in {MAX_PAGES} pages. Close one.")
-        pages.append(page := Page())
+        pages.append(page := Page(is_owners))
         try:
             self._pages_changed(onlooker)
             yield page

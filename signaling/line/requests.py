@@ -27,6 +27,7 @@ class Page:
     """It may see and change the vocabulary of every call."""
     permission: str = "unknown"
     devices: int = 0
+    microphone: str = ""
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,7 +26,16 @@ _REASONS: dict[Cause, Literal["turn", "revised", "user_stop", "expired"]] = {
     Cause.USER_STOP: "user_stop",
     Cause.EXPIRED: "expired",
 }
-_FOR_THE_MOMENT: tuple[Kind, ...] = ("bridging", "reply", "permission", "warning", "time_up", "apology", "recap")
+_FOR_THE_MOMENT: tuple[Kind, ...] = (
+    "bridging",
+    "reply",
+    "permission",
+    "warning",
+    "time_up",
+    "apology",
+    "recap",
+    "sample",
+)
 
 
 class Says:
@@ -92,7 +101,7 @@ class Says:
     def _enqueue(self, seq: int, queued: ev.SayQueued) -> Say:
         agent = self._call.agents.get(queued.agent)
         speaker = agent or next((gone for gone in self._call.departed if gone.id == queued.agent), None)
-        seat = speaker.seat if speaker else VOICEBOT_SEAT
+        seat = speaker.seat if speaker else 0 if queued.kind == "sample" else VOICEBOT_SEAT
         say = Say(seq, queued.agent, queued.text, Mode(queued.mode), queued.kind, seat, queued.place)
         # A decision must be heard as it is shown.
         if self._rewording and queued.asked_for and not queued.decision:
@@ -139,7 +148,7 @@ class Says:
             task.cancel()
         # What the voicebot said in a conversation is also for the agent that comes to take over from it.
         has_readers = call.agents.keys() - {say.agent} or pending.queued.kind == "reply"
-        if spoken_chars and has_readers and pending.queued.kind not in ("repeat", "recap"):
+        if spoken_chars and has_readers and pending.queued.kind not in ("repeat", "recap", "sample"):
             heard = say.text[:spoken_chars]
             event, put_off = overheard(call, pending.queued, heard, state is State.SPOKEN, time.time())
             seq = self._log.append(event)

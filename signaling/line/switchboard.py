@@ -21,6 +21,7 @@ from ..refusal import Refusal
 from ..storage.database import Store
 from ..storage.log import CallLog, Observer
 from ..storage.notes import Notes
+from ..storage.preferences import Preferences
 from ..storage.retention import delete_call, delete_recordings, keep_deleting
 from ..storage.vocabulary import Vocabulary
 from .backlog import Backlog
@@ -64,6 +65,7 @@ class Switchboard:
         self.observers: list[Observer] = []
         """Told of each new event in any open call."""
         self._store = store
+        self._preferences = Preferences(store.folder)
         self._mind: Mind | None = None
         self._engines: Engines | None = None
         self._tasks = asyncio.TaskGroup()
@@ -301,7 +303,7 @@ class Switchboard:
             while not call.ended:
                 try:
                     async with asyncio.TaskGroup() as tasks:
-                        parts = self._mind, self.limits, self.voicebot, self.vocabulary
+                        parts = self._mind, self.limits, self.voicebot, self.vocabulary, self._preferences
                         line = Line(call_log, engines, *parts, notify, tasks)
                         self._lines[call.room] = line
                         self._failed.discard(call.room)

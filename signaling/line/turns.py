@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass, field, replace
 
 from ...pipeline.driver import Driver
-from ...pipeline.language import LANGUAGES
+from ...pipeline.language import LANGUAGES, language_of
 from ...pipeline.language.answers import choice_in
 from ...pipeline.language.corrections import told
 from ...pipeline.language.intents import halt_in
@@ -77,6 +77,32 @@ class Turns:
                 turn = replace(turn, answer=decision.answered_with(None))
         self._corrections[correction.turn] = replace(turn, addressed_to=naming.addressed)
         self._driver.typed(Turn(text, corrects=correction.turn))
+
+    def scratch(self) -> None:
+        call, sessions = self._log.call, self._log.sessions
+        if call.last_said is None:
+            return
+        seqs, said = call.last_said
+        agents = [call.agents[name] for name in said.addressees if name in call.agents] or [*call.agents.values()]
+        readers = tuple(
+            agent.id
+            for agent in agents
+            if seqs[0] <= max(agent.cursor, sessions[agent.id].told_through) or seqs[0] in agent.told
+        )
+        decision = call.decisions.closed_by_last_turn
+        self._log.append(ev.Scratched(seqs))
+        self._bridging.silences.answered()
+        if readers or call.steering.active:
+            text = language_of(call.lang).lines.taken_back.format(text=said.text)
+            reopened = decision.answered_with(None) if decision and decision.asked.agent in readers else None
+            told = ev.Turn(
+                text, next(iter(readers), None), by="typed", named=readers, answer=reopened, takes_back=said.text
+            )
+            # At once, since words that followed it are on their way.
+            with self._driver.changing() as floor:
+                for agent in readers:
+                    floor.tapped(agent)
+            self._take_correction(told)
 
     def _take_correction(self, turn: ev.Turn) -> None:
         self._parts = []

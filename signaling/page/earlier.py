@@ -82,5 +82,6 @@ def _around(line: str, query: str) -> str:
 def _line(item: Item) -> Json:
     who = "person" if item.speaker == PERSON else item.type
     return {"at": item.at, "who": who, "speaker": item.speaker, "text": item.text, "unspoken": item.unspoken} | {
-        "decision": item.decision
+        "decision": item.decision,
+        "taken_back": item.state == "taken_back",
     }

@@ -78,8 +78,7 @@ class Sockets:
             raise Refusal(400, "`after` is the `through` of the last message that an earlier socket brought.")
         since, onlooker = int(after) if after else None, "onlooker" in request.query
         socket = web.WebSocketResponse(heartbeat=HEARTBEAT_S, max_msg_size=MAX_MESSAGE_BYTES, compress=False)
-        with line.open_page(onlooker) as page:
-            page.is_owners = line.call.home or is_local(request, self._switchboard.access)
+        with line.open_page(onlooker, line.call.home or is_local(request, self._switchboard.access)) as page:
             try:
                 await socket.prepare(request)
                 async with asyncio.TaskGroup() as tasks:
@@ -147,6 +146,7 @@ class Sockets:
             tap = taps.TAP.validate_json(text)
             typed_chars = len(tap.text) if isinstance(tap, taps.Typed | taps.Correct) else 0
             is_stored = isinstance(tap, taps.Typed | taps.Correct | taps.ChangeVocabulary | taps.Language)
+            is_stored |= isinstance(tap, taps.Attend | taps.Choose | taps.ForgetVoice)
             if is_stored or (isinstance(tap, taps.Audio) and tap.error):
                 self._stored_taps.take(line.call.room, 1 + typed_chars // CHARS_PER_TURN)
             match tap:
@@ -164,6 +164,16 @@ class Sockets:
                     line.talk_key(down)
                 case taps.Patience(patience=patience):
                     line.set_patience(patience * self._switchboard.patience)
+                case taps.Attend(deaf=deaf, thinking=thinking, names_only=names_only):
+                    self._switchboard.line_of(line.log).attend(deaf, thinking, names_only)
+                case taps.Choose(speed=speed, voice=voice, everyone=everyone, sample=sample):
+                    self._switchboard.line_of(line.log).choose(speed, voice, everyone, sample)
+                case taps.Microphone(name=name):
+                    line.name_microphone(page, name)
+                case taps.ForgetVoice():
+                    self._switchboard.line_of(line.log).forget_voice()
+                case taps.SendAside(id=number):
+                    self._switchboard.line_of(line.log).send_aside(number)
                 case taps.Language(lang=lang):
                     await self._switchboard.require_voice(lang)
                     self._switchboard.line_of(line.log).set_lang(lang)

@@ -4,8 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, StrictBool, StringConstraints, TypeAdapter
 
+from ...pipeline.floor.floor import SPEED_RANGE
 from ...pipeline.language.entries import MAX_ENTRY_CHARS
 from ..calls.payload import Payload
+from ..storage.preferences import VOICES
 
 MAX_TYPED_CHARS, MAX_EDITED_CHARS = 4000, 20_000
 
@@ -51,6 +53,37 @@ class TalkKey(BaseModel):
 class Patience(BaseModel):
     type: Literal["patience"]
     patience: float = Field(ge=0.25, le=5)
+
+
+class Attend(BaseModel):
+    type: Literal["attend"]
+    deaf: Literal[False] | None = None
+    thinking: Literal[False] | None = None
+    names_only: StrictBool | None = None
+
+
+class Choose(BaseModel):
+    type: Literal["choose"]
+    speed: float | None = Field(default=None, ge=SPEED_RANGE[0], le=SPEED_RANGE[1])
+    voice: int | None = Field(default=None, ge=0, lt=VOICES)
+    everyone: StrictBool | None = None
+    sample: bool = False
+
+
+class Microphone(BaseModel):
+    """A voice sounds different in each."""
+
+    type: Literal["microphone"]
+    name: str = Field(max_length=200)
+
+
+class ForgetVoice(BaseModel):
+    type: Literal["forget_voice"]
+
+
+class SendAside(BaseModel):
+    type: Literal["send_aside"]
+    id: int
 
 
 class Language(BaseModel):
@@ -105,6 +138,11 @@ Tap = (
     | ChangeVocabulary
     | TalkKey
     | Patience
+    | Attend
+    | Choose
+    | Microphone
+    | ForgetVoice
+    | SendAside
     | Language
     | Decide
     | Permit

@@ -54,6 +54,11 @@ def state(switchboard: Switchboard, line: Line, for_owner: bool) -> Json:
         "pinned": call.decisions.pinned and call.decisions.pinned.id,
         "permission": _permission(live),
         "panel": call.panel and {"seq": call.panel[0], "name": call.panel[1]},
+        "attention": vars(live.attention),
+        "preferred": live.preferred.model_dump(exclude={"voiceprints"}),
+        "knows_voice": live.knows_voice,
+        "asides": [{"id": each.id, "at": each.at, "text": each.aside.text} for each in live.asides],
+        "faint": live.faint,
         "ring": live.ring and vars(live.ring),
         "paused": call.steering.state == "paused",
         "conversing": live.conversing,
@@ -155,6 +160,10 @@ def event(entry: ev.Entry) -> Json | None:
     match entry.event:
         case ev.Turn(correction=ev.Correction(turn, _, meant, learned), answer=reopened):
             shown = {"type": "corrected", "turn": turn, "text": meant, "learned": learned, "reopened": bool(reopened)}
+        case ev.Turn(takes_back=str()) | ev.SayQueued(kind="sample"):
+            return None
+        case ev.Scratched(turns):
+            shown = {"type": "scratched", "turn": turns[-1]}
         case ev.Turn(text, continues=continues, by=by, addressed_to=labels, answer=answer):
             shown = {"type": "turn", "text": text, "continues": continues, "by": by, "addressed_to": labels}
             if entry.event.incomplete:

@@ -194,10 +194,12 @@ async def call(server, **arguments):
 
 
 @asynccontextmanager
-async def browser(folder, microphone, prompt="accept", **options):
+async def browser(folder, microphone, prompt="accept", hiss=1e-4, **options):
     """Chromium, with these samples as its microphone, played once from when it is opened."""
     with wave.open(str(folder / "microphone.wav"), "wb") as file:
         file.setparams((1, 2, RATE_HZ, 0, "NONE", ""))
+        # No real microphone gives only zeros, and the page would say so.
+        microphone = np.clip(microphone + np.random.default_rng(0).normal(0, hiss, len(microphone)), -1, 1)
         file.writeframes((microphone * 32767).astype(np.int16).tobytes())
     flags = [
         f"--use-fake-ui-for-media-stream={prompt}",

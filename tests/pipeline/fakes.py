@@ -53,6 +53,9 @@ class FakeEngines:
     def listen(self, tasks, hints, wake):
         return ClipAdapter(self.recogniser, self.scheduler, tasks, hints, wake)
 
+    async def overhear(self, pcm, hints):
+        return Transcript(self.transcript)
+
     async def voice(self, lang, seat=0):
         if lang not in ("en", "de"):
             raise ModelError(f"There is no voice for {lang}.")

@@ -47,6 +47,12 @@ export class Microphone {
     return Math.max(0, 1 - (10 * Math.log10(power + 1e-12)) / FLOOR_DB);
   }
 
+  /** Anything but zeros. It cannot be told while the browser holds the page's audio back. */
+  gives() {
+    this.#analyser.getFloatTimeDomainData(this.#samples);
+    return this.#analyser.context.state !== "running" || this.#samples.some((sample) => sample !== 0);
+  }
+
   close() {
     this.track.stop();
     this.#source.disconnect();

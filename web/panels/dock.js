@@ -36,6 +36,7 @@ const talkButton = element("talk-key", HTMLButtonElement);
 const listenButton = element("listen", HTMLButtonElement);
 const joinButton = element("join", HTMLButtonElement);
 const resumeButton = element("resume", HTMLButtonElement);
+const attendButton = element("attend", HTMLButtonElement);
 const silenceButton = element("silence", HTMLButtonElement);
 const silenceInCall = element("silence-call", HTMLButtonElement);
 const microphoneButton = element("use-microphone", HTMLButtonElement);
@@ -53,6 +54,8 @@ function situation() {
   if (phase === "ended" && tab.hangUp && !socket.isOpen) return { mood: phase, text: t("endedHere") };
   if (phase !== "live") return { mood: phase, text: t(phase) };
   if (state.paused) return { mood: "paused", text: t("paused") };
+  if (inCall() && state.attention.deaf) return { mood: "muted", text: t("deaf") };
+  if (inCall() && state.attention.thinking) return { mood: "hearing", text: t("youThink") };
   if (state.speaking) {
     const { agent } = state.speaking;
     return { mood: "speaking", text: t("isSpeaking", { label: labelOf(agent) }), agent };
@@ -68,7 +71,8 @@ function situation() {
   }
   if (typingOnly) return { mood: "muted", text: t("typingOnly") };
   if (settings.pushToTalk && !talkKeyDown) return { mood: "muted", text: t("holdHint") };
-  return isMuted() ? { mood: "muted", text: t("muted") } : { mood: "listening", text: t("listening") };
+  if (isMuted()) return { mood: "muted", text: t("muted") };
+  return { mood: "listening", text: t(state.attention.names_only ? "listeningForNames" : "listening") };
 }
 
 function isMuted() {
@@ -144,6 +148,8 @@ onRedraw(() => {
   silenceInCall.hidden = !inCall() || state.paused;
   silenceButton.ariaPressed = silenceInCall.ariaPressed = String(tab.silenced);
   resumeButton.hidden = !inCall() || !state.paused;
+  attendButton.hidden = !inCall() || !(state.attention.deaf || state.attention.thinking);
+  write(attendButton, t(state.attention.deaf ? "startListening" : "goAhead"));
   controls.hidden = !inCall();
   muteButton.hidden = settings.pushToTalk || state.paused || typingOnly;
   microphoneButton.hidden = !typingOnly || state.paused;
@@ -164,6 +170,7 @@ listenButton.onclick = withSound(startListening);
 soundButton.onclick = withSound(goOn);
 silenceButton.onclick = silenceInCall.onclick = () => setSilenced(!tab.silenced);
 resumeButton.onclick = () => socket.send({ type: "resume" }) || warn("notSent");
+attendButton.onclick = () => socket.send({ type: "attend", deaf: false, thinking: false }) || warn("notSent");
 element("stop-listening", HTMLButtonElement).onclick = stopListening;
 muteButton.onclick = () => {
   tab.muted = !tab.muted;

@@ -60,6 +60,8 @@ function describe(entry) {
       return [`(${t("permissionAsked", { label: titled(entry.agent), tool: entry.tool })})`];
     case "permission_closed":
       return [entry.text ? yours(entry.text, permissionText(entry)) : `(${permissionText(entry)})`];
+    case "aside":
+      return [];
     case "reset":
       return [`(${t("reset", { label: titled("voicebot") })})`];
     case "ended":

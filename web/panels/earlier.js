@@ -14,6 +14,7 @@ import { language, t } from "../strings/index.js";
  * @property {string} speaker
  * @property {string} text
  * @property {string} unspoken
+ * @property {boolean} taken_back
  * @property {{tool?: string, verdict: string, question?: string} | null} decision
  */
 
@@ -54,7 +55,8 @@ function visitRow(visit) {
 }
 
 /** @param {Line} line */
-function remarkOn({ decision }) {
+function remarkOn({ decision, taken_back: takenBack }) {
+  if (takenBack) return t("takenBack");
   if (!decision?.tool) return decision?.question;
   const outcome = /** @type {"allowed" | "denied" | "expired" | "withdrawn"} */ (decision.verdict);
   return `${decision.tool}: ${t(`permission_${outcome}`)}`;

@@ -1,6 +1,6 @@
 // The conversation as captions, which follow the spoken word and strike through what was cut off.
 
-import { colourOf, labelOf, state } from "../call.js";
+import { colourOf, labelOf, socket, state } from "../call.js";
 import { element, make, write } from "../dom.js";
 import { history, isCut, isMissed, isSpeech, isWhole, speakerOf, split } from "../history.js";
 import { icon } from "../icons.js";
@@ -10,6 +10,7 @@ import { age } from "./age.js";
 import { correctButton } from "./correction.js";
 import { optionsOf, verdictText } from "./decisions.js";
 import { permissionText } from "./permission.js";
+import { warn } from "./problem.js";
 import { isUnread } from "./tabs.js";
 
 /** @import { Entry, Say } from "../history.js" */
@@ -68,7 +69,8 @@ function announcement(say, before) {
  * What is to be said of a turn beyond its words.
  * @param {Extract<Entry, {type: "turn"}>} turn
  */
-export function caveatsOf({ incomplete, seq }) {
+export function caveatsOf({ incomplete, takenBack, seq }) {
+  if (takenBack) return [t("takenBack")];
   return [incomplete ? t("incomplete") : "", history.unclaimed.has(seq) ? t("unclaimed") : ""].filter(Boolean);
 }
 
@@ -104,13 +106,21 @@ function build(entry, before) {
     case "turn": {
       const to = entry.addressed_to.length > 0 && make("small", "", t("to", { labels: entry.addressed_to.join(", ") }));
       const verdict = entry.decided && make("small", "verdict", icon("check"), verdictText(entry.decided));
-      const words = make("p", "words", entry.text || "…");
+      const words = make("p", "words", entry.takenBack ? make("s", "", entry.text) : entry.text || "…");
       const caveats = caveatsOf(entry).map((text) => make("small", "caveat", icon("alert"), text));
-      const mayCorrect = entry.by === "voice" && entry.seq > (state.visit ?? 0) && !isOver();
+      const mayCorrect = entry.by === "voice" && !entry.takenBack && entry.seq > (state.visit ?? 0) && !isOver();
       const bubble = mayCorrect ? make("div", "correctable", words, correctButton(entry)) : words;
       const terms = entry.learned?.join(", ");
       const corrected = entry.learned && make("small", "", terms ? t("learned", { terms }) : t("corrected"));
       return make("li", "person", make("b", "unseen", t("you")), bubble, to, verdict, corrected, ...caveats);
+    }
+    case "aside": {
+      const send = make("button", "", make("span", "", entry.text), make("small", "", icon("send"), t("sendAside")));
+      send.onclick = () => {
+        send.disabled = socket.send({ type: "send_aside", id: entry.id });
+        if (!send.disabled) warn("notSent");
+      };
+      return make("li", "aside", send);
     }
     case "tapped": {
       const answer = make("p", "words", icon("check"), optionsOf(entry)[entry.choice]);

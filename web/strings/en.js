@@ -205,6 +205,27 @@ export const strings = {
   pushToTalk: "Push to talk",
   chimes: "Chimes",
 
+  // Voices, and hands-free control
+  agentVoice: "Agent’s voice",
+  voiceNumber: "Voice {number}",
+  speed: "Speed",
+  sampleHint: "Start the call to hear it",
+  onlyMe: "Only my voice",
+  voiceKnown: "Learned for this microphone",
+  voiceUnknown: "Learned from your first turns",
+  forgetVoice: "Forget",
+  namesOnly: "Only turns that begin with a name",
+  sendAside: "Set aside · tap to send",
+  takenBack: "taken back",
+  deaf: "Not listening · say “start listening”",
+  youThink: "Waiting for you · say “go ahead”",
+  listeningForNames: "Listening for names",
+  startListening: "Listen again",
+  goAhead: "Go ahead",
+  microphoneDead:
+    "The microphone gives no sound at all. Check its mute switch and your system’s privacy settings, or choose another in the settings.",
+  tooFaint: "You are too faint to be recognised. Move the microphone closer, or turn it up.",
+
   // Being away, and earlier calls
   notifications: "Notify me when I am away",
   stepAway: "Step away, and keep the call",
