@@ -10,6 +10,7 @@ import faster_whisper
 import numpy as np
 import soxr
 from av.error import FFmpegError
+from numpy.typing import NDArray
 
 from ..cli.settings import UsageError
 from ..pipeline.engines.piper.model import Piper
@@ -57,6 +58,11 @@ class Clip:
     first_word_s: float
     last_word_s: float
     """When the last word ends."""
+
+    @property
+    def speaker(self) -> str:
+        """Files whose names agree up to their last underscore have the same one."""
+        return self.name.rpartition("/")[2].rpartition("_")[0]
 
 
 def recorded(folder: Path, sets: Iterable[str], limit: int | None, whole: bool = False) -> list[Clip]:
@@ -122,7 +128,7 @@ def _decode(path: Path) -> Pcm:
 
 
 def _clip(name: str, set_name: str, lang: str, text: str, pcm: Pcm, silero: Silero, whole: bool = False) -> Clip:
-    if set_name == "noise":
+    if set_name in ("noise", "background"):
         return Clip(name, set_name, lang, text, pcm, 0.0, len(pcm) / RATE_HZ)
     first_s, last_s = speech_span(pcm, silero)
     if whole:
@@ -132,23 +138,26 @@ def _clip(name: str, set_name: str, lang: str, text: str, pcm: Pcm, silero: Sile
     return Clip(name, set_name, lang, text, kept, first_s - start_s, last_s - start_s)
 
 
+def voiced_times(pcm: Pcm, silero: Silero | None = None) -> NDArray[np.float64]:
+    """When each window begins that the detector takes for speech."""
+    detector = (silero or Silero()).detector()
+    windows = np.pad(pcm, (0, -len(pcm) % WINDOW_SAMPLES)).reshape(-1, WINDOW_SAMPLES)
+    return np.flatnonzero([detector.speech_probability(window) > 0.5 for window in windows]) * np.float64(WINDOW_S)
+
+
 def speech_span(pcm: Pcm, silero: Silero) -> tuple[float, float]:
     """From the first to the last 10 ms within 30 dB of the speech's peak and 10 dB over the room's noise.
 
     A detector only says roughly where to look, so that a click is no word. Its own verdict comes late,
     and timing from that would hide part of the delay.
     """
-    detector = silero.detector()
-    padded = np.pad(pcm, (0, WINDOW_SAMPLES - len(pcm) % WINDOW_SAMPLES))
-    voiced = np.flatnonzero(
-        [detector.speech_probability(window) > 0.5 for window in padded.reshape(-1, WINDOW_SAMPLES)]
-    )
+    voiced, padded = voiced_times(pcm, silero), np.pad(pcm, (0, WINDOW_SAMPLES - len(pcm) % WINDOW_SAMPLES))
     step = round(STEP_S * RATE_HZ)
     power = np.mean(padded[: len(padded) // step * step].reshape(-1, step) ** 2, axis=1)
     times = np.arange(len(power)) * STEP_S
     near = np.ones(len(power), bool)
     if len(voiced):
-        near = (times >= voiced[0] * WINDOW_S - 0.1) & (times <= (voiced[-1] + 1) * WINDOW_S + 0.1)
+        near = (times >= voiced[0] - 0.1) & (times <= voiced[-1] + WINDOW_S + 0.1)
     peak = power[near].max()
     loud = np.flatnonzero(near & (power >= min(max(peak / 1000, 10 * np.percentile(power, 10)), peak / 10)))
     return float(times[loud[0]]), float(times[loud[-1]]) + STEP_S

@@ -17,8 +17,10 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from ..cli.settings import Settings, UsageError
 from ..client import Tools, connect
+from ..media.audio import Pcm
 from ..pipeline.engines.cache import ModelStore
 from ..pipeline.language import LANGUAGES
+from . import chromium
 from .caller import Caller, dial, whip_url
 from .systems import Line, Reply, Turn, sentences, started
 
@@ -98,6 +100,17 @@ class Sayline:
     def lifelike_call(self, caller: Caller) -> AbstractAsyncContextManager[Line]:
         return self._call("en", caller, lifelike=True)
 
+    @asynccontextmanager
+    async def browser_call(self, microphone: Pcm) -> AsyncGenerator[tuple[Line, float]]:
+        """With the time of the microphone's first sample. The line's `caller` is not connected."""
+        async with connect(self.mcp_url, self.key) as tools:
+            created = await tools.call("create_call")
+            async with (
+                chromium.calling(created["human_url"], microphone) as start,
+                self._agent(tools, created["operator_invite_url"], Caller(), POLL_S) as line,
+            ):
+                yield line, start
+
     async def frames(self) -> tuple[int, int]:
         url, headers = self.mcp_url.removesuffix("mcp") + "metrics", {"Authorization": f"Bearer {self.key}"}
         async with aiohttp.ClientSession(raise_for_status=True) as http, http.get(url, headers=headers) as response:
@@ -113,13 +126,20 @@ class Sayline:
             async with (
                 open_page(created["human_url"]) if watched else nullcontext(),
                 dial(whip_url(created["human_url"]), caller=caller),
-                asyncio.TaskGroup() as tasks,
+                self._agent(
+                    tools, created["operator_invite_url"], caller, AGENT_WAIT_S if lifelike else POLL_S
+                ) as line,
             ):
-                joined = await tools.call("join", invite_url=created["operator_invite_url"], greet=False)
-                line = _AgentLine(caller, tools, joined["session"])
-                serving = tasks.create_task(line.serve(self.sentences, AGENT_WAIT_S if lifelike else POLL_S))
                 yield line
-                serving.cancel()
+
+    @asynccontextmanager
+    async def _agent(self, tools: Tools, invite_url: str, caller: Caller, wait_s: float) -> AsyncGenerator[Line]:
+        joined = await tools.call("join", invite_url=invite_url, greet=False)
+        line = _AgentLine(caller, tools, joined["session"])
+        async with asyncio.TaskGroup() as tasks:
+            serving = tasks.create_task(line.serve(self.sentences, wait_s))
+            yield line
+            serving.cancel()
 
 
 @asynccontextmanager

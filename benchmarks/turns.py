@@ -1,23 +1,30 @@
-"""`sayline bench turns`: interruptions, pauses, corrections, lone words, noise, echo and German."""
+"""`sayline bench turns`: interruptions, pauses, corrections, lone words, noise, echo, German and other voices."""
 
 import asyncio
 import sys
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from itertools import islice, pairwise
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ..media.audio import FRAME_S
+from ..pipeline.engines.protocols import WINDOW_S
+from . import chromium, room
 from .caller import RATE_HZ, until
-from .corpus import Clip
-from .exchange import ANSWER_OVER_S, ANSWER_TIMEOUT_S, exchange
+from .corpus import Clip, voiced_times
+from .exchange import ANSWER_OVER_S, ANSWER_TIMEOUT_S, TALK_OVER_S, exchange
 from .reference import Reference
 from .report import Result
+from .room import Figures
 from .scoring import normaliser, percentile_ms, word_errors
 from .systems import Line, System, sentences
 
-SETS = ("turns", "pauses", "words", "noise", "backchannels", "german")
+SETS = ("turns", "pauses", "words", "noise", "backchannels", "german", "dictation", *room.SETS)
 # It has no comma, so that a silence in it is a pause of the voice and not of the text.
 LONG_SAY = "I am going through all the remaining warnings in the old module one by one until early tomorrow morning."
 SHORT_SAY = "I am going through all the remaining warnings until tomorrow."
@@ -28,8 +35,6 @@ TURN_TIMEOUT_S = 4.0
 SETTLE_S = 2.2
 TRIALS = 5
 ECHO_DB, ECHO_DELAY_S = -15.0, 0.15
-
-Figures = dict[str, float | None]
 
 
 @dataclass
@@ -128,6 +133,25 @@ class Trials:
             await line.caller.quiet_for(ANSWER_OVER_S)
         return {f"early starts in pauses (of {len(self.of('pauses'))})": early}
 
+    async def dictation(self, line: Line) -> Figures:
+        line.answer_after_s = 2.0
+        clips, heard, overlaps = self.of("dictation"), list[str](), list[float]()
+        for clip in clips:
+            start, _ = await _play(line, clip)
+            await asyncio.sleep(SETTLE_S + line.answer_after_s)
+            await line.caller.quiet_for(ANSWER_OVER_S)
+            heard.append(line.heard_since(start))
+            # An answer may begin in a long pause. It is a talk-over if it goes on once the person does.
+            answer = np.array(line.caller.sounds(start, start + clip.last_word_s)) - start
+            overlaps += _overlaps_s(answer, voiced_times(clip.pcm))
+            self.details.append({"part": "dictation", "clip": clip.name, "said": clip.text, "heard": heard[-1]})
+        return {
+            "answers begun in a pause": len(overlaps),
+            "talk-overs": sum(each > TALK_OVER_S for each in overlaps),
+            "longest overlap (ms)": round(1000 * max(overlaps, default=0)),
+            **await self._word_errors(clips, heard),
+        }
+
     async def words(self, line: Line) -> Figures:
         clips, plain = self.of("words"), normaliser("en")
         heard = [await self._hear(line, clip, "words") for clip in clips]
@@ -189,6 +213,12 @@ class Trials:
         return "tomorrow" in (await self.reference.transcribe(line.caller.recording(end - 2.5, end + 0.3))).lower()
 
 
+def _overlaps_s(answer: NDArray[np.float64], voiced: NDArray[np.float64]) -> list[float]:
+    """For each stretch of an answer, how long the person spoke during it."""
+    stretches = np.split(answer, np.flatnonzero(np.diff(answer) > ANSWER_OVER_S) + 1) if len(answer) else []
+    return [WINDOW_S * int(np.sum((voiced >= each[0]) & (voiced <= each[-1]))) for each in stretches]
+
+
 async def _begin_say(line: Line, text: str, wait_s: float = INTO_SAY_S) -> float:
     reply = await line.say(text)
     began = await line.caller.first_sound(reply.at, ANSWER_TIMEOUT_S)
@@ -207,18 +237,26 @@ async def _play(line: Line, clip: Clip, timeout_s: float = TURN_TIMEOUT_S) -> tu
 
 
 # Each part, and the set of clips that it needs.
-PARTS: dict[str, tuple[Callable[[Trials, Line], Awaitable[Figures]], str | None]] = {
+IN_ONE_CALL: dict[str, tuple[Callable[[Trials, Line], Awaitable[Figures]], str | None]] = {
     "interruption": (Trials.interruption, "turns"),
     "overwrite": (Trials.overwrite, None),
     "correction": (Trials.correction, "turns"),
     "pauses": (Trials.pauses, "pauses"),
     "slow-agent": (Trials.slow_agent, "pauses"),
+    "dictation": (Trials.dictation, "dictation"),
     "words": (Trials.words, "words"),
     "noise": (Trials.noise, "noise"),
     "backchannels": (Trials.backchannels, "backchannels"),
     "echo": (Trials.echo, None),
     "german": (Trials.german, "german"),
 }
+IN_A_ROOM: dict[str, tuple[Callable[[System, Sequence[Clip], room.Details], Awaitable[Figures]], str]] = {
+    "room": (room.voices, "sentences"),
+    "room-chromium": (partial(room.voices, in_browser=True), "sentences"),
+    "cafe": (room.cafe, "background"),
+    "voice-check": (room.cost, "turns"),
+}
+PARTS = {name: needs for name, (_, needs) in (IN_ONE_CALL | IN_A_ROOM).items()}
 
 
 async def measure(
@@ -227,14 +265,21 @@ async def measure(
     whole: dict[str, str] = {}
     runs = [(system, Trials(clips, reference, whole), Figures()) for system in systems]
     for part in parts or PARTS:
-        trial, needs = PARTS[part]
+        needs = PARTS[part]
         if needs and not any(clip.set == needs for clip in clips):
             print(f"{part}: left out, for there are no clips of the set {needs}", file=sys.stderr)
             continue
-        for system, trials, figures in runs:
-            async with system.call(next((clip.lang for clip in clips if clip.set == needs), "en")) as line:
-                line.answer_after_s = None
-                measured = await trial(trials, line)
+        if part == "room-chromium" and not chromium.is_at_hand():
+            print(f"{part}: left out, for Playwright is not installed", file=sys.stderr)
+            continue
+        # A peer has no receipts, by which a say in a room is judged.
+        for system, trials, figures in runs[: 1 if part in IN_A_ROOM else None]:
+            if part in IN_A_ROOM:
+                measured = await IN_A_ROOM[part][0](system, clips, trials.details)
+            else:
+                async with system.call(next((clip.lang for clip in clips if clip.set == needs), "en")) as line:
+                    line.answer_after_s = None
+                    measured = await IN_ONE_CALL[part][0](trials, line)
             print(f"{part}, {system.name}: {measured}", file=sys.stderr)
             figures |= {f"{part}: {name}": value for name, value in measured.items()}
     return {system.name: Result(figures, details=trials.details) for system, trials, figures in runs}

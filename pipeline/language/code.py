@@ -75,13 +75,14 @@ class CodeReader:
     def _span(self, text: str) -> str:
         code, marks = self._code, self._code.marks
         if not re.search(r"[^\W_]", text):
-            whole = code.operators.get(text) if len(text) > 1 else None
-            named = whole or marks.get(text) or (self._lexicon.symbols.get(text) if len(text) > 1 else None)
+            named = marks.get(text) or (len(text) > 1 and (code.operators.get(text) or self._lexicon.symbols.get(text)))
             return named or " ".join(marks.get(char, "") for char in text[:REFERENCE_CHARS])
         spaced = "|".join(re.escape(each) for each in sorted(code.operators, key=len, reverse=True))
         longer = "|".join(re.escape(each) for each in code.operators if len(each) > 1)
         rules: list[Rule] = [
             (rf"(?<![\w>]){_TAG}", self._tag),
+            # A package's version, as in a requirement.
+            (r"(?<=[a-z][<>=~]=)(\d+)\.([1-9]\d)\b(?!\.)", lambda m: f"{m[1]} {self._lexicon.point} {m[2]}"),
             (rf"(?<= )(?:{spaced})(?= |$)|{longer}", lambda m: f" {code.operators[m[0]]} "),
             (r"(?<![\w!])!(?=[\w(!])", lambda _: f" {code.negation} "),
             (

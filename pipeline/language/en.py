@@ -349,7 +349,8 @@ LANGUAGE = schema.Language(
             / slash | \ backslash | * star | ~ tilde | ^ caret | # hash | $ dollar | % percent | & ampersand | @ at
             = equals | + plus | < less than | > greater than | ' single quote | " double quote
             ( open parenthesis | ) close parenthesis | [ open bracket | ] close bracket | { open brace | } close brace
-            () empty parentheses | [] empty brackets | {} empty braces | "" empty string | '' empty string
+            == double equals | === triple equals | () empty parentheses
+             [] empty brackets | {} empty braces | "" empty string | '' empty string
             | pipe
         """),
         operators=named("""
@@ -381,7 +382,8 @@ LANGUAGE = schema.Language(
         zero="oh",
         plural="s",
         before_status="http|status|code|error|returns?|returned|returning|gives?|gave|gets?|got|with|an?|or",
-        before_duration="took|takes?|taking|in|after|for|every|to|from|of|about|only|is|was|timeout|waits?|waited",
+        before_duration="took|takes?|taking|in|after|for|every|to|from|about|only|is|was|timeout|waits?|waited|"
+        "(?<!lot )(?<!lots )of",
         durations=counted("""
             w: one week / weeks
             d: one day / days

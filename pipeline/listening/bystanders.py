@@ -149,6 +149,8 @@ class Bystanders:
             self._pass(window if is_theirs else replace(window, probability=0.0), at)
             pauses = self._position - self._voiced_at == PAUSE or (self._others_left and since_loud == ENDING + PAUSE)
             self._judge_passed(self._own, bool(pauses))
+            if self._position - self._voiced_at >= HELD_PAUSE:
+                self._tell_other()
 
     def release(self) -> None:
         """What is held passes unjudged."""

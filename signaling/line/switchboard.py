@@ -148,6 +148,7 @@ class Switchboard:
                 await asyncio.gather(*(line.stop() for line in self._lines.values()))
                 for task in self._keepers:
                     task.cancel()
+                await self._preferences.store()
 
     async def _take_up(self, call_log: CallLog, engines: Engines) -> None:
         await call_log.catch_up()

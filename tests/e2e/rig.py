@@ -2,19 +2,17 @@
 
 import os
 import re
-import shutil
 import signal
 import subprocess
 import sys
-import wave
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import numpy as np
-from playwright.async_api import async_playwright
 
+from sayline.benchmarks import chromium
 from sayline.benchmarks.caller import RATE_HZ, dial, whip_url
 from sayline.benchmarks.corpus import spoken
 from sayline.cli.settings import Settings
@@ -30,14 +28,6 @@ AGENT_VOICE = Settings().voices["en"]
 PERSON_VOICE = "en_US-john-medium"
 PHONE = {"width": 390, "height": 844}
 DESKTOP = {"width": 1440, "height": 900}
-# Its own toolbar takes half of Chromium's start. This list replaces Playwright's, so it repeats what we need of that.
-LEAN = [
-    "--disable-gpu",
-    "--disable-software-rasterizer",
-    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,WebUIReloadButton,AimEnabled,LensOverlay,"
-    "MediaRouter,OptimizationHints,NetworkTimeServiceQuerying,PreconnectToSearch,HttpsUpgrades,PaintHolding,"
-    "HttpsFirstBalancedModeAutoEnable,DestroyProfileOnBrowserClose,AvoidUnnecessaryBeforeUnloadCheckSync",
-]
 
 
 @cache
@@ -193,26 +183,8 @@ async def call(server, **arguments):
             yield caller, await join(tools, invite_url=created["operator_invite_url"])
 
 
-@asynccontextmanager
-async def browser(folder, microphone, prompt="accept", hiss=1e-4, **options):
-    """Chromium, with these samples as its microphone, played once from when it is opened."""
-    with wave.open(str(folder / "microphone.wav"), "wb") as file:
-        file.setparams((1, 2, RATE_HZ, 0, "NONE", ""))
-        # No real microphone gives only zeros, and the page would say so.
-        microphone = np.clip(microphone + np.random.default_rng(0).normal(0, hiss, len(microphone)), -1, 1)
-        file.writeframes((microphone * 32767).astype(np.int16).tobytes())
-    flags = [
-        f"--use-fake-ui-for-media-stream={prompt}",
-        "--use-fake-device-for-media-stream",
-        f"--use-file-for-fake-audio-capture={folder / 'microphone.wav'}%noloop",
-    ]
-    async with async_playwright() as playwright:
-        path = shutil.which("chromium") or shutil.which("chromium-browser")
-        chromium = await playwright.chromium.launch(executable_path=path, args=[*LEAN, *flags])
-        try:
-            yield await chromium.new_context(**{"viewport": PHONE} | options)
-        finally:
-            await chromium.close()
+def browser(folder, microphone, **options):
+    return chromium.browser(folder, microphone, **{"viewport": PHONE} | options)
 
 
 # Records what the page's audio element is given to play.

@@ -42,7 +42,7 @@ PUPPET = """
 navigator.mediaDevices.getUserMedia = async () => {
     const context = new AudioContext({sampleRate: 16000});
     const microphone = context.createMediaStreamDestination();
-    const room = new ConstantSourceNode(context, {offset: 0});
+    const room = new ConstantSourceNode(context, {offset: 1e-5});
     room.connect(microphone);
     room.start();
     window.utter = (samples) => {

@@ -27,8 +27,10 @@ listen({
   news({ first, before }) {
     // The server keeps them for its owner. Anyone else's are kept here.
     if (state.vocabulary.lasting) return;
-    if (first && settings.preferred) socket.send({ type: "choose", ...settings.preferred });
-    else if (!first && state.preferred !== before.preferred) settings.preferred = state.preferred;
+    const differs = (/** @type {object} */ other) => JSON.stringify(other) !== JSON.stringify(state.preferred);
+    if (first && settings.preferred && differs(settings.preferred))
+      socket.send({ type: "choose", ...settings.preferred });
+    else if (!first && differs(before.preferred)) settings.preferred = state.preferred;
   },
 });
 

@@ -4,7 +4,7 @@ import pytest
 
 from sayline.pipeline.floor.floor import Floor, Point, Rewind, Rules
 from sayline.pipeline.language.intents import Intent, intent_of
-from sayline.pipeline.news import Backchannel, Cause, Hearing, RepeatAsked, SayChanged, Withdrew
+from sayline.pipeline.news import Backchannel, Cause, Hearing, RepeatAsked, SayChanged, SpeedChanged, Withdrew
 from sayline.pipeline.say import Mode, Say, State
 from sayline.pipeline.turn import Turn
 
@@ -222,7 +222,7 @@ def test_a_stop_word_in_the_breath_between_two_says_still_stops(talk):
     assert talk.person("Enough.") == [Withdrew((second,), Cause.USER_STOP)]
 
 
-@pytest.mark.parametrize("text", ["Stop.", "Okay.", "Wait.", "Skip.", "Slower.", "Go on.", "Repeat that."])
+@pytest.mark.parametrize("text", ["Stop.", "Okay.", "Wait.", "Skip.", "Go on.", "Repeat that."])
 def test_in_silence_command_words_are_turns(talk, text):
     assert talk.person(text) == [Turn(text)]
 
@@ -263,7 +263,12 @@ def test_slower_and_faster_change_the_speed_within_bounds(talk):
     assert talk.speed == pytest.approx(1 / 1.15)
     for _ in range(20):
         talk.play(), talk.person("Faster.")
-    assert (talk.speed, talk.rest()) == (1.75, ["Some words."])
+    assert (talk.speed, talk.rest()) == (2.5, ["Some words."])
+
+
+def test_slower_and_faster_work_in_silence_too(talk):
+    assert talk.person("Slower.") == [SpeedChanged(pytest.approx(1 / 1.15))]
+    assert talk.person("Faster, please.") == [SpeedChanged(pytest.approx(1.0))]
 
 
 def test_repeat_that_restarts_a_running_say_and_repeats_a_finished_one(talk):

@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -70,15 +71,49 @@ def test_german_numbers_and_abbreviations(text, expected):
         ("See [the docs](https://x.org/a_(b)).", "See the docs."),
         ("At https://user:pw@www.github.com/a?invite=1.", "At github dot com."),
         ("| a | b |\n|---|---|\n| c | d |", "a, b c, d"),
-        ("src/main.py has read_file()", "src slash main dot py has read file"),
+        ("src/main.py has read_file()", "source slash main dot py has read file"),
         ("C# and .NET, a || b, rm *", "C sharp and dot NET, a or b, rm star"),
-        ("localhost:80", "localhost, eighty"),
+        ("localhost:80", "localhost port eighty"),
         ("Good 🎉👍🏽 ❤️ job", "Good job"),
         ("a [[h@loU]] \x01\x00b", "a h at loU b"),
     ],
 )
 def test_no_markdown_or_code_symbols_are_read_out(text, expected):
     assert spoken(text) == expected
+
+
+AGENT_LINES = Path(__file__).with_name("agent_lines.txt").read_text("utf-8").strip().split("\n\n")[1:]
+
+
+@pytest.mark.parametrize(("text", "reading"), [pair.splitlines() for pair in AGENT_LINES])
+def test_what_coding_agents_write_is_read_as_a_developer_would(text, reading):
+    assert re.findall(r"[\w']+", spoken(text).lower()) == re.findall(r"[\w']+", reading.lower())
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Der Build lief 4m 20s.", "Der Build lief vier Minuten zwanzig Sekunden."),
+        ("Bei `if (!valid)` hakt es.", "Bei if nicht valid hakt es."),
+    ],
+)
+def test_code_in_german(text, expected):
+    assert spoken(text, "de") == expected
+
+
+def test_the_vocabulary_says_how_a_term_sounds_before_any_rule_does():
+    words = speakable("K8s and `k9s`, not ak9s.", "en", ("k8s = kates", "k9s = canines", "Postgres"))
+    assert [word.spoken for word in words][:3] == ["kates", "and", "canines,"] and "canines" not in words[-1].spoken
+
+
+def test_a_script_without_spaces_is_split_at_its_own_marks():
+    text = "构建已经完成。现在要合并吗？" * 6
+    found = phrases(speakable(text, "zh"))
+    assert ["".join(word.spoken for word in phrase.words) for phrase in found] == [
+        "构建已经完成。",
+        "现在要合并吗？",
+    ] * 6
+    assert [phrase.words[-1].through for phrase in found] == [*range(7, len(text) + 1, 7)]
 
 
 def test_other_languages_lose_their_markup_and_keep_their_numbers_and_letters():
@@ -130,7 +165,7 @@ def test_any_text_gives_clean_words_that_cover_it_in_order(text, lang):
     words = speakable(text, lang)
     through = [word.through for word in words]
     assert through == sorted(through) and through[-1:] in ([], [len(text)])
-    assert all(end == 0 or text[end].isspace() for end in through[:-1])
+    assert all(end == 0 or text[end].isspace() or text[end - 1] in "。！？，、；：" for end in through[:-1])
     assert not any(re.search(r"[\x00-\x1f\[\]*_`#<>|$]", word.spoken) for word in words)
     assert [word for phrase in phrases(words) for word in phrase.words] == words
 

@@ -51,7 +51,7 @@ SOCKET = {
 }
 LISTING = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
 
-# For `/`, the invites are the home call's.
+# For `/`, the manifest and the home room, the invites are the home call's.
 ROUTES = [
     ("GET /", PERSON, {}),
     ("GET /r", "403 403 403 403 403 403 403", {}),
@@ -64,6 +64,15 @@ ROUTES = [
     ("POST /mcp/", ANYONE, {"json": LISTING}),
     ("POST /hooks/stop", OWNER, {"json": {"sessions": []}}),
     ("POST /hooks/permission", OWNER, {"json": {"sessions": [], "tool": "Bash", "input": {}}}),
+    ("POST /hooks/step", OWNER, {"json": {"sessions": [], "step": "prompt"}}),
+    ("POST /hooks/wake", OWNER, {"json": {"sessions": []}}),
+    ("POST /hooks/questions", OWNER, {"json": {"sessions": [], "plan": "Test it."}}),
+    ("GET /app.webmanifest", PERSON, {}),
+    ("GET /icon.png", ANYONE, {}),
+    ("GET /quiet.wav", ANYONE, {}),
+    ("GET /r/{room}/earlier", PERSON, {"room": "n1-home"}),
+    ("GET /r/{room}/earlier/{call}", PERSON, {"room": "n1-home", "call": "{room}"}),
+    ("GET /r/{room}/earlier", "403 403 403 403 403 403 403", {}),
     ("GET /r/{room}", PERSON, {}),
     ("DELETE /r/{room}", OWNER, {"room": "n1-home"}),
     ("GET /r/{room}/socket", PERSON, {"headers": SOCKET}),
@@ -178,7 +187,8 @@ async def test_a_credential_opens_what_the_table_says_and_a_refusal_changes_noth
                 here = await busy_call(office, stage)
             if expected == "there":
                 other = await busy_call(office, stage)
-            known = places(office.board.access, credential, here, other, "n1-home" if name == "GET /" else here.room)
+            is_home = name in ("GET /", "GET /app.webmanifest") or given.get("room") == "n1-home"
+            known = places(office.board.access, credential, here, other, "n1-home" if is_home else here.room)
             before = here.line.call.seq if expected == "there" else await everything(office)
 
             outcome = await use(office, name, given, known)

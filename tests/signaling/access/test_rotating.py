@@ -15,6 +15,7 @@ from sayline.cli.commands.mcp import new_launcher
 from sayline.cli.main import parser
 from sayline.cli.settings import Settings, UsageError
 from sayline.signaling.access.credentials import Access
+from sayline.signaling.agents.stdio.hooks import Hooks
 from sayline.signaling.agents.stdio.relay import Relay
 from sayline.signaling.storage import data_dir
 from tests.signaling.office import open_office, refused, waiting
@@ -63,7 +64,8 @@ async def test_a_stdio_front_that_waits_goes_on_with_the_new_key(tmp_path):
     async with running(tmp_path) as office, httpx2.AsyncClient(trust_env=False, timeout=60) as http:
         person = await office.person()
         flags = parser().parse_args(["mcp", f"--config={os.devnull}"])
-        relay = Relay(new_launcher(Settings(data_dir=tmp_path), flags, http), None)
+        launcher = new_launcher(Settings(data_dir=tmp_path), flags, http)
+        relay = Relay(launcher, None, Hooks(launcher, None))
         request = types.CallToolRequestParams(name="next", arguments={"after": str(person.line.call.seq)})
         watching = await waiting(relay.call_tool(None, request))
         await run("key", tmp_path)

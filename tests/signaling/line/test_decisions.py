@@ -22,7 +22,7 @@ async def states(office):
         ({"question": "Deploy", "recommend": " NO"}, "Decision one: Deploy. I recommend: No. Yes or no?"),
         (
             DATABASES | {"recommend": "sqlite"},
-            "Decision one: Which database? Postgres, SQLite or Redis? I recommend: SQLite.",
+            "Decision one: Which database? post gress, SQLite or reddiss? I recommend: SQLite.",
         ),
         ({"options": ["1", "0"], "recommend": "0"}, "Decision one: Deploy now? one or zero? I recommend: zero."),
     ],
@@ -95,7 +95,7 @@ async def test_an_option_may_be_called_out_over_the_list_but_a_backchannel_decid
     await ada.decide("The build is red. Which database?", options=DATABASES["options"]), await person.listen(0.24)
     person.speak("Okay.")
     assert (await ada.next())["backchannels"] == ["Okay."]
-    while not (await person.listen(0.02)).endswith("Postgres,"):
+    while not (await person.listen(0.02)).endswith("post gress,"):
         pass
     person.speak("Postgres.")
     assert verdict(await ada.next()) == (1, "option", "Postgres")

@@ -67,7 +67,7 @@ async def test_a_playing_say_ends_at_its_last_finished_phrase_and_the_waiting_on
     assert [event["unspoken"] for event in events if event["type"] == "revise"] == [["Three four five six."]]
 
 
-async def test_nothing_stale_is_spoken_after_a_restart(lives):
+async def test_after_a_restart_a_stale_say_is_never_spoken_and_a_fresh_one_waits_for_the_person(lives):
     async with lives() as office:
         person, ada = await office.person(), await office.join()
         person.type("No, rename it.")
@@ -82,8 +82,8 @@ async def test_nothing_stale_is_spoken_after_a_restart(lives):
             pass
     with later(61):
         async with lives() as ada.office:
-            assert await (await ada.office.person()).listen(1) == ""
-            assert [e["unspoken"] for e in await all_events(ada) if e["type"] == "revise"] == [["Renaming it."]]
+            assert await (await ada.office.person()).listen(1) == "Renaming it."
+            assert "revise" not in [event["type"] for event in await all_events(ada)]
 
 
 async def test_an_agent_that_waits_for_the_person_does_not_idle_out_by_a_restart(lives):
