@@ -46,7 +46,8 @@ LEAD_IN_PAUSE = windows(0.7)
 ONSET, ENDING = windows(0.2), windows(0.16)
 # Among other voices, a gap in the person's speech keeps its audio for so long, since it may have a soft word.
 GAP = windows(0.5)
-LONGEST_ASIDE = windows(8.0)
+# The detector finds gaps in a faint voice where it has none.
+ASIDE_PAUSE, LONGEST_ASIDE = windows(1.0), windows(8.0)
 
 
 @dataclass(frozen=True)
@@ -148,9 +149,10 @@ class Bystanders:
             is_theirs = not self._others_left or since_loud <= ENDING
             self._pass(window if is_theirs else replace(window, probability=0.0), at)
             pauses = self._position - self._voiced_at == PAUSE or (self._others_left and since_loud == ENDING + PAUSE)
+            self._other += [window] if self._other else []
             self._judge_passed(self._own, bool(pauses))
-            if self._position - self._voiced_at >= HELD_PAUSE:
-                self._tell_other()
+        if self._position - self._voiced_at >= ASIDE_PAUSE or (not self._held and len(self._other) >= LONGEST_ASIDE):
+            self._tell_other()
 
     def release(self) -> None:
         """What is held passes unjudged."""
@@ -219,8 +221,6 @@ class Bystanders:
             if may_wait and not self._is_another(heard, own, beside_person=True):
                 return
             self._set_aside(len(heard))
-            if self._position - self._voiced_at >= HELD_PAUSE or len(self._other) >= LONGEST_ASIDE:
-                self._tell_other()
             return
         self._tell_other()
         self._loud_db = self._peak_db = min(own.level_db, print_of(heard).level_db) - LOUD_WITHIN_DB
@@ -248,8 +248,6 @@ class Bystanders:
             self._note_others(print_of(heard))
             self._passed.clear()
             self._untrusted, self._loud_at = 0, self._position - GOING_ON - 1
-            if pauses:
-                self._tell_other()
         elif (odds < TRUSTED_ODDS and _voiced(heard) >= SHORTEST_PRINT) or self._untrusted >= TRUSTED_AFTER:
             self._trusted_at, self._untrusted = self._position, 0
 

@@ -120,4 +120,8 @@ async def test_ten_paragraphs_play_in_order_for_listeners_with_no_microphone(ser
 
         assert (result["listeners"], (await tools.call("next", timeout=0))["humans_present"]) == (2, 0)
         for listener in (first, second):
-            assert [word for word in transcribe(listener.recording(began)).title().split() if word in days] == days
+            # One by one, since Whisper repeats itself over ten sentences that begin alike.
+            pcm = listener.recording(began)
+            loud = np.flatnonzero(np.abs(pcm) > 0.01)
+            parts = np.split(pcm, loud[:-1][np.diff(loud) > 3200] + 1600)
+            assert [word for part in parts for word in transcribe(part).title().split() if word in days] == days

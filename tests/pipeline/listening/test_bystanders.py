@@ -66,6 +66,11 @@ def test_a_distant_voice_never_reaches_the_finder_and_all_of_it_is_set_aside():
     assert asides(outcomes) >= 96
 
 
+def test_a_sentence_with_a_gap_is_set_aside_in_one_piece():
+    outcomes = hear(taught(), television(syllables=7) + quiet(20) + television(syllables=3) + quiet())
+    assert [len(each.pcm) // WINDOW_SAMPLES >= 100 for each in outcomes if isinstance(each, Other)] == [True]
+
+
 def test_a_distant_voice_that_gain_control_has_lifted_is_taken_back():
     outcomes = hear(taught(), television(db=-24, syllables=4) + quiet())
     assert any(isinstance(each, TakenBack) for each in outcomes) and not voiced(outcomes) and asides(outcomes) >= 32

@@ -13,11 +13,11 @@ PRINT = Voiceprint(-20.0, 20.0, (0.0,) * 3, 2.0)
 PLAIN = {"speed": 1, "voice": 0, "everyone": False}
 
 
-async def tap(socket, name, value, **message):
+async def tap(socket, key, value, **message):
     """Waits for the page's state to change to that."""
     await socket.send_json(message)
     async with asyncio.timeout(10):
-        while (await socket.receive_json())["state"].get(name) != value:
+        while (await socket.receive_json())["state"].get(key) != value:
             pass
 
 
