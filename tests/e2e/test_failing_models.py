@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from sayline.benchmarks.caller import RATE_HZ
-from sayline.pipeline.speaking.tone import NOTES_HZ
+from sayline.pipeline.speaking.tone import Tune
 from tests.e2e.rig import SAYLINE, call, clean_environment, serving, speech, transcribe, whisper
 
 FAULTY = [sys.executable, "-P", str(Path(__file__).with_name("faulty.py"))]
@@ -50,7 +50,7 @@ async def test_real_models_that_hang_and_crash_are_heard_to_fail_and_recover(tmp
             assert (await agent.receipt(await agent.say("This one is lost.")))["state"] == "failed"
             tone = await sound_since(began)
             loudest_hz = np.argmax(np.abs(np.fft.rfft(tone))) * RATE_HZ / len(tone)
-            assert min(abs(loudest_hz - note) for note in NOTES_HZ) < 10
+            assert min(abs(loudest_hz - note) for note in Tune.LOST.value[1]) < 10
 
             began = time.monotonic()
             assert (await agent.receipt(await agent.say("Everything looks good.")))["state"] == "spoken"

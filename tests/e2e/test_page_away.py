@@ -52,5 +52,6 @@ async def test_stepping_away_is_rung_hears_the_news_on_return_and_finds_it_later
             await page.screenshot(path=tmp_path / "list.png")
             await found.get_by_role("button").click()
             await expect(found.first).to_contain_text("Deploy the <b>blue</b> build.")
+            await expect(found.first).to_be_in_viewport(ratio=1)
             await visit.assert_accessible()
             await page.screenshot(path=tmp_path / "read.png")

@@ -68,7 +68,9 @@ async def test_the_home_call_hears_a_developers_terms_unasked_and_learns_from_a_
     async with visiting(default_server, tmp_path, PUPPET, home=True) as visit:
         await visit.start()
         agent, page = await join(visit.tools, label="Claude"), visit.page
-        await visit.speak(speech("Claude, restart Reddis and engine X, and then run my pie again please.", AGENT_VOICE))
+        await visit.speak(
+            speech("Claude, restart the Reddis server and engine X, and then run my pie again please.", AGENT_VOICE)
+        )
         text = (await agent.hears("again please"))["text"]
         assert all(term in text for term in ("Claude", "Redis", "nginx", "mypy")), text
 

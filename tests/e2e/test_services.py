@@ -23,7 +23,7 @@ async def test_a_call_needs_no_model_and_outlives_a_failing_service(tmp_path):
             async with call(server, vocabulary=["Grafana"]) as (caller, agent):
                 caller.speak(np.concatenate([silence(0.3), question]))
                 await agent.hears("can you start the server")
-                assert mock.asked[0].fields["prompt"] == "Grafana."
+                assert mock.asked[0].fields["prompt"] == "Ada, Grafana."
                 await caller.quiet_for(0.1)
 
                 mock.faults = [refuse(429, {"detail": {"message": f"Too many for {KEY}"}})] * 2

@@ -15,7 +15,9 @@ from huggingface_hub import hf_hub_download
 from sayline.benchmarks.caller import dial, whip_url
 from sayline.cli.settings.voicebot import BUILT_IN_MODEL
 from sayline.pipeline.engines.llama.model import Llama, Reader
-from tests.e2e.rig import STORE, serving, transcribe
+from sayline.pipeline.engines.parakeet.model import Parakeet
+from sayline.pipeline.engines.protocols import Hints
+from tests.e2e.rig import STORE, plain, serving
 from tests.e2e.steering import ask
 from tests.programs import free_port, running
 
@@ -110,7 +112,7 @@ async def test_ten_paragraphs_play_in_order_for_listeners_with_no_microphone(ser
         "February",
         "October",
     ]
-    url = whip_url(server.home_link)
+    url, ear = whip_url(server.home_link), await asyncio.to_thread(Parakeet, STORE.parakeet())
     async with server.tools() as tools, dial(url, only_listens=True) as first, dial(url, only_listens=True) as second:
         while (await tools.call("conversation", action="status"))["listeners"] < 2:
             await asyncio.sleep(0.05)
@@ -120,8 +122,6 @@ async def test_ten_paragraphs_play_in_order_for_listeners_with_no_microphone(ser
 
         assert (result["listeners"], (await tools.call("next", timeout=0))["humans_present"]) == (2, 0)
         for listener in (first, second):
-            # One by one, since Whisper repeats itself over ten sentences that begin alike.
-            pcm = listener.recording(began)
-            loud = np.flatnonzero(np.abs(pcm) > 0.01)
-            parts = np.split(pcm, loud[:-1][np.diff(loud) > 3200] + 1600)
-            assert [word for part in parts for word in transcribe(part).title().split() if word in days] == days
+            # Whisper drops or doubles one of ten sentences that begin alike.
+            *_, heard = ear.recognise(listener.recording(began), Hints("en"))
+            assert [word for word in plain(heard.text).title().split() if word in days] == days

@@ -51,6 +51,8 @@ async def test_it_declines_what_the_quiz_does_not_answer_and_invents_nothing(tal
     assert known["invented"] == unknown["invented"] == 0
 
 
+# Hundreds of answers on one thread, beside two other tests.
+@pytest.mark.timeout(900)
 async def test_so_it_does_on_the_briefs_that_its_thresholds_come_from(talk):
     right, declined = [], []
     for brief in Path(__file__).with_name("briefs.txt").read_text().split("\n# ")[1:]:

@@ -70,7 +70,7 @@ function lineRow(line) {
   const unspoken = line.unspoken && make("span", "faint", ` [${t("notSpoken")}: `, ...marked(line.unspoken), "]");
   const remark = remarkOn(line);
   const text = make("p", "", ...marked(line.text), unspoken, remark && make("span", "faint", ` (${remark})`));
-  return make("li", line.who === "person" ? "line yours" : "line", head, text);
+  return make("li", line.who === "person" ? "said yours" : "said", head, text);
 }
 
 /** @param {number} from */

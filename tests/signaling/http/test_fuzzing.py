@@ -16,8 +16,9 @@ from sayline.benchmarks.caller import Caller
 from sayline.pipeline.language.speakable import speakable
 from sayline.pipeline.speaking.phrases import MAX_PHRASE_CHARS, phrases
 from sayline.signaling.access import rate_limits
-from sayline.signaling.agents import hooks, joining, tool
+from sayline.signaling.agents import joining, tool
 from sayline.signaling.agents.catalog import listing
+from sayline.signaling.agents.hooks import bodies as hooks
 from sayline.signaling.page import taps
 from tests.signaling.fuzzing import (
     JSON,
@@ -105,8 +106,10 @@ POST = st.one_of(
     st.tuples(st.just(path), (bodies := (objects | JSON).map(encoded)) | damaged(bodies))
     for path, objects in {
         "/mcp": spoiled(ENVELOPE),
-        "/hooks/stop": shaped(hooks._Stop.model_json_schema()),
-        "/hooks/permission": shaped(hooks._Permission.model_json_schema()),
+        "/hooks/stop": shaped(hooks.Stop.model_json_schema()),
+        "/hooks/permission": shaped(hooks.Permission.model_json_schema()),
+        "/hooks/step": shaped(hooks.Step.model_json_schema()),
+        "/hooks/questions": shaped(hooks.Questions.model_json_schema()),
     }.items()
 )
 HEADER = st.dictionaries(
