@@ -69,6 +69,8 @@ def fitting(schema, root):
         return fitting(root["$defs"][schema["$ref"].rpartition("/")[2]], root)
     if choices := schema.get("anyOf") or schema.get("oneOf"):
         return st.one_of([fitting(choice, root) for choice in choices])
+    if isinstance(schema.get("type"), list):
+        return st.one_of([fitting(schema | {"type": kind}, root) for kind in schema["type"]])
     if "enum" in schema or "const" in schema:
         return st.sampled_from(schema.get("enum") or [schema["const"]])
     if "properties" in schema:
