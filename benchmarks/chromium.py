@@ -6,6 +6,7 @@ import time
 import wave
 from collections.abc import AsyncGenerator
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +18,7 @@ from ..media.audio import Pcm
 from .caller import RATE_HZ
 
 if TYPE_CHECKING:
-    from playwright.async_api import BrowserContext
+    from playwright.async_api import BrowserContext, Page
 
 # Its own toolbar takes half of Chromium's start. This list replaces Playwright's, so it repeats what we need of that.
 LEAN = [
@@ -30,14 +31,37 @@ LEAN = [
 # No real microphone gives only zeros, and the page would say so.
 HISS = 1e-4
 
-_NOTE_OPENING = """
+# It notes the power of the microphone and of the answer in blocks of 4 ms, on the one clock of an audio graph.
+BLOCK_S = 0.004
+_NOTE_TAKER = """
 const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
 navigator.mediaDevices.getUserMedia = async (wish) => {
-    const stream = await open(wish);
+    window.microphone = await open(wish);
     window.openedAt ??= Date.now();
-    return stream;
+    return microphone;
+};
+window.notePower = () => {
+    const context = new AudioContext({sampleRate: 16000});
+    const both = context.createChannelMerger(2);
+    [microphone, document.querySelector("audio").srcObject].forEach((stream, side) =>
+        context.createMediaStreamSource(stream).connect(both, 0, side));
+    window.tap = context.createScriptProcessor(4096, 2, 1);
+    window.power = [[], []];
+    tap.onaudioprocess = ({inputBuffer}) => power.forEach((blocks, side) => {
+        const samples = inputBuffer.getChannelData(side);
+        for (let at = 0; at < samples.length; at += 64)
+            blocks.push(samples.subarray(at, at + 64).reduce((sum, sample) => sum + sample * sample, 0) / 64);
+    });
+    both.connect(tap).connect(context.destination);
 };
 """
+
+
+@dataclass(frozen=True)
+class Tab:
+    page: "Page"
+    start: float
+    """About the monotonic time of the microphone's first sample."""
 
 
 def is_at_hand() -> bool:
@@ -73,13 +97,12 @@ async def browser(
 
 
 @asynccontextmanager
-async def calling(human_url: str, microphone: Pcm) -> AsyncGenerator[float]:
-    """Gives the monotonic time of the microphone's first sample."""
+async def calling(human_url: str, microphone: Pcm) -> AsyncGenerator[Tab]:
     with tempfile.TemporaryDirectory() as folder:
         async with browser(Path(folder), microphone, reduced_motion="reduce") as context:
             page = await context.new_page()
-            await page.add_init_script(_NOTE_OPENING)
+            await page.add_init_script(_NOTE_TAKER)
             await page.goto(human_url)
             await page.locator("#start").click()
             await page.locator("body[data-phase=live]").wait_for()
-            yield await page.evaluate("openedAt") / 1000 - time.time() + time.monotonic()
+            yield Tab(page, await page.evaluate("openedAt") / 1000 - time.time() + time.monotonic())

@@ -7,17 +7,21 @@ from itertools import islice
 
 from .corpus import Clip
 from .exchange import ANSWER_OVER_S, ANSWER_TIMEOUT_S, Exchange, exchange, summed_up, warm_up
+from .own import Sayline
 from .report import Result
 from .scoring import percentile_ms
 from .systems import Line, System, memory_mb
 
 SETS = ("turns", "sentences")
-ROUND_CLIPS, ROUND_SAYS = 22, 4
+ROUND_CLIPS, ROUND_SAYS = 22, 8
+# A real agent thinks, which hides any hold on its answer. Every second clip is played again for such a one.
+THINKS_S = 1.0
 
 
 @dataclass
 class _Run:
     exchanges: list[Exchange] = field(default_factory=list[Exchange])
+    shares: list[float | None] = field(default_factory=list[float | None])
     says: list[float | None] = field(default_factory=list[float | None])
     memory_mb: int = 0
 
@@ -43,6 +47,10 @@ async def measure(systems: Sequence[System], clips: Sequence[Clip]) -> dict[str,
                         run.memory_mb = max(run.memory_mb, memory_mb(system.pid))
                 for text in islice(system.sentences, min(ROUND_SAYS, len(batch))):
                     run.says.append(await say_to_sound(line, text))
+                line.answer_after_s = THINKS_S
+                for clip in batch[::2] if isinstance(system, Sayline) else ():
+                    took_s = (await exchange(line, clip)).voice_to_voice_s
+                    run.shares.append(took_s and took_s - THINKS_S)
     return {name: _result(run) for name, run in runs.items()}
 
 
@@ -58,6 +66,7 @@ def _result(run: _Run) -> Result:
         "clips": len(run.exchanges),
         "early starts": sum(each.early_start for each in run.exchanges),
         "talk-overs": sum(each.talk_over for each in run.exchanges),
+        "the line's share, median (ms)": percentile_ms(run.shares, 50),
         "say to first sound, median (ms)": percentile_ms(run.says, 50),
         "memory with one call (MB)": run.memory_mb,
     }

@@ -9,7 +9,8 @@ import tempfile
 import time
 from collections.abc import AsyncGenerator, Iterator, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import aiohttp
@@ -26,6 +27,7 @@ from .systems import Line, Reply, Turn, sentences, started
 
 POLL_S, AGENT_WAIT_S = 1, 25
 SAYLINE = [sys.executable, "-P", "-m", "sayline.cli"]
+_LOCAL_ONLY = ["recogniser", "whisper", "voice", "threads"]
 
 
 class _AgentLine(Line):
@@ -101,21 +103,24 @@ class Sayline:
         return self._call("en", caller, lifelike=True)
 
     @asynccontextmanager
-    async def browser_call(self, microphone: Pcm) -> AsyncGenerator[tuple[Line, float]]:
-        """With the time of the microphone's first sample. The line's `caller` is not connected."""
+    async def browser_call(self, microphone: Pcm) -> AsyncGenerator[tuple[Line, chromium.Tab]]:
+        """The line's `caller` is not connected."""
         async with connect(self.mcp_url, self.key) as tools:
             created = await tools.call("create_call")
             async with (
-                chromium.calling(created["human_url"], microphone) as start,
+                chromium.calling(created["human_url"], microphone) as tab,
                 self._agent(tools, created["operator_invite_url"], Caller(), POLL_S) as line,
             ):
-                yield line, start
+                yield line, tab
 
-    async def frames(self) -> tuple[int, int]:
+    async def metrics(self) -> dict[str, int]:
         url, headers = self.mcp_url.removesuffix("mcp") + "metrics", {"Authorization": f"Bearer {self.key}"}
         async with aiohttp.ClientSession(raise_for_status=True) as http, http.get(url, headers=headers) as response:
             families = text_string_to_metric_families(await response.text())
-        totals = {sample.name: round(sample.value) for family in families for sample in family.samples}
+        return {sample.name: round(sample.value) for family in families for sample in family.samples}
+
+    async def frames(self) -> tuple[int, int]:
+        totals = await self.metrics()
         sent, late, skipped = (totals[f"sayline_frames_{kind}_total"] for kind in ("sent", "late", "skipped"))
         return sent + skipped, late + skipped
 
@@ -144,8 +149,9 @@ class Sayline:
 
 @asynccontextmanager
 async def start(
-    settings: Settings, llm: bool = False, more_flags: Mapping[str, object] | None = None
+    settings: Settings, llm: bool = False, more_flags: Mapping[str, object] | None = None, program: Path | None = None
 ) -> AsyncGenerator[Sayline]:
+    """`program` is another release, which keeps its own choice of recogniser."""
     key = secrets.token_hex(16)
     if settings.uses_parakeet:
         # Or Whisper would be measured in its place.
@@ -177,13 +183,39 @@ async def start(
             "llm-model": settings.local_llm or "",
             **(more_flags or {}),
         }
-        command = [*SAYLINE, "serve", *(f"--{name}={value}" for name, value in flags.items())]
-        # The flags are all of its settings, so that it measures the local engines even where a service is set up.
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("SAYLINE_")}
-        async with started(command, environment | {"SAYLINE_KEY": key, "SAYLINE_CONFIG": os.devnull}) as process:
+        left_out = ["recogniser"] if program else _LOCAL_ONLY if "speech-url" in flags else []
+        given = [f"--{name}={value}" for name, value in flags.items() if name not in left_out]
+        async with started([*([str(program)] if program else SAYLINE), "serve", *given], _environment(key)) as process:
             assert process.stdout
             async for line in process.stdout:
                 if url := re.search(r"http://\S+/mcp", line.decode()):
-                    yield Sayline(process.pid, url[0], key)
+                    yield Sayline(process.pid, url[0], key, "the other release" if program else "sayline")
                     return
             raise UsageError("The server under test did not start. Its message is above.")
+
+
+@asynccontextmanager
+async def start_with_worker(settings: Settings) -> AsyncGenerator[Sayline]:
+    key = secrets.token_hex(16)
+    flags = {
+        "port": 0,
+        "cache-dir": settings.cache_dir,
+        "device": settings.device,
+        "recogniser": "parakeet" if settings.uses_parakeet else "whisper",
+        "whisper": settings.whisper,
+        "voice": f"en={settings.voices['en']}",
+        "speech-key": key,
+    }
+    command = [*SAYLINE, "worker", *(f"--{name}={value}" for name, value in flags.items())]
+    async with started(command, _environment(key)) as process:
+        assert process.stdout
+        if not (said := (await process.stdout.readline()).decode().split()):
+            raise UsageError("The worker under test did not start. Its message is above.")
+        async with start(settings, more_flags={"speech-url": said[-1], "speech-key": key}) as server:
+            yield replace(server, name="with a worker")
+
+
+def _environment(key: str) -> dict[str, str]:
+    """The flags are all of its settings, so that it measures the local engines even where a service is set up."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("SAYLINE_")}
+    return kept | {"SAYLINE_KEY": key, "SAYLINE_CONFIG": os.devnull}

@@ -22,17 +22,15 @@ class Result:
 
 
 def table(results: Mapping[str, Result]) -> str:
-    """Markdown. With a peer, each time and error rate also has the ratio of ours to theirs."""
+    """Markdown. Behind a peer's times and error rates stands the ratio of ours to theirs."""
     columns = [result.column for result in results.values()]
-    rows = [["", *results, *["ratio"] * (len(columns) > 1)]]
+    rows = [["", *results]]
     for name in columns[0]:
-        values = [column.get(name) for column in columns]
-        row = [name, *("-" if value is None else f"{value:g}" for value in values)]
-        if len(values) > 1:
-            ours, theirs = values[:2]
-            has_ratio = name.endswith(("median (ms)", "p95 (ms)", "word errors (%)"))
-            row.append(f"{ours / theirs:.2f}" if ours and theirs and has_ratio else "")
-        rows.append(row)
+        ours, *others = (column.get(name) for column in columns)
+        has_ratio = name.endswith(("median (ms)", "p95 (ms)", "word errors (%)"))
+        ratios = ["", *(f" ({ours / theirs:.2f})" if ours and theirs and has_ratio else "" for theirs in others)]
+        shown = ("-" if value is None else f"{value:g}" for value in (ours, *others))
+        rows.append([name, *map(str.__add__, shown, ratios)])
     return markdown(rows)
 
 

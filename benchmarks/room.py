@@ -96,8 +96,8 @@ def _others(clips: Sequence[Clip]) -> Iterator[Clip]:
 @asynccontextmanager
 async def _played(system: System, pcm: Pcm, in_browser: bool) -> AsyncGenerator[tuple[Line, float]]:
     if in_browser and isinstance(system, Sayline):
-        async with system.browser_call(pcm) as played:
-            yield played
+        async with system.browser_call(pcm) as (line, tab):
+            yield line, tab.start
     else:
         async with system.call() as line:
             yield line, line.caller.speak(pcm)

@@ -12,10 +12,12 @@ from ..pipeline.engines.cache import ModelStore
 from ..pipeline.engines.piper.model import Piper
 from . import (
     announcing,
+    browser,
     capacity,
     corpus,
     floor,
     latency,
+    load,
     network,
     own,
     queues,
@@ -82,13 +84,18 @@ async def _results(flags: argparse.Namespace, settings: Settings, store: ModelSt
         return await words.measure(settings, clips, timed, voices, flags.only or words.PARTS, flags.limit)
     if flags.benchmark == "stdio":
         return await stdio.measure(settings, flags.limit)
-    clips = _clips(flags, turns.SETS if flags.benchmark == "turns" else latency.SETS, flags.limit, settings, store)
+    sets = {"turns": turns.SETS, "load": load.SETS}.get(flags.benchmark, latency.SETS)
+    clips = _clips(flags, sets, flags.limit, settings, store)
     if flags.benchmark == "floor":
         return await floor.measure(settings, store, clips)
     async with AsyncExitStack() as stack:
         systems = [await stack.enter_async_context(start()) for start in _starts(flags, settings)]
         if flags.benchmark == "network":
             return await network.measure(systems[0], clips)
+        if flags.benchmark == "load":
+            return await load.measure([each for each in systems if isinstance(each, own.Sayline)], clips)
+        if flags.benchmark == "browser" and isinstance(systems[0], own.Sayline):
+            return await browser.measure(systems[0], clips)
         if flags.benchmark == "latency":
             return await latency.measure(systems, clips)
         return await turns.measure(systems, clips, Reference(store.whisper(settings.whisper)), flags.only)
@@ -112,4 +119,12 @@ def _clips(
 
 
 def _starts(flags: argparse.Namespace, settings: Settings) -> list[capacity.Start]:
-    return [partial(own.start, settings), *[partial(pipecat.start, settings)] * bool(flags.peer)]
+    peers: dict[str, capacity.Start] = {
+        "pipecat": partial(pipecat.start, settings),
+        "pipecat-parakeet": partial(pipecat.start, settings, with_parakeet=True),
+        "worker": partial(own.start_with_worker, settings),
+    }
+    if flags.beside and not os.access(flags.beside, os.X_OK):
+        raise UsageError(f"--beside: {flags.beside} is no program. Name the `sayline` of another installation.")
+    beside = [partial(own.start, settings, program=flags.beside)] if flags.beside else []
+    return [partial(own.start, settings), *beside, *(peers[name] for name in dict.fromkeys(flags.peer))]

@@ -14,6 +14,8 @@ from . import process
 from .settings import Settings, UsageError, loading
 from .settings.values import expanded
 
+PEERS = ("pipecat", "pipecat-parakeet", "worker")
+
 
 def _count(text: str) -> int:
     if not text.isdecimal() or not int(text):
@@ -97,6 +99,9 @@ def parser() -> argparse.ArgumentParser:
         ("words", "word errors, terms and delay of Parakeet beside Whisper"),
         ("network", "word errors and delay with packet loss and jitter"),
         ("capacity", "latency and late frames against the number of calls"),
+        ("load", "latency, gaps in the voice and a dictation beside four busy loops"),
+        ("browser", "voice to voice in Chromium"),
+        ("endings", "early starts against delay, for the rules that end a turn"),
         ("floor", "each model's bare time, with no server"),
         ("voicebot", "spoken questions to the built-in language model"),
         ("announcing", "the start and the gaps of `voice`"),
@@ -106,13 +111,15 @@ def parser() -> argparse.ArgumentParser:
         ("soak", "memory, threads and sockets over 300 calls and one of 30 minutes"),
     ):
         bench = command(name, summary, "bench", benchmarks)
-        if name in ("latency", "turns", "words", "network", "capacity", "floor"):
+        if name in ("latency", "turns", "words", "network", "capacity", "floor", "load", "browser", "endings"):
             bench.add_argument("--corpus", type=_path, metavar="DIR", help="recordings; else speech is synthesised")
         if name in ("latency", "turns", "capacity"):
-            bench.add_argument("--peer", choices=["pipecat"], help="also measure this, in the same run")
+            bench.add_argument("--peer", nargs="+", choices=PEERS, help="also measure these, in the same run")
+        if name in ("latency", "turns", "capacity", "load"):
+            bench.add_argument("--beside", type=_path, metavar="PROGRAM", help="and this other release's `sayline`")
         bench.add_argument("--limit", type=_count, metavar="N", help="use only N clips of each set, rounds or calls")
         bench.add_argument("--out", type=_path, default=Path("bench-results"), metavar="DIR", help="for the results")
-        bench.set_defaults(only=[], corpus=None, peer=None, minutes=None, calls=None)
+        bench.set_defaults(only=[], corpus=None, peer=[], beside=None, minutes=None, calls=None)
         if name == "capacity":
             bench.add_argument("--calls", nargs="+", type=_count, metavar="N", help="each number of calls to try")
         if name == "soak":

@@ -13,7 +13,7 @@ import signal
 import socket
 import sys
 from collections import Counter
-from collections.abc import Awaitable, Generator
+from collections.abc import Awaitable, Callable, Generator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
@@ -130,9 +130,9 @@ def give_memory_back() -> None:
         _glibc.malloc_trim(0)
 
 
-async def tidy_when_idle(scheduler: "Scheduler") -> None:
-    """Models' buffers leave holes in the heap that otherwise add up."""
-    while scheduler.running:
+async def tidy_when_idle(scheduler: "Scheduler", is_quiet: Callable[[], bool] = lambda: True) -> None:
+    """Models' buffers leave holes in the heap that otherwise add up. It locks the heap, and so would stall a frame."""
+    while scheduler.running or not is_quiet():
         await asyncio.sleep(IDLE_LOOK_S)
     await asyncio.to_thread(give_memory_back)
 

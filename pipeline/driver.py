@@ -26,6 +26,7 @@ from .listening.turns import CONTINUES_WITHIN_S, Heard, NoiseEnded, SoundStarted
 from .news import (
     Aside,
     Attention,
+    Behind,
     Commanded,
     News,
     NotUnderstood,
@@ -51,6 +52,8 @@ REACTION_S = 0.4
 # Someone who has said "let me think" in passing is reminded that the line still waits for them.
 REMIND_AFTER_S = 15.0
 MAX_CONTROL_CHARS = 120
+# By then the person wonders whether they were heard.
+BEHIND_AFTER_S = 2.0
 # Long enough that a cut does not click.
 RAMP = np.linspace(0.0, 1.0, round(0.004 * SPOKEN_RATE_HZ), dtype=np.float32)
 
@@ -63,6 +66,7 @@ class Driver:
         self.has_news = asyncio.Event()
         self.watched = False
         """Whether a page shows the person's words as they come."""
+        self.is_behind = False
         self.floor = Floor(rules, time.monotonic())
         """To read. It is changed only inside `changing`."""
         self._hands_free = HandsFree(lang)
@@ -331,6 +335,9 @@ class Driver:
             await asyncio.sleep(IDLE_TICK_S)
             with self.changing():
                 self._ear.tick(time.monotonic())
+            was_behind, self.is_behind = self.is_behind, self._finder.unanswered_s(time.monotonic()) > BEHIND_AFTER_S
+            if self.is_behind and not (was_behind or self.attention.deaf):
+                self._tell(Behind())
 
 
 def _tune_for(before: Attention, now: Attention) -> Tune:

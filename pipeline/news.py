@@ -104,6 +104,10 @@ class TooFaint:
     """There was speech, too faint to recognise."""
 
 
+class Behind:
+    """The person has finished, and recognition keeps them waiting."""
+
+
 @dataclass(frozen=True)
 class SpeedChanged:
     speed: float
@@ -129,6 +133,7 @@ News = (
     | Aside
     | ScratchAsked
     | TooFaint
+    | Behind
     | SpeedChanged
     | VoiceLearned
 )

@@ -63,6 +63,7 @@ export let state = {
   knows_voice: false,
   asides: [],
   faint: 0,
+  behind: false,
   latency: null,
 };
 

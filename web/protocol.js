@@ -100,6 +100,7 @@
  * @property {{speed: number, voice: number, everyone: boolean}} preferred
  * @property {boolean} knows_voice
  * @property {{id: number, at: number, text: string}[]} asides Words that were not taken as a turn.
+ * @property {boolean} behind Recognition keeps the person waiting.
  * @property {number} faint How often speech has been too faint.
  * @property {Permission | null} permission
  * @property {{reason: "news" | "done" | "blocked", label: string, at: number} | null} ring The last, while they are away.

@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import sysconfig
 import time
 import venv
 from collections import defaultdict
@@ -82,7 +83,7 @@ class Pipecat:
     bot: _Bot
     pid: int
     port: int
-    name: str = f"Pipecat {VERSION}"
+    name: str
     sentences: Iterator[str] = field(default_factory=sentences)
 
     def call(self, lang: str = "en") -> AbstractAsyncContextManager[Line]:
@@ -124,12 +125,15 @@ def _install(cache_dir: Path) -> Path:
 
 
 @asynccontextmanager
-async def start(settings: Settings) -> AsyncGenerator[Pipecat]:
+async def start(settings: Settings, with_parakeet: bool = False) -> AsyncGenerator[Pipecat]:
     whisper, voice = (
         ModelStore(settings.cache_dir).whisper(settings.whisper),
         voice_source(settings.voices["en"]),
     )
     command = [_install(settings.cache_dir), "-P", Path(__file__).with_name("pipecat_bot.py"), whisper, voice]
+    if with_parakeet:
+        ours = str(Path(__file__).parents[3]), sysconfig.get_path("purelib")
+        command += [ModelStore(settings.cache_dir).parakeet(), str(settings.parakeet_threads), *ours]
     async with started([str(part) for part in command], os.environ) as process:
         assert process.stdout
         if not (line := await process.stdout.readline()):
@@ -137,6 +141,8 @@ async def start(settings: Settings) -> AsyncGenerator[Pipecat]:
         bot = _Bot(process)
         reading = asyncio.create_task(bot.read())
         try:
-            yield Pipecat(bot, process.pid, json.loads(line)["port"])
+            yield Pipecat(
+                bot, process.pid, json.loads(line)["port"], f"Pipecat {VERSION}" + ", Parakeet" * with_parakeet
+            )
         finally:
             reading.cancel()

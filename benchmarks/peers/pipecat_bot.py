@@ -1,4 +1,5 @@
-"""Stock Pipecat as a voice agent. It runs in an environment of its own, as: WHISPER_FOLDER VOICE_FILE.
+"""Stock Pipecat as a voice agent. It runs in an environment of its own, as: WHISPER_FOLDER VOICE_FILE,
+and to recognise with sayline's Parakeet instead, also: PARAKEET_FOLDER THREADS PACKAGE_FOLDERS...
 
 Commands come as JSON lines on stdin, and reports go out on stdout. Only the models are chosen: every
 other setting is Pipecat's default.
@@ -6,10 +7,12 @@ other setting is Pipecat's default.
 
 import asyncio
 import json
+import site
 import sys
 import time
 from importlib import import_module
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from aiohttp import web
@@ -65,9 +68,23 @@ class Reporter(processors.FrameProcessor):
         await self.push_frame(frame, direction)
 
 
+class ParakeetAsWhisper:
+    """Takes the model's place in Pipecat's Whisper service, so that all around it stays as it is."""
+
+    def __init__(self, folder: str, threads: str, *package_folders: str) -> None:
+        for each in package_folders:
+            site.addsitedir(each)
+        self._hints = import_module("sayline.pipeline.engines.protocols").Hints
+        self._model = import_module("sayline.pipeline.engines.parakeet.model").Parakeet(Path(folder), int(threads))
+
+    def transcribe(self, audio: Any, language: str, **_: object) -> tuple[list[SimpleNamespace], None]:
+        *_steps, transcript = self._model.recognise(audio, self._hints(str(language)))
+        return [SimpleNamespace(text=transcript.text, no_speech_prob=0.0)] * bool(transcript.text), None
+
+
 class Bot:
-    def __init__(self, whisper: str, voice: Path) -> None:
-        self._whisper, self._voice = whisper, voice
+    def __init__(self, whisper: str, voice: Path, parakeet: ParakeetAsWhisper | None) -> None:
+        self._whisper, self._voice, self._parakeet = whisper, voice, parakeet
         self._agents: dict[int, Any] = {}
         self._calls: set[asyncio.Task[None]] = set()
 
@@ -81,6 +98,7 @@ class Bot:
             compute_type="int8",
             settings=whisper.Settings(model=self._whisper, language=language),
         )
+        stt._model = self._parakeet or stt._model
         tts = piper(download_dir=self._voice.parent, settings=piper.Settings(voice=self._voice.stem))
 
         connection = stock("transports.smallwebrtc.connection", "SmallWebRTCConnection")(ice_servers=[])
@@ -141,7 +159,7 @@ async def main() -> None:
     ice.get_host_addresses = loopback
 
     tally = count_frames()
-    bot = Bot(sys.argv[1], Path(sys.argv[2]))
+    bot = Bot(sys.argv[1], Path(sys.argv[2]), ParakeetAsWhisper(*sys.argv[3:]) if sys.argv[3:] else None)
     app = web.Application()
     app.router.add_post("/whip", bot.whip)
     runner = web.AppRunner(app)

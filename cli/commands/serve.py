@@ -70,12 +70,15 @@ async def _serve(settings: Settings) -> None:
 
 
 async def _keep_tidy(switchboard: Switchboard, scheduler: Scheduler) -> None:
-    """Gives memory back after each call and now and then, in a moment when no model works. It never returns."""
+    """Gives memory back after each call and now and then, in a moment when nobody speaks. It never returns."""
     call_ended = asyncio.Event()
 
     def observe(call: Call, entry: ev.Entry) -> None:
         if isinstance(entry.event, ev.Ended):
             call_ended.set()
+
+    def is_quiet() -> bool:
+        return not any(line.live.speaking or line.live.hearing is not None for line in switchboard.lines)
 
     switchboard.observers.append(observe)
     while True:
@@ -84,7 +87,7 @@ async def _keep_tidy(switchboard: Switchboard, scheduler: Scheduler) -> None:
                 await call_ended.wait()
         call_ended.clear()
         await asyncio.sleep(process.IDLE_LOOK_S)
-        await process.tidy_when_idle(scheduler)
+        await process.tidy_when_idle(scheduler, is_quiet)
 
 
 def _warn_of_lan_settings(settings: Settings) -> None:

@@ -420,6 +420,7 @@ LANGUAGE = schema.Language(
         no_more="Mehr weiß ich dazu nicht.",
         apology="Entschuldigung, mein Sprachmodell hat nicht geantwortet. Bitte versuch es noch einmal.",
         say_again="Entschuldigung, das habe ich verpasst. Bitte sag es noch einmal.",
+        behind="Ich habe deine Worte. Der Rechner ist ausgelastet, darum dauert es länger.",
         cannot_hear="Entschuldigung, die Spracherkennung fällt immer wieder aus. Bitte schreib stattdessen.",
         two_minutes="Dieser Anruf erreicht in zwei Minuten sein Zeitlimit.",
         seconds_left="Dieser Anruf erreicht in etwa {} Sekunden sein Zeitlimit.",

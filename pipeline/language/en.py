@@ -431,6 +431,7 @@ LANGUAGE = schema.Language(
         no_more="I don't know any more about that.",
         apology="Sorry, my language model did not answer. Please try again.",
         say_again="Sorry, I missed that. Please say it again.",
+        behind="I have your words. The machine is busy, so I am slow to hear them.",
         cannot_hear="Sorry, speech recognition keeps failing. Please type instead.",
         two_minutes="This call reaches its time limit in two minutes.",
         seconds_left="This call reaches its time limit in about {} seconds.",

@@ -353,6 +353,7 @@ class Lines:
     apology: str
     say_again: str
     cannot_hear: str
+    behind: str
     two_minutes: str
     seconds_left: str
     time_up: str

@@ -156,6 +156,11 @@ class TurnFinder:
     def is_sounding(self) -> bool:
         return self._sound is not None
 
+    def unanswered_s(self, now: float) -> float:
+        """How long the recogniser has owed a final result."""
+        sound = self._sound
+        return now - sound.asked_at if sound and sound.asked_at is not None and not sound.final else 0.0
+
     def take_back(self) -> None:
         """The open sound was not the person's."""
         if self._sound and not self._key_down:

@@ -1,13 +1,18 @@
 """One say's audio as it is made, and the playhead that knows which words have been played."""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 
 from ..engines.protocols import SPOKEN_RATE_HZ, Chunk, Pcm
 from .phrases import Phrase
+
+# Of every tape of this process.
+tally = Counter[Literal["gaps"]]()
 
 
 @dataclass
@@ -70,6 +75,7 @@ class Tape:
             if count := len(words) if over else bisect_right(take.word_ends, end):
                 self.spoken_chars = max(self.spoken_chars, words[count - 1].through)
             if not over:
+                tally["gaps"] += 0 < len(played) < samples and not to_word_end and end < max(take.word_ends, default=0)
                 break
             del self._takes[self.phrase]
             self.phrase, self._sample = self.phrase + 1, 0

@@ -13,6 +13,7 @@ from ..engines.speech import Engines
 from ..floor.floor import Point
 from ..language.speakable import speakable
 from ..say import Say
+from .head_start import HeadStart
 from .phrases import phrases
 from .tape import Tape
 from .tempo import Tempo
@@ -128,9 +129,13 @@ class Voice:
                 if isinstance(chunks, AsyncGenerator):
                     await self._fetch(say, rendition, tape, index, chunks, tempo)
                 else:
+                    head_start = HeadStart(time.monotonic())
                     async for chunk in scheduler.steps(chunks, urgency):
-                        self._record(say, rendition, tape, index, tempo.add(chunk))
+                        for ready in head_start.add(tempo.add(chunk), time.monotonic()):
+                            self._record(say, rendition, tape, index, ready)
                         await rendition.room.wait()
+                    for ready in head_start.rest():
+                        self._record(say, rendition, tape, index, ready)
                 if rest := tempo.finish():
                     self._record(say, rendition, tape, index, rest)
                 tape.complete(index)

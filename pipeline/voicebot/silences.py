@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 ANNOUNCE_AFTER_S = 3.0
 HOLDING_EVERY_S = 60.0
+# A quick answer shows just as well that the words have arrived.
+LAG_AFTER_S, LAG_EVERY_S = 1.0, 600.0
 
 
 @dataclass(frozen=True)
@@ -17,11 +19,19 @@ class Hold:
     agents: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class Lag:
+    """The last turn took long to recognise."""
+
+
+Line = Announce | Hold | Lag
+
+
 class Silences:
     def __init__(self, holding_s: float) -> None:
         self._holding_s = holding_s
-        self._due: dict[Announce | Hold, float] = {}
-        self._held_at = float("-inf")
+        self._due: dict[Line, float] = {}
+        self._held_at = self._lagged_at = float("-inf")
 
     @property
     def deadline(self) -> float | None:
@@ -41,13 +51,17 @@ class Silences:
         if owed_by and now + self._holding_s - self._held_at >= HOLDING_EVERY_S:
             self._due[Hold(tuple(owed_by))] = now + self._holding_s
 
+    def lagged(self, now: float) -> None:
+        if now - self._lagged_at >= LAG_EVERY_S:
+            self._due[Lag()] = now + LAG_AFTER_S
+
     def answered(self) -> None:
         self._due = {line: at for line, at in self._due.items() if isinstance(line, Announce)}
 
     def needs_no_announcing(self, agent: str) -> None:
         self._due.pop(Announce(agent), None)
 
-    def take(self, now: float) -> Announce | Hold | None:
+    def take(self, now: float) -> Line | None:
         """Ask only while the floor is free, since a line is due only once."""
         line = min(self._due, key=self._due.__getitem__, default=None)
         if line is None or self._due[line] > now:
@@ -55,6 +69,8 @@ class Silences:
         del self._due[line]
         return line
 
-    def said(self, line: Announce | Hold, now: float) -> None:
+    def said(self, line: Line, now: float) -> None:
         if isinstance(line, Hold):
             self._held_at = now
+        elif isinstance(line, Lag):
+            self._lagged_at = now

@@ -1,5 +1,6 @@
 """Offers the tools over MCP, and turns their results and refusals into its messages."""
 
+import asyncio
 import json
 from collections.abc import Mapping
 from contextlib import suppress
@@ -59,7 +60,9 @@ def mcp_server(switchboard: Switchboard) -> Server[Any]:
         if HOOKED in told and switchboard.access.is_owner(caller.bearer):
             caller.hooked = str(told[HOOKED])[:MAX_SESSION_CHARS]
         caller.wants_turns = not told.get(NO_TURNS)
-        result = await _validate(model, given).run(caller)
+        # A large picture takes longer to check than a frame lasts.
+        tool = await asyncio.to_thread(_validate, model, given) if given.get("image") else _validate(model, given)
+        result = await tool.run(caller)
         if OF_SESSION in told and not session and params.name != "join":
             # It may have ended since the front last used it.
             with suppress(Refusal):

@@ -9,7 +9,7 @@ from ...pipeline.language.names import Naming
 from ...pipeline.language.schema import Lines
 from ...pipeline.say import MOVES, Say, State
 from ...pipeline.voicebot import boards
-from ...pipeline.voicebot.silences import Announce, Hold, Silences
+from ...pipeline.voicebot.silences import Announce, Hold, Lag, Line, Silences
 from ..calls import events as ev
 from ..calls.call import Agent
 from ..storage.log import CallLog
@@ -29,6 +29,11 @@ class Bridging:
         self._call = log.call
         self.voicebot = voicebot
         self._no_agent_at = float("-inf")
+        self._is_behind = False
+
+    def fell_behind(self) -> None:
+        """It is said once the turn is in, since any say before that would be stale."""
+        self._is_behind = True
 
     def start_afresh(self) -> None:
         self.silences, self._no_agent_at = Silences(self.voicebot.holding_s), float("-inf")
@@ -44,6 +49,9 @@ class Bridging:
         wants_quiet = intent_of(" ".join(naming.rest), self._call.lang) in (Intent.STOP, Intent.WAIT)
         reply = self._reply(turn, naming, lines, now) if lines and may_speak and not wants_quiet else None
         self.silences.turn(() if reply or wants_quiet else turn.addressees, now)
+        if self._is_behind and may_speak and not (reply or wants_quiet):
+            self.silences.lagged(now)
+        self._is_behind = False
         return reply
 
     def _reply(self, turn: ev.Turn, naming: Naming, lines: Lines, now: float) -> str | None:
@@ -94,8 +102,10 @@ class Bridging:
                 self.silences.said(due, time.time())
                 self.say(text)
 
-    def _wording(self, due: Announce | Hold) -> str | None:
+    def _wording(self, due: Line) -> str | None:
         lines, agents = self._lines, self._call.agents
+        if isinstance(due, Lag):
+            return lines and lines.behind
         meant = (due.agent,) if isinstance(due, Announce) else due.agents
         agent = next((agents[each] for each in meant if each in agents), None)
         if lines is None or agent is None:

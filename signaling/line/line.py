@@ -18,6 +18,7 @@ from ...pipeline.news import (
     Aside,
     Attention,
     Backchannel,
+    Behind,
     Commanded,
     Hearing,
     News,
@@ -92,6 +93,7 @@ class Live:
     knows_voice: bool
     asides: Sequence[SetAside]
     faint: int
+    behind: bool
 
 
 class Line:
@@ -114,6 +116,8 @@ class Line:
         """The person has hung up, and their last words are being recognised."""
         self.held_for_join = False
         """The client that created this call has been sent back to join it."""
+        self.words_played = 0
+        """Each has woken the log's waiters once, for nothing else."""
         self._stopping = False
         self._cut_off: tuple[int, ...] = ()
         self._tasks = tasks
@@ -172,6 +176,7 @@ class Line:
             knows_voice=self._driver.knows_voice,
             asides=self._tuning.asides,
             faint=self._tuning.faint,
+            behind=self._driver.is_behind and floor.hearing is not None,
         )
 
     # The news
@@ -223,7 +228,11 @@ class Line:
                 self._tuning.learned()
             case NotUnderstood():
                 self._turns.not_understood()
-            case Hearing() | WordPlayed():
+            case Behind():
+                self._bridging.fell_behind()
+            case WordPlayed():
+                self.words_played += 1
+            case Hearing():
                 pass
         if isinstance(news, Turn | SayChanged):
             self.expect_words()

@@ -21,6 +21,7 @@ from ...media.rtp import pacing
 from ...pipeline.engines.scheduling import failures
 from ...pipeline.engines.scheduling.scheduler import Scheduler
 from ...pipeline.say import MOVES, State
+from ...pipeline.speaking import tape
 from .. import faults, refusal
 from ..access.guard import bearer
 from ..calls import events as ev
@@ -95,6 +96,7 @@ class Metrics(Collector):
         yield CounterMetricFamily("sayline_frames_sent", "Audio frames sent.", pacing.tally.sent)
         yield CounterMetricFamily("sayline_frames_late", "Those sent more than 20 ms late.", pacing.tally.late)
         yield CounterMetricFamily("sayline_frames_skipped", "Slots left out after a stall.", pacing.tally.skipped)
+        yield CounterMetricFamily("sayline_voice_gaps", "Phrases that ran dry as they played.", tape.tally["gaps"])
 
         failed = CounterMetricFamily("sayline_model_failures", "Failures of models.", labels=["model", "kind"])
         for model, kind in product(get_args(failures.Model), get_args(failures.Kind)):

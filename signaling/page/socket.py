@@ -63,6 +63,19 @@ class _Preview:
         return [shown for entry in entries if entry.seq <= through and (shown := view.event(entry))]
 
 
+async def _send_words(socket: web.WebSocketResponse, line: Line, wakes: int, sent: Json, place: Json) -> None:
+    """Follows the voice, until anything else has woken the log or a pulse is due."""
+    log, pulse_at = line.log, time.monotonic() + PULSE_S
+    while log.wakes - line.words_played == wakes and (left_s := pulse_at - time.monotonic()) > 0:
+        if (speaking := view.speaking(line.live)) != sent["speaking"]:
+            sent["speaking"] = speaking
+            await socket.send_json(
+                {"now": time.time(), "state": {"speaking": speaking}, "events": [], "posts": []} | place
+            )
+        else:
+            await log.until(lambda seen=log.wakes: log.wakes > seen, left_s)
+
+
 class Sockets:
     def __init__(self, switchboard: Switchboard) -> None:
         self._switchboard = switchboard
@@ -106,7 +119,7 @@ class Sockets:
         sent: Json = {}
         try:
             while True:
-                wakes, newest = log.wakes, None
+                wakes, newest = log.wakes - line.words_played, None
                 try:
                     newest = await preview.news() if preview and not caught_up else None
                     entries, storing = await log.read(seen, BATCH_EVENTS) if call.seq > seen else [], True
@@ -126,7 +139,7 @@ class Sockets:
                 if (call.seq == seen or not entries) and self._switchboard.line_of(log) is not line:
                     break
                 if not more:
-                    await log.until(lambda wakes=wakes: log.wakes > wakes, PULSE_S)
+                    await _send_words(socket, line, wakes, sent, {"caught_up": caught_up, "through": seen})
         except Refusal:
             pass  # The call is over or the server is stopping. The page finds out which when it reconnects.
         await socket.close()

@@ -20,7 +20,6 @@ ON_ITS_WAY_S = 0.1
 
 def state(switchboard: Switchboard, line: Line, for_owner: bool) -> Json:
     call, live, now = line.call, line.live, time.time()
-    say = live.speaking
     agents, stages_ms = call.agents.values(), call.latency.stages_ms
     departed = _departed(call)
     posters = [*departed, *agents]
@@ -42,7 +41,7 @@ def state(switchboard: Switchboard, line: Line, for_owner: bool) -> Json:
         "connection": live.connection,
         "hearing": live.hearing,
         "failed_hearings": live.failed_hearings,
-        "speaking": say and {"seq": say.seq, "agent": say.agent, "spoken_chars": say.spoken_chars},
+        "speaking": speaking(live),
         "agents": [
             _agent(call, agent, line.log.sessions[agent.id], now, switchboard.voicebot.holding_s) for agent in agents
         ],
@@ -59,6 +58,7 @@ def state(switchboard: Switchboard, line: Line, for_owner: bool) -> Json:
         "knows_voice": live.knows_voice,
         "asides": [{"id": each.id, "at": each.at, "text": each.aside.text} for each in live.asides],
         "faint": live.faint,
+        "behind": live.behind,
         "ring": live.ring and vars(live.ring),
         "paused": call.steering.state == "paused",
         "conversing": live.conversing,
@@ -68,6 +68,11 @@ def state(switchboard: Switchboard, line: Line, for_owner: bool) -> Json:
         and {"url": stage_url(switchboard.access, call), "saves": live.stage.saves, "refused": live.stage.refused},
         "latency": stages_ms and {"total_ms": sum(stages_ms.values()), "stages_ms": stages_ms},
     }
+
+
+def speaking(live: Live) -> Json | None:
+    say = live.speaking
+    return say and {"seq": say.seq, "agent": say.agent, "spoken_chars": say.spoken_chars}
 
 
 def _departed(call: Call) -> list[Agent]:

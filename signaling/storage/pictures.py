@@ -18,6 +18,9 @@ SVG = "image/svg+xml"
 
 _DATA_URL = re.compile(r"data:[^,]{0,100},", re.IGNORECASE)
 
+# They are about an agent's file, and its tool result tells what matters.
+warnings.filterwarnings("ignore", module=r"PIL\.")
+
 
 @dataclass(frozen=True)
 class Picture:
@@ -73,10 +76,7 @@ def _raster(data: bytes) -> Picture:
         raise ValueError(f"it has {len(data)} bytes, and the limit is 1 MB ({MAX_RASTER_BYTES})")
     too_large = ValueError(f"it has over {MAX_PIXELS:,} pixels, the limit")
     try:
-        with (
-            warnings.catch_warnings(action="ignore"),
-            Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "WEBP")) as image,
-        ):
+        with Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "WEBP")) as image:
             image.verify()
             pixels, kind = image.width * image.height, "JPEG" if image.format == "MPO" else str(image.format)
     except Image.DecompressionBombError:

@@ -61,6 +61,7 @@ function situation() {
     return { mood: "speaking", text: t("isSpeaking", { label: labelOf(agent) }), agent };
   }
   if (listening) return { mood: tab.silenced ? "muted" : "listening", text: t("onlyListening") };
+  if (state.behind) return { mood: "thinking", text: t("behind") };
   if (state.hearing !== null) return { mood: "hearing", text: t("youSpeak") };
   if (state.replying) return { mood: "thinking", text: t("isThinking", { label: state.voicebot }), agent: "voicebot" };
   const thinking = state.agents.find((agent) => agent.state === "thinking");

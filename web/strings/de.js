@@ -217,6 +217,7 @@ export const strings = {
   sendAside: "Beiseitegelegt · tippen zum Senden",
   takenBack: "zurückgenommen",
   deaf: "Hört nicht zu · sag „Hör wieder zu“",
+  behind: "Rechner ausgelastet · nichts geht verloren",
   youThink: "Wartet auf dich · sag „Leg los“",
   listeningForNames: "Hört auf Namen",
   startListening: "Wieder zuhören",

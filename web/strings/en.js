@@ -218,6 +218,7 @@ export const strings = {
   sendAside: "Set aside · tap to send",
   takenBack: "taken back",
   deaf: "Not listening · say “start listening”",
+  behind: "The machine is busy · nothing is lost",
   youThink: "Waiting for you · say “go ahead”",
   listeningForNames: "Listening for names",
   startListening: "Listen again",

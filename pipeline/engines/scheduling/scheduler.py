@@ -128,8 +128,8 @@ class Scheduler:
     def _dispatch(self) -> None:
         self._waiting = [job for job in self._waiting if not job.result.cancelled()]
         while self._waiting and len(self._running) < self.workers and not self._closed:
-            job = min(self._waiting, key=lambda job: (job.urgency.spare_time, job.urgency.deadline))
-            if job.urgency.spare_time and any(other.urgency.spare_time for other in self._running):
+            job = min(self._waiting, key=_place)
+            if job.urgency.spare_time and any(_keeps_out(other.urgency, job.urgency) for other in self._running):
                 return
             self._waiting.remove(job)
             if self.is_stuck(job.urgency.model):
@@ -197,6 +197,16 @@ class Scheduler:
         if not job.result.cancelled():
             job.result.set_exception(StepHung(f"The {_name(job)} hung, and is loaded afresh."))
         self.health[job.urgency.model].hung(job.since, time.monotonic())
+
+
+def _place(job: _Job) -> tuple[bool, bool, float]:
+    urgency = job.urgency
+    return urgency.spare_time, urgency.spare_time and urgency.model == "recogniser", urgency.deadline
+
+
+def _keeps_out(running: Urgency, spare: Urgency) -> bool:
+    """A guess takes every core, so it also waits for work that someone waits for."""
+    return running.spare_time or spare.model == "recogniser"
 
 
 def _name(job: _Job) -> str:

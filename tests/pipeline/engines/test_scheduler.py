@@ -45,6 +45,20 @@ async def test_guesses_leave_a_worker_free_until_someone_waits_for_one():
     await bench.finish(tasks)
 
 
+async def test_a_guess_waits_for_pressing_work_and_a_phrase_for_later_goes_before_it():
+    bench = Bench(2)
+    jobs = {
+        "turn": Urgency(0),
+        "guess": Urgency(0, spare_time=True),
+        "phrase": Urgency(9, spare_time=True, model="synthesiser"),
+    }
+    tasks = [await bench.submit(*job) for job in jobs.items()]
+    while "phrase" not in bench.started:
+        await asyncio.sleep(0.01)
+    assert "guess" not in bench.started
+    assert (await bench.finish(tasks))[-1] == "guess"
+
+
 async def test_a_cancelled_step_never_runs_and_a_running_one_keeps_its_worker():
     bench = Bench(1)
     tasks = [await bench.submit(name, Urgency(n)) for n, name in enumerate(["running", "cancelled", "wanted"])]
