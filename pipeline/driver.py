@@ -207,9 +207,9 @@ class Driver:
     def attention(self) -> Attention:
         return self._hands_free.attention
 
-    def attend(self, attention: Attention) -> None:
+    def attend(self, attention: Attention, cuts_short: bool = False) -> None:
         before = self.attention
-        self._carry_out(self._hands_free.set(attention), before)
+        self._carry_out(self._hands_free.set(attention, cuts_short), before)
 
     @property
     def voiceprints(self) -> tuple[Voiceprint, ...]:
@@ -240,7 +240,7 @@ class Driver:
 
     def _end_thought_if_finishing(self) -> None:
         if self._finishing and self.attention.thinking and not self._finder.is_sounding:
-            self.attend(replace(self.attention, thinking=False))
+            self.attend(replace(self.attention, thinking=False), cuts_short=True)
 
     def _carry_out(self, outcomes: Sequence[Outcome | TooFaint], before: Attention) -> None:
         for outcome in outcomes:

@@ -96,8 +96,11 @@ class Aside:
     voiceprint: Voiceprint | None = None
 
 
+@dataclass(frozen=True)
 class ScratchAsked:
     """The person takes their last turn back."""
+
+    words: str
 
 
 class TooFaint:

@@ -57,12 +57,20 @@ class CodeReader:
                 rf"(?i)\b({code.before_status}) ({_STATUS})(?=[.,;:!?)]?(?:\s|$))(?! ?[a-z]+s\b(?<!\bis)(?<!\bwas))",
                 self._one_status,
             ),
-            (rf"(?<![\w.,$€£])(?:\d+{units} ?){{1,4}}\d+(?:\.\d+)?{units}\b|(?<![\w.,$€£])\d+[wdm]\b", self._duration),
+            (rf"(?<![\w.,$€£])(?:\d+{units} ?){{1,4}}\d+(?:\.\d+)?{units}\b|(?<![\w.,$€£])\d+[wd]\b", self._duration),
+            # Before a plural it is millions, and after "cpu" thousandths.
+            (
+                r"(?i:(cpu:? )|(?<![\w.,$€£]))(\d+)m\b(?=( (?!as\b|is\b|was\b|plus\b|thus\b)[a-z]+[^s\W]s\b)?)",
+                self._lone_m,
+            ),
             (rf"(?<=\d)( ?[A-Za-z]{{1,12}})/({any_of(code.rates)})\b(?!/)", self._rate),
             (r"(?<![\w.,$€£])(\d+(?:\.\d+)?)M\b", lambda m: f"{m[1]} {self._lexicon.scales[self._million][1]}"),
             (r"(?<![\w-])--(?=[a-z]{2})", f"{marks['-']} {marks['-']} "),
             (r"(?<=\w )-([a-zA-Z]{1,3})(?![\w-])", lambda m: f"{marks['-']} {'-'.join(m[1].upper())}"),
             (r"(?<![\w*])\*(?=\.\w)|(?<=[_/])\*(?=[./])", f" {marks['*']} "),
+            (r"(?<![\w~])~(?=/)", f"{code.home} "),
+            (r"\[::1\](?::(\d{1,5}))?", lambda m: "localhost" + (f" {code.port} {self._port(m[1])}" if m[1] else "")),
+            (r"[✅✓✔]\ufe0f?(?=[^❌✗✘]{0,300}[❌✗✘])|[❌✗✘][^✅✓✔]{0,300}[✅✓✔]|[❌✗✘]", self._verdicts),
             (r"(?<![\w.])(\.{1,2})(?=/)", lambda m: f"{marks['.']} " * len(m[1])),
             (r"(?<=\w)~(?=\d)", f" {marks['~']} "),
             (r"(?<![\w$])\$(?=\{?[A-Z_]{2})", f"{marks['$']} "),
@@ -84,6 +92,9 @@ class CodeReader:
             # A package's version, as in a requirement.
             (r"(?<=[a-z][<>=~]=)(\d+)\.([1-9]\d)\b(?!\.)", lambda m: f"{m[1]} {self._lexicon.point} {m[2]}"),
             (rf"(?<= )(?:{spaced})(?= |$)|{longer}", lambda m: f" {code.operators[m[0]]} "),
+            (r"(?<![\w~])~(?![\w=~])", lambda _: f" {code.home} "),
+            (r"(?<=\w)\^+(?!\w)|\$(?=\d)", lambda m: "".join(f" {marks[char]} " for char in m[0])),
+            (r"(?<=[\w)])[<>](?=-?\d+(?![\w>]))|(?<=\w)>(?=\w)", lambda m: f" {marks[m[0]]} "),
             (r"(?<![\w!])!(?=[\w(!])", lambda _: f" {code.negation} "),
             (
                 r"(?<=[A-Za-z])<(?=[\w&][^<>]*>)|(?<=\b(?:list|dict))\[|(?<=[a-z]{3})\[(?=[A-Z]|str|int)",
@@ -93,11 +104,16 @@ class CodeReader:
             (r"(?<!\w)\*+|\*+(?![\w*])|^[#^]|\\|(?<= )\.$", lambda m: "".join(f" {marks[char]} " for char in m[0])),
             (r"(?<![\w-])-(?=[a-zA-Z]{4})", lambda _: f"{marks['-']} "),
             (r"^-([a-zA-Z]{1,3})\b", lambda m: f"{marks['-']} {'-'.join(m[1].upper())}"),
-            (r"(?<![O\s])\((?!\))|(?<=\w)\[|(?<= )\(|(?<=[^\s=-])>+(?!=)", lambda _: " "),
+            (r"(?<![O\s])\((?!\))|(?<=\w)\[|(?<= )\(|(?<=[^\s=<-])>+(?!=)", lambda _: " "),
         ]
         for pattern, say in rules:
             text = re.sub(pattern, say, text)
         return " ".join(text.split())
+
+    def _verdicts(self, match: re.Match[str]) -> str:
+        """A tick is only decoration, unless a cross is near it."""
+        good, bad = (f" {each} " for each in self._code.verdicts)
+        return re.sub("[❌✗✘]", bad, re.sub("[✅✓✔]", good, match[0]))
 
     def _tag(self, match: re.Match[str]) -> str:
         return f"{self._code.closing} {match[2]}" if match[1] else match[2]
@@ -149,6 +165,11 @@ class CodeReader:
     def _duration(self, match: re.Match[str]) -> str:
         parts = ((amount, self._code.durations[unit]) for amount, unit in re.findall(r"([\d.]+)([a-z])", match[0]))
         return " ".join(one if amount == "1" else f"{amount} {many}" for amount, (one, many) in parts)
+
+    def _lone_m(self, match: re.Match[str]) -> str:
+        if match[1]:
+            return f"{match[1]}{match[2]} milli"
+        return f"{match[2]} {self._lexicon.scales[self._million][1]}" if match[3] else self._duration(match)
 
     def _rate(self, match: re.Match[str]) -> str:
         what, rates = match[1].strip(), self._code.rates

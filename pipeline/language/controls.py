@@ -24,64 +24,102 @@ class Control(Enum):
 
 def parts_of(text: str, lang: str, names: tuple[str, ...] = (), thinking: bool = False) -> list[str | Control]:
     """The controls, and the text between them. "Go ahead" is one only at the end of a thought."""
-    known = language_of(lang).controls
-    patterns = {
-        Control.STOP_LISTENING: known.stop_listening,
-        Control.START_LISTENING: known.start_listening,
-        Control.THINK: known.think,
-        Control.GO_AHEAD: f"{known.go_ahead}|{known.over}",
-        Control.SCRATCH: known.scratch,
-        Control.NAMES_ONLY: known.names_only,
-        Control.EVERYTHING: known.everything,
-    }
-
-    def is_just(clause: str, pattern: str) -> bool:
-        around = f"(?:(?:{known.aside}) )*"
-        words = " ".join([*plain(clause, lang), ""]) if len(clause) <= MAX_CLAUSE_CHARS else "…"
-        return bool(re.fullmatch(f"{around}(?:(?:{pattern}) )+{around}", words))
-
-    def is_nothing(clause: str) -> bool:
-        is_short = len(clause) <= MAX_CLAUSE_CHARS
-        return is_just(clause, known.aside) or (is_short and not find_names(clause, names, lang).rest)
-
+    reader = _Reader(lang, names)
     parts: list[str | Control] = []
     said: list[str] = []
     clauses = [clause for clause in _CLAUSE.findall(text) if clause.strip()]
     for place, clause in enumerate(clauses):
-        control = next((control for control, pattern in patterns.items() if is_just(clause, pattern)), None)
-        is_last, kept = place == len(clauses) - 1, len(said)
-        while control and kept and not _ends_sentence(said[kept - 1]) and is_nothing(said[kept - 1]):
+        control, kept = reader.control_in(clause), len(said)
+        # "Oops. Scratch that" is about the order before it, and not about the "oops".
+        while control and kept and reader.is_nothing(said[kept - 1]):
+            if control is not Control.SCRATCH and _ends_sentence(said[kept - 1]):
+                break
             kept -= 1
-        match control:
-            case Control.GO_AHEAD:
-                counts = thinking and is_last
-            case Control.THINK:
-                # "Let me think, the blue one" has its answer already.
-                counts = is_last or _ends_sentence(clause)
-            case Control.SCRATCH:
-                counts = True
-            case _:
-                # Not "If the port is taken, stop listening".
-                counts = not kept or _ends_sentence(said[kept - 1])
-        if control and counts:
-            parts += ["".join(said[:kept]), control]
+        if control and reader.counts(control, said[:kept], clause, clauses[place + 1 :], thinking):
+            # The thought is for whoever was asked to wait for it.
+            named = reader.named("".join([*said[kept:], clause])) if control is Control.THINK else ()
+            parts += ["".join(said[:kept]), control, *(f"{name}:" for name in named[:1])]
             said, thinking = [], thinking or control is Control.THINK
         else:
             said.append(clause)
     rest = "".join(said)
-    # A recogniser may leave the comma out.
-    if thinking and (end := re.search(rf"(?i) (?:{known.go_ahead})[.!]?\s*$", rest)):
-        parts += [rest[: end.start()], Control.GO_AHEAD]
-    elif not (parts and is_nothing(rest)):
+    if thinking and (before := reader.before_go_ahead(rest)):
+        parts += [before, Control.GO_AHEAD]
+    elif not (parts and all(map(reader.is_nothing, said))):
         parts.append(rest)
     tidied = (part.strip().rstrip(",;") if isinstance(part, str) and len(parts) > 1 else part for part in parts)
     return [part for part in tidied if part]
 
 
+class _Reader:
+    def __init__(self, lang: str, names: tuple[str, ...]) -> None:
+        self._lang, self._names = lang, names
+        known = self._known = language_of(lang).controls
+        self._around = "|".join([known.aside, *(re.escape(" ".join(plain(name, lang))) for name in names)])
+        self._patterns = {
+            Control.STOP_LISTENING: known.stop_listening,
+            Control.START_LISTENING: known.start_listening,
+            Control.THINK: known.think,
+            Control.GO_AHEAD: f"{known.go_ahead}|{known.over}",
+            Control.SCRATCH: known.scratch,
+            Control.NAMES_ONLY: known.names_only,
+            Control.EVERYTHING: known.everything,
+        }
+
+    def control_in(self, clause: str) -> Control | None:
+        around = f"(?:(?:{self._around}) )*"
+        found = (
+            each for each, words in self._patterns.items() if self._is(clause, f"{around}(?:(?:{words}) )+{around}")
+        )
+        return next(found, None)
+
+    def is_nothing(self, clause: str) -> bool:
+        is_name = len(clause) <= MAX_CLAUSE_CHARS and not find_names(clause, self._names, self._lang).rest
+        return is_name or self._is(clause, f"(?:(?:{self._around}) )+")
+
+    def named(self, text: str) -> tuple[str, ...]:
+        return find_names(text, self._names, self._lang).mentioned
+
+    def counts(self, control: Control, before: list[str], clause: str, after: list[str], thinking: bool) -> bool:
+        is_last = all(map(self.is_nothing, after))
+        match control:
+            case Control.GO_AHEAD:
+                return thinking and is_last and not self._is_condition(before)
+            case Control.THINK:
+                # "Let me think, the blue one" has its answer already.
+                return is_last or _ends_sentence(clause)
+            case Control.SCRATCH:
+                return True
+            case _:
+                # Not "If the port is taken, stop listening", nor "Stop listening, then close the socket".
+                goes_on = not (is_last or _ends_sentence(clause)) and self._opens(after[0], self._known.goes_on)
+                return not goes_on and (not before or _ends_sentence(before[-1]))
+
+    def before_go_ahead(self, text: str) -> str:
+        """A recogniser may leave the comma out."""
+        end = re.search(rf"(?i) (?:{self._known.go_ahead})[.!]?\s*$", text)
+        before = text[: end.start()] if end else ""
+        last = "".join(plain(before[-MAX_CLAUSE_CHARS:], self._lang)[-1:]).replace("'", "")
+        is_governed = re.fullmatch(self._known.governs, last) or self._is_condition(_CLAUSE.findall(before)[:-1])
+        return "" if is_governed else before
+
+    def _is_condition(self, clauses: list[str]) -> bool:
+        return bool(clauses) and not _ends_sentence(clauses[-1]) and self._opens(clauses[-1], self._known.condition)
+
+    def _opens(self, clause: str, pattern: str) -> bool:
+        return self._is(clause[:MAX_CLAUSE_CHARS], f"(?:(?:{self._known.aside}) )?(?:{pattern}) .*")
+
+    def _is(self, clause: str, pattern: str) -> bool:
+        return len(clause) <= MAX_CLAUSE_CHARS and bool(
+            re.fullmatch(pattern, " ".join([*plain(clause, self._lang), ""]))
+        )
+
+
 def begins_with_name(text: str, names: tuple[str, ...], lang: str) -> bool:
+    """Not with "everyone", which is as likely said to the room."""
     naming, words = find_names(text[: 4 * MAX_CLAUSE_CHARS], names, lang), plain(text[: 4 * MAX_CLAUSE_CHARS], lang)
     before = next((place for place, word in enumerate(naming.rest) if word != words[place]), len(naming.rest))
-    return bool(naming.addressed or naming.everyone) and language_of(lang).names.openers.issuperset(words[:before])
+    return bool(naming.addressed) and language_of(lang).names.openers.issuperset(words[:before])
 
 
 def _ends_sentence(clause: str) -> bool:

@@ -74,14 +74,17 @@ LANGUAGE = schema.Language(
     ),
     controls=schema.Controls(
         stop_listening="hor (?:nicht(?: mehr)? zu|weg)|nicht(?: mehr)? zuhoren|hor auf (?:zu ?){1,2}horen",
-        start_listening="hor (?:wieder )?zu|wieder zuhoren",
+        start_listening="hor wieder zu|wieder zuhoren",
         think="lass mich (?:kurz |mal )*(?:nachdenken|uberlegen)",
         go_ahead="leg los",
         over="ende|fertig",
         scratch="(?:streiche?|vergiss) das",
         names_only="nur (?:auf )?namen(?: horen)?|hor nur auf namen",
         everything="hor (?:wieder )?auf alles",
-        aside="bitte|ah|ahm|nein|warte|moment|jetzt|also",
+        aside="bitte|ah|ahm|nein|warte|moment|jetzt|also|ups|ach|oh|danke|quatsch",
+        goes_on="dann|und|aber|oder|bis|wenn|falls|sobald",
+        condition="wenn|falls|sobald|nachdem",
+        governs="nicht|und|dann",
     ),
     cues=schema.Cues(
         never_last="und|oder|aber|weil|dass|wenn|ob|sondern|als|der|die|den|dem|des|eine|einen|einem|einer"
@@ -313,6 +316,10 @@ LANGUAGE = schema.Language(
             "=": "gleich",
             "!=": "ungleich",
             "<=": "höchstens",
+            "≤": "höchstens",
+            "≥": "mindestens",
+            "≠": "ungleich",
+            "<>": "ungleich",
             ">=": "mindestens",
             "%": "Prozent",
             "<": "kleiner als",
@@ -362,6 +369,8 @@ LANGUAGE = schema.Language(
             cli C-L-I | ci C-I | ide I-D-E | aws A-W-S | ul U-L | ol O-L | li L-I | ci/cd C-I C-D | i/o I-O
         """),
         negation="nicht",
+        home="Home",
+        verdicts=("okay:", "nicht okay:"),
         closing="schließendes",
         of="von",
         an_id="I-D",
@@ -387,6 +396,7 @@ LANGUAGE = schema.Language(
         """),
     ),
     lines=schema.Lines(
+        scratch_that="Streich das.",
         taken_back='Ich nehme zurück, was ich zuletzt gesagt habe. Bitte nicht ausführen: "{text}"',
         sample="So klingt es.",
         greeting="Hallo, hier ist {label}. Ich höre zu.",

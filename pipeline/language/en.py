@@ -67,7 +67,11 @@ LANGUAGE = schema.Language(
         scratch="(?:scratch|strike) that",
         names_only="(?:listen for )?names only|only listen for (?:your )?names?",
         everything="listen to everything(?: again)?",
-        aside="please|ok|okay|oh|uh|um|hm+|no|wait|actually|now|so|and|well|sorry",
+        aside="please|ok|okay|oh|uh|um|hm+|no|wait|actually|now|so|and|well|sorry|oops|whoops|ah|yeah|"
+        "never ?mind|my bad|hang on|hold on|thanks|thank you|hey|(?:can|could) you",
+        goes_on="then|and|but|or|until|unless|when|if|once",
+        condition="if|when|once|unless|after|as soon as",
+        governs="not|dont|never|to|can|cant|cannot|may|will|wont|should|shouldnt|could|would|must|lets|just|and|you|we|i",
     ),
     cues=schema.Cues(
         never_last="and|or|but|because|if|unless|although|whether|than|the|a|an|my|your|our|their|its|of|to|with"
@@ -310,6 +314,10 @@ LANGUAGE = schema.Language(
             "=": "equals",
             "!=": "is not",
             "<=": "at most",
+            "≤": "at most",
+            "≥": "at least",
+            "≠": "is not",
+            "<>": "is not",
             ">=": "at least",
             "%": "percent",
             "<": "less than",
@@ -372,6 +380,8 @@ LANGUAGE = schema.Language(
             x86_64 X eighty-six sixty-four | sha256 shah two fifty-six | oauth2 OAuth two | enoent E no ent
         """),
         negation="not",
+        home="home",
+        verdicts=("okay:", "not okay:"),
         closing="closing",
         of="of",
         an_id="I-D",
@@ -398,6 +408,7 @@ LANGUAGE = schema.Language(
         """),
     ),
     lines=schema.Lines(
+        scratch_that="Scratch that.",
         taken_back='I take back what I said last, so do not act on it: "{text}"',
         sample="This is how it sounds.",
         greeting="Hi, this is {label}. I'm listening.",

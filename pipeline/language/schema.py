@@ -105,6 +105,9 @@ class Controls(Mixed):
     names_only: Pattern
     everything: Pattern
     aside: Pattern  # May stand before or behind any of them.
+    goes_on: Pattern  # Opens a clause that makes an order of the one before it.
+    condition: Pattern  # Opens a sentence whose "go ahead" is for the agent.
+    governs: Pattern  # And so is one behind this word.
 
 
 @dataclass(frozen=True)
@@ -301,6 +304,8 @@ class Code:
     operators: Mapping[str, str]  # In a code span.
     names: Mapping[str, str]  # Those that the voice says wrongly, in small letters.
     negation: str
+    home: str  # A tilde in a path.
+    verdicts: tuple[str, str]  # A tick and a cross.
     closing: str  # Before a tag's name.
     of: str
     an_id: str
@@ -329,6 +334,7 @@ class Lines:
     permission: tuple[str, str]  # The news, and where to look. Never a word of Consent, since an echo must not grant.
     share: str  # The link comes last, where nothing can get stuck to its end.
     correction: str  # What an agent reads when the person has mended a turn.
+    scratch_that: str
     taken_back: str  # The same, when they have taken one back.
     sample: str  # For a new voice or speed.
     joined: str

@@ -97,10 +97,12 @@ _FORMATTING: Rule = (r"(?i)</?(?:a|b|i|u|p|br|em|strong|code|pre)(?: [^<>]*)?/?>
 def _markup(lexicon: Lexicon | None) -> list[Rule]:
     return [
         _FORMATTING,
-        (r"(?m)^[ \t]*(?:#{1,6} |(?:> ?)+|[-*+•] (?:\[[ xX]\] )?|[-*_=|: ]{3,}\r?$)", ""),
+        (r"(?m)^[ \t]*(?:#{1,6} |(?:>(?!=) ?)+|[-*+•] (?:\[[ xX]\] )?|[-*_=|: ]{3,}\r?$)", ""),
         (rf"(?m)^[ \t]*(\d{{1,2}})[.)] (?!{lexicon.after_day if lexicon else NEVER})", lambda m: f"{m[1]}, "),
         (r"(?m)^[ \t]*\||\|[ \t\r]*$", ""),
         (r" ?(?<!\|)\|(?!\|) ?| ?— ?| [-–]{1,2} ", ", "),
+        # What is struck out no longer holds.
+        (r"~~[^~\n]{1,300}~~", " "),
         (r"\*\*+|~~|`+|!?\[|\]|(?<!\S)\*(?=\S)|(?<=[^\s\d])\*|(?<=\S)\*(?![ \d])", _apart),
     ]
 
@@ -136,7 +138,7 @@ def _symbols(lexicon: Lexicon) -> list[Rule]:
         (r"(?<=\w)\.(?=[^\W\d])|(?<!\S)\.(?=[A-Za-z])", f" {lexicon.dot} "),
         (r"(?<=\b[CF])#", " sharp"),
         # Around a word these are brackets, and in front of a path a tilde is no estimate.
-        (r"<(?=[^\s<>]+>)|(?<=[^\s=-])>(?!=)|~(?=/)", " "),
+        (r"<(?=[^\s<>]+>)|(?<=[^\s=<-])>(?!=)", " "),
         (any_of(lexicon.symbols), name),
     ]
 

@@ -83,6 +83,8 @@ class Bystanders:
         self._loud_db = self._peak_db = 0.0
         """What counts as loud in the sound that is passing, and its loudest window."""
         self._passed = deque[Window](maxlen=LONGEST_PRINT)
+        self._unlearned: list[Window] = []
+        """The sound before, whose turn may still be on its way."""
         self._untrusted = 0
         """So many of the newest of those may yet be taken back."""
         self._held: list[Passed] = []
@@ -113,7 +115,8 @@ class Bystanders:
 
     def learn(self) -> bool:
         """What has passed last was a turn. Whether that taught it anything."""
-        heard, self._untrusted, self._trusted_at = [*self._passed], 0, self._position
+        heard = [*self._passed] or self._unlearned
+        self._unlearned, self._untrusted, self._trusted_at = [], 0, self._position
         self._passed.clear()
         if self.lets_all_speak or self._others_left or _voiced(heard) < SHORTEST_PRINT:
             return False
@@ -187,6 +190,7 @@ class Bystanders:
     def _pass(self, window: Window, at: float, trusted: bool = False) -> None:
         self._outcomes.append(Passed(window, at))
         if self._position - self._loud_at > GOING_ON:
+            self._unlearned = [*self._passed] or self._unlearned
             self._passed.clear()
             self._untrusted = 0
         elif self._position - self._voiced_at <= HELD_PAUSE:

@@ -40,6 +40,8 @@ class HandsFree:
         """The word that answers a permission request then needs no name."""
         self.attention = Attention()
         self._thought: list[Turn] = []
+        self._taken: list[str] = []
+        """The words of the last turn that has gone out."""
         self._may_grow = False
         """The finder may continue the thought's last part."""
 
@@ -60,12 +62,12 @@ class HandsFree:
             return [WordsSoFar(" ".join([*(part.text for part in earlier), report.text]))]
         return [report]
 
-    def set(self, attention: Attention) -> list[Outcome]:
-        """By the page, or the end of the call. A thought that it ends is delivered."""
+    def set(self, attention: Attention, cuts_short: bool = False) -> list[Outcome]:
+        """By the page, or the end of the call. A thought that it ends is delivered. If cut short, it is doubtful."""
         before, self.attention = self.attention, attention
         if before == attention:
             return []
-        ended = self._end_thought() if before.thinking and not attention.thinking else []
+        ended = self._end_thought(cuts_short or attention.deaf) if before.thinking and not attention.thinking else []
         return [*ended, *([NoiseEnded()] if attention.deaf and not ended else []), Settled(), attention]
 
     def _turn(self, turn: Turn, is_command: bool) -> list[Outcome]:
@@ -78,16 +80,17 @@ class HandsFree:
         said: Turn | None = None
         for place, part in enumerate(parts or [turn.text]):
             if isinstance(part, str):
+                outcomes += self._take(said, False) if said else []
                 said = replace(turn, text=part, continues=turn.continues and place == 0)
                 continue
             if part is Control.SCRATCH and not self.attention.deaf:
-                outcomes += self._scratch(said)
+                outcomes += self._scratch(said, turn.text if parts == [part] else "")
             elif part is Control.THINK and not self.attention.deaf:
                 self._thought += filter(None, [said])
                 outcomes += self.set(replace(self.attention, thinking=True))
             else:
-                # What it continues is out already.
-                is_new = said and (self.attention.thinking or not said.continues)
+                is_out = said and said.continues and plain(said.text, self.lang) == self._taken
+                is_new = self.attention.thinking or not is_out
                 outcomes += [*(self._take(said, False) if said and is_new else ()), *self._obey(part, turn)]
             said = None
         outcomes += self._take(said, is_command and len(parts) == 1) if said else []
@@ -100,6 +103,7 @@ class HandsFree:
     def _take(self, said: Turn, is_command: bool) -> list[Outcome]:
         attention, words = self.attention, plain(said.text, self.lang)
         stops = len(words) <= 3 and halt_in(words, said.text, self.lang) == "only"
+        self._taken = [*words]
         if attention.thinking:
             self._thought.append(said)
             return self.set(replace(attention, thinking=False)) if stops else []
@@ -128,18 +132,19 @@ class HandsFree:
                 # It was listening already, and says so.
                 return [attention]
 
-    def _scratch(self, said: Turn | None) -> list[Outcome]:
+    def _scratch(self, said: Turn | None, words: str) -> list[Outcome]:
         dropped = said or (self._thought.pop() if self._thought else None)
-        return [Scratched()] if dropped and not dropped.continues else [Scratched(), ScratchAsked()]
+        return [Scratched()] if dropped and not dropped.continues else [Scratched(), ScratchAsked(words)]
 
     def _text(self) -> str:
         return " ".join(part.text for part in self._thought)
 
-    def _end_thought(self) -> list[Outcome]:
+    def _end_thought(self, is_unfinished: bool) -> list[Outcome]:
         text, parts, self._thought = self._text(), self._thought, []
         if not parts:
             return [NoiseEnded()]
         doubts = {name: any(getattr(part, name) for part in parts) for name in ("doubtful", "incomplete")}
+        doubts["doubtful"] |= is_unfinished
         return [replace(parts[-1], text=text, continues=parts[0].continues, **doubts)]
 
 

@@ -119,6 +119,7 @@ class Call:
     """Never set for the home call, which only begins another visit."""
     visit_seq: int = 0
     turn_seq: int = 0
+    tapped_seq: int = 0
     last_said: tuple[tuple[int, ...], ev.Turn] | None = None
     """The turn that can be taken back, with the places of all its parts."""
     scratched: deque[int] = field(default_factory=lambda: deque(maxlen=TOLD_KEPT))
@@ -250,6 +251,7 @@ class Call:
             case ev.DecisionWithdrawn(decision):
                 self.decisions.by_id[decision].state = "withdrawn"
             case ev.Tapped(answer):
+                self.tapped_seq = entry.seq
                 self.decisions.settle(answer, "tap")
                 self._ask(self.agents[answer.agent], entry, None)
             case ev.PermissionAsked():

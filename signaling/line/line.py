@@ -216,8 +216,8 @@ class Line:
             case Attention(deaf, _, names_only):
                 if (attended := ev.Attended(deaf, names_only)) != self.call.attended:
                     self.log.append(attended)
-            case ScratchAsked():
-                self._turns.scratch()
+            case ScratchAsked(words):
+                self._turns.scratch(words)
             case Aside():
                 self._tuning.set_aside(news)
             case TooFaint():

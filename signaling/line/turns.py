@@ -78,11 +78,20 @@ class Turns:
         self._corrections[correction.turn] = replace(turn, addressed_to=naming.addressed)
         self._driver.typed(Turn(text, corrects=correction.turn))
 
-    def scratch(self) -> None:
+    def scratch(self, words: str) -> None:
+        """`words` are those that ask for it, if nothing else was said with them."""
         call, sessions = self._log.call, self._log.sessions
-        if call.last_said is None:
+        seqs, said = call.last_said or ((0,), None)
+        labels = [agent.label for agent in call.agents.values()]
+        named = {
+            agent.id for label in find_names(words, labels, call.lang).mentioned if (agent := call.holder_of(label))
+        }
+        if call.tapped_seq > max(seqs[-1], call.turn_seq) or (said and named and named.isdisjoint(said.addressees)):
+            # It is about a tap, or an earlier order to that agent. The agent can tell what to undo.
+            self._take(Turn(words or language_of(call.lang).lines.scratch_that, doubtful=True), labels)
             return
-        seqs, said = call.last_said
+        if said is None:
+            return
         agents = [call.agents[name] for name in said.addressees if name in call.agents] or [*call.agents.values()]
         readers = tuple(
             agent.id

@@ -60,6 +60,14 @@ def test_everyone_passes_until_it_knows_the_person():
     assert voiced(hear(gate, television() + quiet())) == [*range(96)] and not gate.knows_person
 
 
+def test_it_learns_from_a_turn_that_a_busy_machine_recognises_seconds_later():
+    gate = Bystanders()
+    for syllables in 6, 7:
+        hear(gate, voice(syllables) + quiet(200))
+        assert gate.learn() and not gate.learn()
+    assert gate.knows_person
+
+
 def test_a_distant_voice_never_reaches_the_finder_and_all_of_it_is_set_aside():
     outcomes = hear(taught(), television() + quiet())
     assert not any(isinstance(each, Passed) and each.window.probability for each in outcomes)

@@ -6,6 +6,7 @@ from sayline.pipeline.engines.protocols import Hints
 from sayline.pipeline.language.controls import Control, parts_of
 from sayline.pipeline.news import Aside, Attention, Hearing, ScratchAsked
 from sayline.pipeline.say import State
+from sayline.pipeline.turn import Turn
 from tests.pipeline.fakes import is_tone
 from tests.pipeline.scene import Scene
 
@@ -40,6 +41,12 @@ def told(scene, kind):
         ("OK, Ada, stop listening please", "en", [Control.STOP_LISTENING]),
         ("Run the tests. Stop listening.", "en", ["Run the tests.", Control.STOP_LISTENING]),
         ("Delete it, no, scratch that.", "en", ["Delete it", Control.SCRATCH]),
+        ("Oops, scratch that.", "en", [Control.SCRATCH]),
+        ("Never mind. Scratch that.", "en", [Control.SCRATCH]),
+        ("Ada stop listening.", "en", [Control.STOP_LISTENING]),
+        ("Can you stop listening?", "en", [Control.STOP_LISTENING]),
+        ("Stop listening, I have a call.", "en", [Control.STOP_LISTENING, "I have a call."]),
+        ("Ada, let me think.", "en", [Control.THINK, "Ada:"]),
         ("Hör nicht mehr zu.", "de", [Control.STOP_LISTENING]),
         ("Hör wieder zu!", "de", [Control.START_LISTENING]),
         ("Lass mich kurz überlegen.", "de", [Control.THINK]),
@@ -56,6 +63,7 @@ def test_a_control_is_found_beside_an_order(text, lang, parts):
     [
         "Stop listening on port 8080.",
         "If the port is taken, stop listening.",
+        "Stop listening, then close the socket.",
         "Make the server start listening.",
         "Let me think, the blue one.",
         "Scratch that file from the list.",
@@ -65,6 +73,35 @@ def test_a_control_is_found_beside_an_order(text, lang, parts):
 )
 def test_the_same_words_in_an_order_are_an_order(text):
     assert parts_of(text, "en", ("Ada",)) == [text]
+
+
+@pytest.mark.parametrize(
+    ("text", "before"),
+    [
+        ("Go ahead, Ada.", []),
+        ("Go ahead. Thanks.", []),
+        ("Rename the file go ahead.", ["Rename the file"]),
+        ("But do not go ahead.", None),
+        ("But don't go ahead.", None),
+        ("If the tests pass you can go ahead", None),
+        ("If the tests pass, go ahead.", None),
+    ],
+)
+def test_go_ahead_ends_a_thought_unless_it_is_a_part_of_the_order(text, before):
+    assert parts_of(text, "en", ("Ada",), thinking=True) == ([text] if before is None else [*before, Control.GO_AHEAD])
+
+
+def test_words_that_continue_a_turn_before_a_control_arrive_and_old_ones_do_not_come_again(scene):
+    tell(scene, "Delete the branch.", "Delete the branch. But only the local one. Names only.", pause_s=1.0)
+    assert scene.turns == [("Delete the branch.", False), ("Delete the branch. But only the local one.", True)]
+    scene.wait(3), scene.talk.news.clear()
+    tell(scene, "Ada, run the tests.", "Ada, run the tests. Stop listening.", pause_s=1.0)
+    assert scene.turns == [("Ada, run the tests.", False)]
+
+
+def test_a_thought_that_is_cut_short_decides_nothing(scene):
+    tell(scene, "Yes, let me think.", "Stop listening.")
+    assert [(turn.text, turn.doubtful) for turn in told(scene, Turn)] == [("Yes", True)]
 
 
 def test_nothing_said_after_stop_listening_is_delivered_shown_or_cuts_a_say(scene):
@@ -79,7 +116,7 @@ def test_nothing_said_after_stop_listening_is_delivered_shown_or_cuts_a_say(scen
 
 
 def test_a_name_ends_it_and_its_turn_counts_without_what_came_before(scene):
-    tell(scene, "Stop listening.", "I asked Ada about it.", pause_s=1.0)
+    tell(scene, "Stop listening.", "I asked Ada about it.", "Everyone, dinner is ready.", pause_s=1.0)
     tell(scene, "Ada, run the tests.")
     assert scene.turns == [("Ada, run the tests.", False)] and not scene.talk.attention.deaf
 

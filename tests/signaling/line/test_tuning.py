@@ -125,3 +125,26 @@ async def test_nothing_is_stored_while_it_does_not_listen_and_a_new_visit_listen
     state = await office.page()
     assert state["attention"]["deaf"] and not state["asides"] and person.line.call.seq == stored
     assert await ada.types() == [] and person.line.call.decisions.open
+
+
+async def test_controls_keep_their_agent(office):
+    person, ada, bob = await office.person(), await office.join(), await office.join("Bob")
+    for text in "Ada, drop the table.", "Bob, run the tests.", "Ada, scratch that.":
+        person.speak(text)
+    assert (await ada.next())["text"] == "Ada, scratch that."
+    assert (await bob.next())["text"] == "Bob, run the tests."
+    for text in "Bob, well done.", "Ada, let me think.", "Keep the table.", "Go ahead.":
+        person.speak(text)
+    assert (await ada.next())["text"] == "Ada: Keep the table." and person.line.call.last_said[1].addressed_to == (
+        "Ada",
+    )
+
+
+async def test_scratch_that_after_a_tap_goes_to_the_agent_and_spares_the_turn_before(office):
+    person, ada = await office.person(), await office.join()
+    person.speak("Run the tests.")
+    await ada.next()
+    person.tap(await ada.decide("Drop the table?"), 0)
+    await ada.next()
+    person.speak("Scratch that.")
+    assert (event := await ada.next())["text"] == "Scratch that." and "takes_back" not in event
