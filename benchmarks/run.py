@@ -9,12 +9,14 @@ from functools import partial
 
 from ..cli.settings import Settings, UsageError
 from ..pipeline.engines.cache import ModelStore
+from ..pipeline.engines.parakeet.model import Parakeet
 from ..pipeline.engines.piper.model import Piper
 from . import (
     announcing,
     browser,
     capacity,
     corpus,
+    endings,
     floor,
     latency,
     load,
@@ -61,6 +63,9 @@ async def run(flags: argparse.Namespace, settings: Settings) -> None:
             queues.conclude(await queues.measure(settings, plan), setup, flags.out)
         case "starting":
             starting.conclude(await starting.measure(settings, flags.limit or starting.ROUNDS), setup, flags.out)
+        case "endings":
+            model = Parakeet(store.parakeet(), settings.parakeet_threads)
+            endings.measure(model, _clips(flags, endings.SETS, flags.limit, settings, store), setup, flags.out)
         case "capacity":
             clips = capacity.choose(_clips(flags, latency.SETS, None, settings, store), flags.limit)
             found = await capacity.measure(_starts(flags, settings), clips, flags.calls or capacity.CALLS)

@@ -87,7 +87,7 @@ async def load_engines(settings: Settings, stack: AsyncExitStack, fetch: bool = 
         recogniser = OpenAiRecogniser(stt, settings.stt_model)
 
     if settings.synthesises_locally:
-        voices = PiperVoices(store, settings.all_voices, settings.threads)
+        voices = PiperVoices(store, settings.all_voices, settings.piper_threads)
         scheduler.health["synthesiser"].renew = voices.renew
     elif settings.tts_url:
         tts = connect(settings.tts_url, settings.tts_key, "--tts", "The text of says")

@@ -25,7 +25,7 @@ from .voicebot import VoicebotSettings
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 # A turn has too few rows to share among more.
-MAX_PARAKEET_THREADS = 8
+MAX_PARAKEET_THREADS, MAX_PIPER_THREADS = 8, 2
 
 
 class UsageError(Exception):
@@ -125,12 +125,12 @@ class Settings(SpeechSettings, VoicebotSettings, LanSettings, ReachSettings):
         description="LANG=VOICE: a voice for the second agent of a call, the third and so on; LANG= for none",
     )
     workers: int = Field(default=2, ge=1, le=64, description="how many model steps run at once")
-    # Two threads wait for each other whenever a third needs a core, and in a call on two cores one always does.
+    # Whisper's two threads wait for each other whenever a third needs a core, as one does in any call on two cores.
     threads: int = Field(
         default=1,
         ge=1,
         le=64,
-        description="threads for each step of recognition and synthesis; if not set, Parakeet takes up to 8 cores",
+        description="threads for each step of recognition and synthesis; if not set, Parakeet takes up to 8 and Piper 2",
     )
     llm_threads: int = Field(
         default=min(2, CORES),
@@ -183,6 +183,10 @@ class Settings(SpeechSettings, VoicebotSettings, LanSettings, ReachSettings):
     @property
     def parakeet_threads(self) -> int:
         return self.threads if "threads" in self.model_fields_set else min(CORES, MAX_PARAKEET_THREADS)
+
+    @property
+    def piper_threads(self) -> int:
+        return self.threads if "threads" in self.model_fields_set else min(CORES, MAX_PIPER_THREADS)
 
     @property
     def voices(self) -> dict[str, str]:

@@ -26,7 +26,7 @@ from .protocols import ModelError
 log = logging.getLogger(__name__)
 
 # Part of every folder's name: raise it when a conversion changes what it writes.
-LAYOUT, VOICE_LAYOUT = 1, 3
+LAYOUT, VOICE_LAYOUT = 1, 4
 CHECKSUMS = "checksums.json"
 VOICES_REPO = "rhasspy/piper-voices"
 VOICE_NAME = re.compile(r"(?P<locale>(?P<lang>[a-z]{2,3})_[A-Z]{2})-(?P<speaker>\w+)-(?P<quality>\w+)")

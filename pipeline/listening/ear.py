@@ -16,6 +16,7 @@ from ..news import Aside, TooFaint
 from ..turn import Turn
 from .bystanders import Bystanders, Other, Passed, TakenBack
 from .echo import EchoGate
+from .true_end import TrueEnd
 from .turns import Heard, NoiseEnded, SoundStarted, TurnFinder, WordsSoFar
 from .voiceprint import level_db
 
@@ -48,6 +49,7 @@ class Ear:
         self._engines = engines
         self._report = report
         self._detector = SteadyDetector(engines.detector)
+        self._true_end = TrueEnd()
         self._unread = np.zeros(0, np.float32)
         self._found_words = self._key_down = False
         self._tasks = tasks
@@ -88,7 +90,7 @@ class Ear:
         for outcome in self.bystanders.take_outcomes():
             match outcome:
                 case Passed(window, at):
-                    self.finder.hear(window, at)
+                    self.finder.hear(self._true_end.judged(window), at)
                     self._report_outcomes()
                     if window.probability >= LASTS_ABOVE:
                         self._voiced, self._loudest_db = self._voiced + 1, max(self._loudest_db, level_db(window.pcm))

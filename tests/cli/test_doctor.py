@@ -52,7 +52,7 @@ def test_missing_models_are_named_and_not_fetched(tmp_path):
 
 
 def test_a_model_that_may_be_missing_may_not_be_damaged(tmp_path):
-    (tmp_path / "en_US-john-medium.v3").mkdir()
+    (tmp_path / "en_US-john-medium.v4").mkdir()
     assert "FAIL Voice for en: The model file" in report(models.check, cache_dir=tmp_path)
 
 

@@ -68,7 +68,7 @@ def test_a_phrase_made_in_chunks_is_the_phrase_made_whole(name, monkeypatch, tmp
 
 
 @pytest.mark.parametrize(("taps", "dilation", "pads"), [(5, 1, [2, 2]), (3, 1, [0, 0]), (3, 2, [4, 0]), (1, 1, [0, 0])])
-def test_a_quantised_convolution_is_within_a_percent_of_the_plain_one(taps, dilation, pads, tmp_path):
+def test_a_quantised_convolution_is_within_two_percent_of_the_plain_one(taps, dilation, pads, tmp_path):
     kernel, bias, x = (
         np.random.default_rng(0).normal(size=shape).astype(np.float32) for shape in ((800, 256, taps), 800, (1, 256, 9))
     )
@@ -84,4 +84,4 @@ def test_a_quantised_convolution_is_within_a_percent_of_the_plain_one(taps, dila
 
     exact = result()
     quantise(model)
-    assert 0 < (result() - exact).std() < 0.01 * exact.std()
+    assert 0 < (result() - exact).std() < 0.02 * exact.std()

@@ -121,7 +121,11 @@ export class AudioLink {
     this.#retryIn(CONNECT_MS, "noAudioPath");
     if (this.#track) peer.addTrack(this.#track);
     else peer.addTransceiver("audio", { direction: "recvonly" });
-    peer.ontrack = ({ track }) => this.overSocket || this.#listener.voice(new MediaStream([track]));
+    peer.ontrack = ({ track, receiver }) => {
+      // As short as the network allows.
+      receiver.jitterBufferTarget = 0;
+      if (!this.overSocket) this.#listener.voice(new MediaStream([track]));
+    };
     peer.onconnectionstatechange = () => this.#stateChanged(peer);
     watchPackets(peer, (flowing) => {
       if (peer === this.#peer) flowing ? this.#stateChanged(peer) : this.#broken(HEAL_MS);

@@ -11,13 +11,24 @@ from functools import partial
 import numpy as np
 
 from ...language.terms import Term
-from ..protocols import HEARD_RATE_HZ, WINDOW_SAMPLES, ClipRecogniser, Hints, ModelError, Pcm, Transcript, Window
+from ..protocols import (
+    HEARD_RATE_HZ,
+    WINDOW_S,
+    WINDOW_SAMPLES,
+    ClipRecogniser,
+    Hints,
+    ModelError,
+    Pcm,
+    Transcript,
+    Window,
+)
 from ..scheduling import failures
 from ..scheduling.scheduler import Scheduler, Urgency
 from ..spelling import all_terms, respelled
 from ..voicing import PAUSE
 from .passes import Abandon, Recognise
 from .pieces import Pieces
+from .tail import Tail
 
 # The person's first sounds may drown in the echo, so the newest windows of it are kept for recognition.
 ECHO_KEPT_WINDOWS = 3
@@ -48,6 +59,8 @@ class ClipAdapter(Pieces):
         self._hints, self._wake = hints, wake
         self._echo: deque[Pcm] = deque()
         self._draft_start, self._draft = 0, ""
+        self._tail: Tail | None = None
+        self._tail_of: Recognise | None = None
         self._listed: Hints | None = None
         self._terms: Mapping[str, Term] = {}
         self._recognising: dict[Recognise, asyncio.Task[None]] = {}
@@ -80,7 +93,7 @@ class ClipAdapter(Pieces):
             if (listed := replace(hints, options=(), draft="")) != self._listed:
                 # Reading a long list for the first time would hold up the frames.
                 self._terms, self._listed = await self._scheduler.run(partial(all_terms, hints), urgency), listed
-            result = await transcribe(self._model, self._scheduler, pcm, hints, urgency)
+            result = await self._transcribe(request, pcm, hints, urgency)
             self._draft_start, self._draft = request.start, result.text
             # A model that judges each word needs no help, and the noises that it mistakes do have a pitch.
             credit = 0.0 if result.words else pitch_credit(pcm)
@@ -94,6 +107,16 @@ class ClipAdapter(Pieces):
         request.waited_s = urgency.waited_s
         self.recognised(request, result, time.monotonic())
         self._wake()
+
+    async def _transcribe(self, request: Recognise, pcm: Pcm, hints: Hints, urgency: Urgency) -> Transcript:
+        run = partial(transcribe, self._model, self._scheduler, hints=hints, urgency=urgency)
+        result, before = None, self._tail_of
+        if self._tail and before and before.start == request.start and before.end <= request.end:
+            result = (tail := self._tail).joined(await run(pcm[round(tail.start_s * HEARD_RATE_HZ) :]))
+        result = result or await run(pcm)
+        if request.start == self._start and not (before and before.start == request.start and before.end > request.end):
+            self._tail_of, self._tail = request, Tail.after(result.words, (request.end - request.start) * WINDOW_S)
+        return result
 
 
 async def transcribe(

@@ -22,6 +22,8 @@ UNCHECKED = windows(2.0)
 # quick anyway, and needs what follows its word.
 EARLY_FROM = windows(1.5)
 FIRST_GUESS, GUESS_EVERY = windows(0.7), windows(1.2)
+# A guess that takes longer shows a busy machine. The next then waits for so many times the excess.
+SLOW_GUESS_S, SHED_FACTOR = 0.6, 3
 # A piece is settled at a clear pause once it is this long. Later pieces are shorter, to keep the last quick.
 FIRST_PIECE, PIECE, CLEAR_PAUSE = windows(8.0), windows(4.0), windows(0.25)
 # Then any pause will do, and at last the faintest moment.
@@ -99,6 +101,8 @@ class Pieces:
 
     def recognised(self, request: Recognise, result: Transcript | None, now: float) -> None:
         """With None if the recogniser failed."""
+        if request.guess and (over_s := now - request.asked_at - SLOW_GUESS_S) > 0:
+            self._guessed_to = max(self._guessed_to, self._position + windows(SHED_FACTOR * over_s) - GUESS_EVERY)
         finished = self._passes.recognised(request, result, now)
         done = [each for each in finished if each is self._pass or each in self._pieces]
         self._results += [NotUnderstood() for each in done if each.incomplete and not each.whole.guess]

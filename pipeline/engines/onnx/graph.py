@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
 CONTRIB = "com.microsoft"
+# With 7 bits, two products cannot overflow the 16-bit sums of a processor without VNNI.
+TOP_LEVEL = 63
 
 
 def values(kind: int, shape: Sequence[int | str] | None, *names: str) -> list[onnx.ValueInfoProto]:
@@ -50,6 +52,13 @@ class Graph:
             # Integer arithmetic.
             accuracy_level=4,
         )
+
+    def quick_product(self, x: str, matrix: NDArray[np.float32], bias: str = "", output: str = "") -> str:
+        """With one scale for each row of `matrix`. For many rows of `x`, it takes under half the time of the other."""
+        steps = np.maximum(np.abs(matrix).max(axis=1), np.float32(1e-12)) / np.float32(TOP_LEVEL)
+        levels = np.rint(matrix / steps[:, None]).astype(np.int8).T
+        inputs = x, self.constant(levels), self.constant(steps), *(("", bias) if bias else ())
+        return self.op("DynamicQuantizeMatMul", *inputs, outputs=(output,), domain=CONTRIB)
 
     def branch(self, inner: "Graph", result: str) -> onnx.GraphProto:
         """Its constants move here: ONNX Runtime would keep those of a branch in memory beside their packed copies."""

@@ -27,6 +27,8 @@ class OnnxSession:
         options.add_session_config_entry("session.intra_op.allow_spinning", str(int(spins)))
         # The arena would keep the memory of the longest phrase for good.
         options.enable_cpu_mem_arena = False
+        # It would keep a plan for every length of clip or phrase that it has ever seen.
+        options.enable_mem_pattern = False
         options.log_severity_level = 3
         if graph:
             options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(path.parent))

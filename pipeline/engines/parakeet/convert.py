@@ -23,8 +23,6 @@ from ..onnx.graph import CONTRIB, Graph, values
 Floats = NDArray[np.float32]
 
 WEIGHTS = "parakeet.bin"
-# With 7 bits, two products cannot overflow the 16-bit sums of a processor without VNNI.
-TOP_LEVEL = 63
 # Of 80 ms, so a little over the longest clip.
 MAX_FRAMES = 384
 # ONNX Runtime reads shapes and indices only from the graph's own file.
@@ -71,12 +69,8 @@ class _Layers(Graph):
         return names
 
     def product(self, x: str, matrix: Floats, bias: Floats | None = None, output: str = "") -> str:
-        matrix = matrix.reshape(len(matrix), -1)
-        steps = np.maximum(np.abs(matrix).max(axis=1), np.float32(1e-12)) / np.float32(TOP_LEVEL)
-        levels = np.rint(matrix / steps[:, None]).astype(np.int8).T
-        added = () if bias is None else ("", self.constant(bias))
-        inputs = x, self.constant(levels), self.constant(steps), *added
-        return self.op("DynamicQuantizeMatMul", *inputs, outputs=(output,), domain=CONTRIB)
+        added = "" if bias is None else self.constant(bias)
+        return self.quick_product(x, matrix.reshape(len(matrix), -1), added, output)
 
     def linear(self, x: str, name: str, output: str = "") -> str:
         return self.product(x, self.tensor(f"{name}.weight"), self.tensor(f"{name}.bias"), output)

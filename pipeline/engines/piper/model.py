@@ -40,9 +40,10 @@ class Piper:
         self._config = PiperConfig.from_dict(json.loads((folder / "voice.json").read_bytes()))
         if self._config.phoneme_type != PhonemeType.ESPEAK:
             raise ModelError(f"The voice in {folder} does not use eSpeak phonemes. Choose one that does.")
-        self._front = OnnxSession(folder / "front.onnx", threads)
-        self._flow = OnnxSession(folder / "flow.onnx", threads)
-        self._vocoder = OnnxSession(folder / "vocoder.onnx", threads)
+        # Threads that spin would take the core that the event loop needs.
+        self._front, self._flow, self._vocoder = (
+            OnnxSession(folder / f"{part}.onnx", threads, spins=False) for part in ("front", "flow", "vocoder")
+        )
         self._speaker = np.array([self._config.default_speaker_id], np.int64)
         self._gain = self._pitch = 1.0
         sample = np.concatenate([chunk.pcm for chunk in self.synthesise(CALIBRATION.split(), 1.0)])

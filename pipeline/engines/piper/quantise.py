@@ -1,6 +1,6 @@
 """Turns a Piper graph's large convolutions into 8-bit matrix products.
 
-ONNX Runtime's own integer convolution is slower than its float one. The rounding is some 40 dB under the random
+ONNX Runtime's own integer convolution is slower than its float one. The rounding is 28 to 40 dB under the random
 variation that a voice adds on purpose. The vocoder is left alone, since there it would be heard as noise.
 """
 
@@ -13,7 +13,6 @@ from onnx import helper, numpy_helper
 
 from ..onnx.graph import CONTRIB, Graph
 
-BLOCK = 64
 # Smaller ones gain less than their extra steps cost.
 MIN_WEIGHTS = 200_000
 
@@ -26,7 +25,7 @@ def quantise(model: onnx.ModelProto) -> None:
         plain = node.op_type == "Conv" and (given.get("group"), given.get("strides")) == (1, [1])
         if plain and len(node.input) == 3 and node.input[1] in weights:
             kernel = numpy_helper.to_array(weights[node.input[1]])
-            if kernel.size >= MIN_WEIGHTS and kernel.shape[1] % BLOCK == 0:
+            if kernel.size >= MIN_WEIGHTS:
                 _convolution(made, node, kernel, given["pads"], given["dilations"][0])
                 continue
         made.nodes.append(node)
@@ -46,8 +45,6 @@ def _convolution(made: Graph, node: onnx.NodeProto, kernel: NDArray[Any], pads: 
         made.op("Slice", frames, integers(start), integers(start - reach or np.iinfo(np.int64).max), integers(1))
         for start in range(0, reach + 1, dilation)
     ]
-    blocks = kernel.transpose(0, 2, 1).reshape(len(kernel), -1, BLOCK)
-    steps = np.maximum(np.abs(blocks).max(axis=2), 1e-12) / np.float32(127)
-    levels = (np.rint(blocks / steps[..., None]) + 128).astype(np.uint8)
-    product = made.quantised_product(made.op("Concat", *taps, axis=2), levels, steps, 8)
-    made.op("Transpose", made.op("Add", product, node.input[2]), outputs=(node.output[0],), perm=(0, 2, 1))
+    matrix = kernel.transpose(0, 2, 1).reshape(len(kernel), -1)
+    product = made.quick_product(made.op("Concat", *taps, axis=2), matrix, node.input[2])
+    made.op("Transpose", product, outputs=(node.output[0],), perm=(0, 2, 1))

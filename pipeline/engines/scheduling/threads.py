@@ -5,24 +5,24 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from queue import SimpleQueue
 
-# Enough for the event loop to go first. With much more, a build on the same machine would starve the models.
-NICENESS = 3
 THREAD_NAME = "model"
 CLOSE_WITHIN_S = 2.0
 
 
 def start_thread(work: Callable[[], None]) -> threading.Thread:
-    """With a lower priority, so that a due frame never waits for a core.
+    """As batch work, which never takes a core from a due frame. A lower priority would let a build starve the models.
 
-    Only Linux has a priority per thread. Threads that this one starts inherit it.
+    Only Linux has that. Threads that this one starts inherit it.
     """
 
     def run() -> None:
         if sys.platform == "linux":
-            thread = threading.get_native_id()
-            os.setpriority(os.PRIO_PROCESS, thread, os.getpriority(os.PRIO_PROCESS, thread) + NICENESS)
+            # A sandbox may forbid it.
+            with suppress(OSError):
+                os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
         work()
 
     thread = threading.Thread(target=run, name=THREAD_NAME, daemon=True)
