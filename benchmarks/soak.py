@@ -24,7 +24,7 @@ from .corpus import spoken
 from .own import Sayline, open_page
 from .systems import memory_mb
 
-CALLS, MINUTES = 300, 30.0
+CALLS, MINUTES = 300, 60.0
 QUESTIONS = (
     "Is the build ready?",
     "Can you start the server again?",
@@ -42,6 +42,8 @@ PICTURE = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 200 40"><text x=
 MEMORY = "memory (MB)"
 # How far each may rise over a run. Pools start their threads late, and the heap moves by a few MB with every step.
 ALLOWED = {MEMORY: 20.0, "threads": 3.0, "sockets": 1.0, "files": 1.0}
+# In the long call. Less than the second is within the noise of any run.
+ALLOWED_MB_A_MINUTE, NOISE_MB = 0.02, 1.0
 # Caches and pools fill in this share of a run.
 WARM_UP = 0.1
 MIN_SAMPLES = 10
@@ -70,7 +72,7 @@ def sample(pid: int, at: float) -> Sample:
     return Sample(at, dict(zip(ALLOWED, held, strict=True)))
 
 
-def trend(samples: Sequence[Sample], name: str) -> Trend:
+def trend(samples: Sequence[Sample], name: str, in_minutes: bool = False) -> Trend:
     """By medians, so that one busy moment decides nothing. The slope sees a creep, and the ends see a late jump."""
     warm = samples[int(len(samples) * WARM_UP) :]
     at, held = np.array([each.at for each in warm]), np.array([each.held[name] for each in warm])
@@ -78,6 +80,8 @@ def trend(samples: Sequence[Sample], name: str) -> Trend:
     slope = float(np.median((held[-half:] - held[:half]) / (at[-half:] - at[:half]))) if half else 0.0
     start, end = float(np.median(held[:edge])), float(np.median(held[-edge:]))
     grows = max(end - start, slope * (at[-1] - at[0])) > ALLOWED[name]
+    if in_minutes and name == MEMORY:
+        grows |= slope > ALLOWED_MB_A_MINUTE and slope * (at[-1] - at[0]) > NOISE_MB
     verdict = "too short to tell" if len(samples) < MIN_SAMPLES else "GROWS" if grows else "flat"
     return Trend(round(start, 1), round(end, 1), round(slope, 4), verdict)
 
@@ -180,7 +184,7 @@ def conclude(runs: Mapping[str, Sequence[Sample]], setup: Mapping[str, object], 
     rows, document = [["", "", "start", "end", "slope", "verdict"]], dict[str, object](setup=setup)
     for unit, samples in runs.items():
         title = f"{len(samples)} calls" if unit == "call" else f"{samples[-1].at:.1f} minutes, {len(samples)} turns"
-        trends = {name: trend(samples, name) for name in ALLOWED}
+        trends = {name: trend(samples, name, unit == "minute") for name in ALLOWED}
         document[f"{unit}s"] = {
             "trends": {name: asdict(each) for name, each in trends.items()},
             "samples": [{unit: each.at} | each.held | {"peak (MB)": each.peak_mb} for each in samples],

@@ -108,7 +108,7 @@ def parser() -> argparse.ArgumentParser:
         ("stdio", "the start of `sayline mcp`, and a tool call through it"),
         ("queues", "`say` against the length of the queue, and `next` against that of the log"),
         ("starting", "the start of a server with a million stored events, against an empty one"),
-        ("soak", "memory, threads and sockets over 300 calls and one of 30 minutes"),
+        ("soak", "memory, threads and sockets over 300 calls and one of an hour"),
     ):
         bench = command(name, summary, "bench", benchmarks)
         if name in ("latency", "turns", "words", "network", "capacity", "floor", "load", "browser", "endings"):

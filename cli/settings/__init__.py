@@ -130,7 +130,7 @@ class Settings(SpeechSettings, VoicebotSettings, LanSettings, ReachSettings):
         default=1,
         ge=1,
         le=64,
-        description="threads for each step of recognition and synthesis; if not set, Parakeet takes up to 8 and Piper 2",
+        description="threads for each step of a speech model; if not set, Parakeet takes up to 8 and Piper 2",
     )
     llm_threads: int = Field(
         default=min(2, CORES),

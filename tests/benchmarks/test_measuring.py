@@ -49,7 +49,7 @@ async def test_a_file_in_place_of_the_results_folder_is_refused_with_the_cause(t
 def test_the_table_has_our_ratio_to_the_peer():
     results = {"us": Result({"wait, median (ms)": 500, "clips": 3}), "peer": Result({"wait, median (ms)": 2000})}
     rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in table(results).splitlines()]
-    assert rows[2:] == [["wait, median (ms)", "500", "2000", "0.25"], ["clips", "3", "-", ""]]
+    assert rows[2:] == [["wait, median (ms)", "500", "2000 (0.25)"], ["clips", "3", "-"]]
 
 
 def test_an_answer_is_invented_unless_it_is_right_a_refusal_or_a_fact_word_for_word():

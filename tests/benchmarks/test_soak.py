@@ -34,6 +34,12 @@ def test_the_verdict_tells_a_leak_from_noise_and_warming_up(name, extra, verdict
     assert soak.trend(run_with(name, extra), name).verdict == verdict
 
 
+@pytest.mark.parametrize(("mb_a_minute", "verdict"), [(0.01, "flat"), (0.03, "GROWS"), (0.35, "GROWS")])
+def test_a_slow_rise_in_an_hours_call_is_caught(mb_a_minute, verdict):
+    samples = run_with("memory (MB)", lambda n: n * mb_a_minute + random.Random(n).uniform(-0.3, 0.3), 60)
+    assert soak.trend(samples, "memory (MB)", in_minutes=True).verdict == verdict
+
+
 def test_a_leak_fails_the_run_and_is_still_saved(tmp_path):
     with pytest.raises(UsageError, match="not stay flat: files over 300 calls"):
         soak.conclude({"call": run_with("files", lambda n: n)}, {}, tmp_path)

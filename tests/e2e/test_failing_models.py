@@ -1,4 +1,5 @@
 import asyncio
+import os
 import signal
 import subprocess
 import sys
@@ -68,7 +69,7 @@ async def test_real_models_that_hang_and_crash_are_heard_to_fail_and_recover(tmp
 def test_sigterm_during_the_start_is_a_clean_exit(tmp_path, doing):
     def has_got_there():
         if doing == "loading":
-            return any(psutil.Process(thread.id).nice() > watched.nice() for thread in watched.threads())
+            return any(os.sched_getscheduler(thread.id) == os.SCHED_BATCH for thread in watched.threads())
         return any("numpy" in mapped.path for mapped in watched.memory_maps())
 
     flags = ["--port=0", "--media-address=127.0.0.1", "--llm=false", f"--data-dir={tmp_path}"]

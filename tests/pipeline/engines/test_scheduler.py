@@ -75,10 +75,10 @@ async def test_a_failing_step_fails_only_its_caller():
     assert [item async for item in scheduler.steps(iter([None, 0, 1]), Urgency(0))] == [None, 0, 1]
 
 
-async def test_models_on_every_core_give_way_to_the_audio():
-    def priority():
-        return os.getpriority(os.PRIO_PROCESS, threading.get_native_id())
+async def test_models_give_way_to_the_audio_but_not_to_a_build():
+    def standing():
+        return os.sched_getscheduler(0), os.getpriority(os.PRIO_PROCESS, threading.get_native_id())
 
-    before = priority()
-    assert await Scheduler(1).run(priority, Urgency(0)) == min(19, before + 3)
-    assert priority() == before
+    policy, priority = standing()
+    assert await Scheduler(1).run(standing, Urgency(0)) == (os.SCHED_BATCH, priority)
+    assert standing() == (policy, priority)
