@@ -26,6 +26,8 @@ LEAST_PRINTS, LEAST_VOICED_S = 2, 2.0
 SHORTEST_PRINT, LONGEST_PRINT = windows(0.4), windows(4.0)
 # What was learned so far was someone else, if a turn makes that look so unlike the person.
 MISLEARNED_ODDS = 3.0
+# A fainter turn that sounds so unlike them teaches nothing, or each voice that slipped through would let in more.
+UNLEARNED_ODDS = 1.0
 
 LOUD_WITHIN_DB = 12.0
 # Of the loudest window over a voice's level.
@@ -116,14 +118,15 @@ class Bystanders:
     def learn(self) -> bool:
         """What has passed last was a turn. Whether that taught it anything."""
         heard = [*self._passed] or self._unlearned
-        self._unlearned, self._untrusted, self._trusted_at = [], 0, self._position
+        self._unlearned, self._untrusted, self._trusted_at = [], 0, self._loud_at
         self._passed.clear()
         if self.lets_all_speak or self._others_left or _voiced(heard) < SHORTEST_PRINT:
             return False
         new = print_of(heard)
-        was_another = (
-            self._own and odds_of_another(self._own, new) > MISLEARNED_ODDS and new.decay_db > self._own.decay_db
-        )
+        own = self._own
+        was_another = own and odds_of_another(own, new) > MISLEARNED_ODDS and new.decay_db > own.decay_db
+        if own and new.level_db < own.level_db and odds_by_sound(new, own) > UNLEARNED_ODDS:
+            return False
         self.know([new] if was_another else [*self.prints, new])
         return True
 

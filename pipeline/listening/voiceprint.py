@@ -28,6 +28,8 @@ DECAY_DB, DECAY_MARGIN_DB, PER_DECAY_DB, BY_DECAY = 15.5, 3.0, 0.5, (-1.5, 2.5)
 COLOUR_DB, PER_COLOUR_DB, BY_COLOUR = 4.0, 0.8, (-1.5, 1.5)
 # A few words have a colour of their own, and too few endings to show a decay.
 WORDS_COLOUR_DB, SURE_AFTER_S = 1.0, 0.35
+# Someone who has lately spoken softly will again, so their level is at most this far over their softest turn's.
+OVER_SOFTEST_DB = 4.0
 
 _FRAME_TAPER, _WINDOW_TAPER = (np.hanning(size).astype(np.float32) for size in (FRAME_SAMPLES, WINDOW_SAMPLES))
 
@@ -64,6 +66,7 @@ def _decay_db(pcm: Pcm) -> float:
 
 def typical(prints: Sequence[Voiceprint]) -> Voiceprint:
     level, decay = np.median([(each.level_db, each.decay_db) for each in prints], axis=0).tolist()
+    level = min(level, min(each.level_db for each in prints) + OVER_SOFTEST_DB)
     colour = np.average([each.colour_db for each in prints], axis=0, weights=[each.voiced_s for each in prints])
     return Voiceprint(level, decay, (*colour.tolist(),), sum(each.voiced_s for each in prints))
 

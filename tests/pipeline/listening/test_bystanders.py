@@ -134,3 +134,27 @@ def test_the_finder_gets_something_for_every_window_once_it_has_finished(sounds)
     passed = [each for each in outcomes + gate.take_outcomes() if isinstance(each, Passed)]
     assert {each.at for each in passed} == set(range(len(windows))) and not gate.holds_up
     assert voiced(passed) == sorted(set(voiced(passed)))
+
+
+def test_a_voice_that_slipped_through_is_not_learned():
+    gate = taught()
+    known = gate.prints
+    hear(gate, television(db=-28) + quiet(12), is_person=True)
+    assert not gate.learn() and gate.prints == known
+
+
+def test_a_person_who_has_spoken_softly_may_speak_more_softly_still():
+    softest = voice(db=-41, pitch_hz=600) + quiet()
+    assert not voiced(hear(taught(), softest))
+    gate = taught()
+    hear(gate, voice(db=-32) + quiet(12))
+    assert gate.learn()
+    hear(gate, quiet())
+    assert len(voiced(hear(gate, softest))) == 64
+
+
+def test_a_turn_that_is_recognised_late_does_not_vouch_for_the_next_voice():
+    gate = taught()
+    hear(gate, voice() + quiet(200))
+    gate.learn()
+    assert not voiced(hear(gate, television(db=-24, syllables=4) + quiet()))
