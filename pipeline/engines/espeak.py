@@ -2,7 +2,9 @@
 
 import re
 import threading
-from functools import cache
+from functools import cache, lru_cache
+from importlib import import_module
+from typing import Any
 
 from piper.phonemize_espeak import EspeakPhonemizer
 
@@ -12,6 +14,10 @@ _NOT_TEXT = re.compile(r"[\x00-\x1f\x7f\[\]]")
 _lock = threading.Lock()
 _espeak = cache(EspeakPhonemizer)
 _LOCK_RETRY_S = 0.5
+
+# Piper sets the voice for every text, and eSpeak loses 1.5 kB each time.
+_bridge: Any = import_module("piper.espeakbridge")
+_bridge.set_voice = lru_cache(maxsize=1)(_bridge.set_voice)
 
 
 def sentences_of(text: str, voice: str, vowel_clusters: set[tuple[str, ...]] | None = None) -> list[list[str]]:

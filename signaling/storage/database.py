@@ -353,5 +353,7 @@ def _make_ready(db: sqlite3.Connection, path: Path) -> None:
     db.execute("PRAGMA synchronous = FULL")
     # On macOS a plain fsync leaves the data in the drive's cache.
     db.execute("PRAGMA fullfsync = ON")
+    # In kB. The system caches the file anyway, and the default would let memory rise for half an hour.
+    db.execute("PRAGMA cache_size = -256")
     db.execute("PRAGMA secure_delete = ON")
     migrate(db)

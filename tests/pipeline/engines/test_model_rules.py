@@ -2,6 +2,7 @@
 
 import pytest
 
+from sayline.pipeline.engines import espeak
 from sayline.pipeline.engines.piper.model import phonemes_through_each
 from sayline.pipeline.engines.whisper.model import doubled, repeats, up_to_clip_end
 
@@ -54,3 +55,10 @@ def test_word_ends_are_found_where_espeak_joins_or_splits_words():
     phrase = "ɪnðə ɹˈuːm, fˈɔːɹɾi tˈuː."
     counts = phonemes_through_each(["ˈɪn", "ðˈiː", "ɹˈuːm,", "", "fˈɔːɹɾi tˈuː."], phrase)
     assert [phrase[:count] for count in counts] == ["ɪn", "ɪnðə", "ɪnðə ɹˈuːm", "ɪnðə ɹˈuːm", phrase[:-1]]
+
+
+def test_espeaks_voice_is_set_only_when_it_changes():
+    english, before = espeak.sentences_of("Wand", "en-us"), espeak._bridge.set_voice.cache_info().misses
+    assert espeak.sentences_of("Wand", "en-us") == english != espeak.sentences_of("Wand", "de")
+    assert espeak.sentences_of("Wand", "en-us") == english
+    assert espeak._bridge.set_voice.cache_info().misses == before + 2
