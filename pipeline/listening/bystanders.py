@@ -227,6 +227,8 @@ class Bystanders:
         if not _voiced(heard) or self._is_another(heard, own, goes_on):
             if may_wait and not self._is_another(heard, own, beside_person=True):
                 return
+            if _voiced(heard) >= SHORTEST_PRINT:
+                self._judge_its_start(own)
             self._set_aside(len(heard))
             return
         self._tell_other()
@@ -250,13 +252,25 @@ class Bystanders:
         heard = [*self._passed][-self._untrusted :]
         odds = odds_of_another(print_of(heard), own) if _voiced(heard) else 0.0
         if odds > 0:
-            self._outcomes.append(TakenBack())
-            self._other += heard
-            self._note_others(print_of(heard))
-            self._passed.clear()
-            self._untrusted, self._loud_at = 0, self._position - GOING_ON - 1
+            self._take_back(heard)
         elif (odds < TRUSTED_ODDS and _voiced(heard) >= SHORTEST_PRINT) or self._untrusted >= TRUSTED_AFTER:
             self._trusted_at, self._untrusted = self._position, 0
+
+    def _judge_its_start(self, own: Voiceprint) -> None:
+        """What is held is another voice. Its first syllable may have been loud, and too short to tell."""
+        heard, since = [*self._passed][-self._untrusted :], self._position - len(self._held)
+        is_open = (
+            self._untrusted and since - self._loud_at <= GAP and since - self._untrusted - self._trusted_at > GOING_ON
+        )
+        if is_open and _voiced(heard) and odds_of_another(print_of(heard), own) + OTHERS_ODDS > 0:
+            self._take_back(heard)
+
+    def _take_back(self, heard: Sequence[Window]) -> None:
+        self._outcomes.append(TakenBack())
+        self._other += heard
+        self._note_others(print_of(heard))
+        self._passed.clear()
+        self._untrusted, self._loud_at = 0, self._position - GOING_ON - 1
 
     def _is_another(self, heard: Sequence[Window], own: Voiceprint, beside_person: bool) -> bool:
         if not _voiced(heard):

@@ -158,3 +158,9 @@ def test_a_turn_that_is_recognised_late_does_not_vouch_for_the_next_voice():
     hear(gate, voice() + quiet(200))
     gate.learn()
     assert not voiced(hear(gate, television(db=-24, syllables=4) + quiet()))
+
+
+def test_a_loud_first_syllable_goes_with_the_voice_that_it_began_but_the_persons_word_stays():
+    outcomes = hear(taught(), voice(1, db=-32, pitch_hz=1500)[:3] + quiet(4) + television() + quiet())
+    assert not voiced(outcomes) and asides(outcomes) >= 131
+    assert voiced(hear(taught(), voice(1) + quiet(4) + television() + quiet())) == [*range(SYLLABLE)]
