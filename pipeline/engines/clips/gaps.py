@@ -13,6 +13,8 @@ BEFORE_WORD_S, BEHIND_WORD_S = 0.16, 0.32
 LEFT_OUT = windows(0.19)
 # So far may two passes differ on where the same word is.
 SLIP_S = 0.5
+# The words at a clip's end are timed early, and a long one by more than that.
+END_SLIP_S = 0.25
 
 
 def gaps(words: Sequence[Word], sure: Sequence[int], start: int, end: int) -> list[range]:
@@ -33,9 +35,10 @@ def with_others(words: Sequence[Word], others: Sequence[Word]) -> list[Word]:
 
     def is_there(other: Word) -> bool:
         middle_s = (other.start_s + other.end_s) / 2
+        latest_s = max(SLIP_S, other.end_s - other.start_s + END_SLIP_S)
         return any(
             word.start_s <= middle_s <= word.end_s
-            or (abs(word.start_s - other.start_s) < SLIP_S and letters(other.text) in letters(word.text))
+            or (-SLIP_S < word.start_s - other.start_s < latest_s and letters(other.text) in letters(word.text))
             for word in words
         )
 

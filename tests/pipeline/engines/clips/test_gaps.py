@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sayline.pipeline.engines.clips.gaps import with_others
 from sayline.pipeline.engines.protocols import WINDOW_S, Transcript, Word
 from tests.pipeline.listening.test_turns import Room
 
@@ -82,3 +83,8 @@ def test_every_word_arrives_once_whatever_the_pauses_and_the_models_speed(shape,
         room.speak(" ".join(words)), room.pause(pause_s)
     room.pause(4)
     assert room.words == said
+
+
+def test_a_long_word_that_an_earlier_pass_timed_too_early_comes_once():
+    later = [Word("Nile", 2.8, 3.1, 0.9), Word("overflowed", 3.5, 4.24, 0.9)]
+    assert with_others(later, [Word("overflowed.", 2.95, 3.45, 0.9)]) == later
