@@ -14,7 +14,7 @@ from typing import Any
 import psutil
 
 from ..cli.settings import UsageError
-from . import report
+from . import report, stalls
 from .corpus import Clip, spread
 from .crowd import CrowdCaller, Repertoire
 from .exchange import MEDIAN, P95, Exchange, exchange, summed_up, warm_up
@@ -177,13 +177,15 @@ async def level(system: System, repertoire: Repertoire, parts: Sequence[Part]) -
         await asyncio.sleep(SETTLE_S)
         await warm_up(lines[-1], clips)
         before = await _Reading.of(system)
-        async with asyncio.TaskGroup() as tasks:
-            for line, part in zip(lines, parts, strict=True):
-                tasks.create_task(talk(line, part))
-        after = await _Reading.of(system)
+        async with stalls.watched() as stalled:
+            async with asyncio.TaskGroup() as tasks:
+                for line, part in zip(lines, parts, strict=True):
+                    tasks.create_task(talk(line, part))
+            after, by_machine = await _Reading.of(system), await stalled()
     server, callers = after.shares(before)
     figures = {
         LATE: after.late_percent(before),
+        "late by the machine's own stalls (%)": by_machine,
         "frames": after.frames - before.frames,
         "turns": len(done),
         "between a call's turns (s)": round(sum(gaps) / len(gaps), 1) if gaps else None,

@@ -44,7 +44,7 @@ async def measure(systems: Sequence[System], clips: Sequence[Clip]) -> dict[str,
                     )
                     # Later rounds would also count what a system keeps of its earlier calls.
                     if not first:
-                        run.memory_mb = max(run.memory_mb, memory_mb(system.pid))
+                        run.memory_mb = max(run.memory_mb, round(memory_mb(system.pid)))
                 for text in islice(system.sentences, min(ROUND_SAYS, len(batch))):
                     run.says.append(await say_to_sound(line, text))
                 line.answer_after_s = THINKS_S

@@ -54,7 +54,7 @@ class Sample:
     at: float
     """In calls or minutes."""
     held: dict[str, float]
-    peak_mb: int | None = None
+    peak_mb: float | None = None
 
 
 @dataclass(frozen=True)
@@ -193,7 +193,7 @@ def conclude(runs: Mapping[str, Sequence[Sample]], setup: Mapping[str, object], 
             rows.append([title, name, f"{each.start:g}", f"{each.end:g}", f"{each.slope:+.3f} a {unit}", each.verdict])
     print(report.markdown(rows))
     if peaks := [each.peak_mb for samples in runs.values() for each in samples if each.peak_mb]:
-        print(f"\nIn the long call, memory is the lowest of each last minute. Its peak was {max(peaks)} MB.")
+        print(f"\nIn the long call, memory is the lowest of each last minute. Its peak was {max(peaks):.0f} MB.")
     report.write(folder, "soak", document, _plot(runs))
     if growing := [f"{name} over {title}" for title, name, *_, verdict in rows if verdict == "GROWS"]:
         raise UsageError(f"The server does not stay flat: {'; '.join(growing)}.")

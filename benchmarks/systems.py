@@ -99,14 +99,17 @@ def sentences() -> Iterator[str]:
     return cycle(made)
 
 
-def memory_mb(pid: int) -> int:
-    return round(psutil.Process(pid).memory_info().rss / 1e6)
+def memory_mb(pid: int) -> float:
+    return round(psutil.Process(pid).memory_info().rss / 1e6, 2)
 
 
 @asynccontextmanager
-async def started(command: Sequence[str], environment: Mapping[str, str]) -> AsyncGenerator[asyncio.subprocess.Process]:
+async def started(
+    command: Sequence[str], environment: Mapping[str, str], apart: bool = False
+) -> AsyncGenerator[asyncio.subprocess.Process]:
+    """`apart` gives it a session of its own, as another terminal would."""
     process = await asyncio.create_subprocess_exec(
-        *command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=dict(environment)
+        *command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=dict(environment), start_new_session=apart
     )
     try:
         yield process

@@ -2,12 +2,9 @@
 
 from ..engines.protocols import SPOKEN_RATE_HZ, Chunk
 
-# On a loaded machine the pace is also uneven.
-MARGIN = 2.0
-
 
 class HeadStart:
-    """For one phrase. A synthesiser's chunks grow, so if the first lasts as long as it took, the rest keep up."""
+    """For one phrase. A synthesiser's chunks grow, so once they last as long as they took, the rest keep up."""
 
     def __init__(self, began: float) -> None:
         self._began = began
@@ -16,9 +13,8 @@ class HeadStart:
 
     def add(self, chunk: Chunk, now: float) -> list[Chunk]:
         """Those that may be played now."""
-        needed_s = (now - self._began) * (MARGIN if self._held else 1.0)
         self._held.append(chunk)
-        self._is_playing |= sum(len(each.pcm) for each in self._held) >= needed_s * SPOKEN_RATE_HZ
+        self._is_playing |= sum(len(each.pcm) for each in self._held) >= (now - self._began) * SPOKEN_RATE_HZ
         return self.rest() if self._is_playing else []
 
     def rest(self) -> list[Chunk]:

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from aiohttp import web
 from playwright.async_api import async_playwright, expect
 
-from tests.e2e.rig import LEAN
+from sayline.benchmarks.chromium import LEAN
 from tests.e2e.visit import visiting
 
 

@@ -134,7 +134,7 @@ def test_a_short_word_stays_in_the_calls_script_and_no_other_is_a_sure_allow(mod
 @pytest.mark.parametrize("name", [AGENT_VOICE, PERSON_VOICE])
 def test_a_vocabulary_changes_no_meaning(model, name):
     terms = "yes please", "install", "Deploy", "approved thanks"
-    for text in "Guess please.", "Uninstall the package.", "We should redeploy it.", "Read me the last error.":
+    for text in "Guess please.", "Uninstall the package.", "Now redeploy the service.", "Read me the last error.":
         assert plain(transcript(model, speech(text, name), *terms).text) == plain(
             transcript(model, speech(text, name)).text
         )

@@ -77,7 +77,7 @@ def fitting(schema, root):
         fields = {name: fitting(field, root) for name, field in schema["properties"].items()}
         return st.fixed_dictionaries({name: fields.pop(name) for name in schema.get("required", ())}, optional=fields)
     if schema.get("type") == "array":
-        return st.lists(fitting(schema["items"], root), min_size=schema.get("minItems", 0), max_size=4)
+        return st.lists(fitting(schema.get("items", {}), root), min_size=schema.get("minItems", 0), max_size=4)
     if schema.get("type") == "string":
         sayable = WHOLE_TEXT.map(lambda text: f"Go {text}"[: schema.get("maxLength")])
         return st.integers(0, 5).flatmap(lambda luck: TEXT if luck == 5 else sayable)

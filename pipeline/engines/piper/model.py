@@ -20,7 +20,7 @@ from ..protocols import SILENT_BELOW, SPOKEN_RATE_HZ, Chunk, ModelError, Pcm
 
 # A frame is about 12 ms. The first chunk is short, to start soon. Later ones waste less on overlap, and each is made
 # in about half the time that the one before it plays.
-FIRST_CHUNKS_FRAMES = (12, 32)
+FIRST_CHUNKS_FRAMES = (12, 32, 48)
 CHUNK_FRAMES = 96
 # How far the vocoder looks to each side. With this overlap, chunks join as if made in one piece.
 OVERLAP_FRAMES = 12
