@@ -24,6 +24,8 @@ MAX_FALSE_PAUSES = 2
 BETWEEN_SAYS_S = 1.0
 # An answer takes a moment to come, and the next say may have begun by then.
 QUESTION_OPEN_S = 1.5
+# A breath or an "okay" is often how a turn begins, so the voice does not come back at once.
+RESUME_AFTER_S = 0.4
 SPEED_STEP = 1.15
 SPEED_RANGE = (0.65, 2.5)
 
@@ -346,6 +348,7 @@ class Floor:
     def _resume_after_false_pause(self, say: Say | None) -> None:
         if say and say.state is State.PAUSED:
             say.false_pauses += 1
+            self._quiet_until = self._now + RESUME_AFTER_S
             self._outcomes.append(Rewind(say, Point.PHRASE if say.false_pauses < MAX_FALSE_PAUSES else Point.WORD))
 
     # Time

@@ -2,7 +2,7 @@ from itertools import count
 
 import pytest
 
-from sayline.pipeline.floor.floor import Floor, Point, Rewind, Rules
+from sayline.pipeline.floor.floor import RESUME_AFTER_S, Floor, Point, Rewind, Rules
 from sayline.pipeline.language.intents import Intent, intent_of
 from sayline.pipeline.news import Backchannel, Cause, Hearing, RepeatAsked, SayChanged, SpeedChanged, Withdrew
 from sayline.pipeline.say import Mode, Say, State
@@ -172,6 +172,8 @@ def test_noise_resumes_the_say_from_its_phrase_with_no_event(talk):
     say = talk.say(ADA, "Some words.")
     talk.play("Some")
     assert talk.person("") == [Rewind(say, Point.PHRASE)]
+    assert talk.audible is None
+    talk.tick(RESUME_AFTER_S)
     assert talk.audible is say
 
 
@@ -198,10 +200,10 @@ def test_yes_just_after_a_question_is_a_turn_even_if_the_next_say_has_begun(talk
 def test_a_say_makes_progress_in_a_noisy_room(talk):
     say = talk.say(ADA, "Some words here.")
     talk.play("Some"), talk.person("")
-    talk.play("Some")
+    talk.tick(1), talk.play("Some")
     assert talk.person("") == [Rewind(say, Point.WORD)]
 
-    talk.play("Some")
+    talk.tick(2), talk.play("Some")
     talk.sound_started()
     talk.words_so_far("Mhm.", Intent.BACKCHANNEL)
     assert talk.audible is say
