@@ -129,9 +129,9 @@ class Voice:
                 if isinstance(chunks, AsyncGenerator):
                     await self._fetch(say, rendition, tape, index, chunks, tempo)
                 else:
-                    head_start = HeadStart(time.monotonic())
+                    head_start = HeadStart(time.monotonic(), time.process_time())
                     async for chunk in scheduler.steps(chunks, urgency):
-                        for ready in head_start.add(tempo.add(chunk), time.monotonic()):
+                        for ready in head_start.add(tempo.add(chunk), time.monotonic(), time.process_time()):
                             self._record(say, rendition, tape, index, ready)
                         await rendition.room.wait()
                     for ready in head_start.rest():
