@@ -87,6 +87,12 @@ async def open_page(human_url: str) -> AsyncGenerator[aiohttp.ClientWebSocketRes
             reading.cancel()
 
 
+async def _let_all_speak(human_url: str) -> None:
+    """For clips of many speakers in any order, of which a faint one would be set aside as someone else in the room."""
+    async with open_page(human_url) as page:
+        await page.send_json({"type": "choose", "everyone": True})
+
+
 @dataclass
 class Sayline:
     pid: int
@@ -96,7 +102,7 @@ class Sayline:
     sentences: Iterator[str] = field(default_factory=sentences)
 
     def call(self, lang: str = "en", watched: bool = True) -> AbstractAsyncContextManager[Line]:
-        """With no page that watches, no captions are made."""
+        """With no page that watches, no captions are made, and anyone may speak."""
         return self._call(lang, Caller(), lifelike=False, watched=watched)
 
     def lifelike_call(self, caller: Caller) -> AbstractAsyncContextManager[Line]:
@@ -128,6 +134,8 @@ class Sayline:
     async def _call(self, lang: str, caller: Caller, lifelike: bool, watched: bool = True) -> AsyncGenerator[Line]:
         async with connect(self.mcp_url, self.key) as tools:
             created = await tools.call("create_call", lang=lang)
+            if lifelike or not watched:
+                await _let_all_speak(created["human_url"])
             async with (
                 open_page(created["human_url"]) if watched else nullcontext(),
                 dial(whip_url(created["human_url"]), caller=caller),
