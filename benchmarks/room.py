@@ -29,7 +29,8 @@ SAY, INTO_SAY_S = "I am going through all the remaining warnings until tomorrow.
 # By then a turn has come, and a say that went on is over.
 SETTLE_S, SETTLE_WITH_SAY_S = 2.4, 4.0
 FIRST_SOUND_S = 4.0
-# Whether something is heard does not hang on a few milliseconds, so that calls can share the machine.
+# Whether something is heard does not hang on a few milliseconds, so that calls can share the machine. Browsers cannot:
+# their sound falls seconds behind the cues.
 CALLS_AT_ONCE = 3
 
 FAR, EQUAL = "another voice 18 dB down: no turn, say finished", "another voice at equal level: no turn, say finished"
@@ -145,7 +146,7 @@ async def voices(system: System, clips: Sequence[Clip], details: Details, in_bro
             # Last, since one that passes is learned.
             + [Cue(EQUAL, at_level(clip, own_db)) for clip in islice(others, OTHERS_A_CALL // 2)]
         )
-    places = asyncio.Semaphore(CALLS_AT_ONCE)
+    places = asyncio.Semaphore(1 if in_browser else CALLS_AT_ONCE)
 
     async def perform(cues: Sequence[Cue]) -> Details:
         async with places:

@@ -63,7 +63,7 @@ async def measure(server: Sayline, person: Piper, limit: int | None) -> dict[str
             for clip, (_, right) in zip(clips, asked, strict=True):
                 answers.append(await _ask(tools, room, caller, clip, right))
                 print(answers[-1], file=sys.stderr)
-            memory = memory_mb(server.pid)
+            memory = round(memory_mb(server.pid))
     return {server.name: _result(answers, memory)}
 
 
