@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from aiohttp import web
+from pydantic import TypeAdapter, ValidationError
 
 from ...media.webrtc.ice import DIRECT, Reach
 from ...pipeline.engines import progress
@@ -21,11 +22,13 @@ from ..page.images import Images
 from ..page.phone import Authority, Phone
 from ..page.socket import Sockets
 from ..page.stage_files import StageFiles
+from ..refusal import Refusal
 from .audio_socket import AudioSockets
 from .mcp_route import McpRoute
 from .whip import Whip
 
 MAX_BODY_BYTES = 2 * 1024 * 1024
+_ROOMS = TypeAdapter(list[str])
 
 
 def make_runner(
@@ -44,6 +47,14 @@ def make_runner(
         switchboard.access.require_owner(bearer(request))
         await switchboard.delete(request.match_info["room"].lower())
         return web.json_response({"ok": True})
+
+    async def delete_many(request: web.Request) -> web.Response:
+        switchboard.access.require_owner(bearer(request))
+        try:
+            rooms = _ROOMS.validate_json(await request.read())
+        except ValidationError:
+            raise Refusal(422, "Send the rooms to delete as a JSON list of strings.") from None
+        return web.json_response({"refused": await switchboard.delete_many([room.lower() for room in rooms])})
 
     async def skill(request: web.Request) -> web.Response:
         return web.Response(text=SKILL, content_type="text/markdown")
@@ -81,6 +92,7 @@ def make_runner(
             web.get("/r/", pages.room),
             web.get("/r/{room}", pages.room),
             web.delete("/r/{room}", delete),
+            web.post("/delete", delete_many),
             web.get("/r/{room}/socket", Sockets(switchboard).get),
             web.get("/r/{room}/earlier", earlier.find),
             web.get("/r/{room}/earlier/{call}", earlier.read),
@@ -91,6 +103,9 @@ def make_runner(
             web.get("/r/{room}/stage/{token}/{name:.+}", StageFiles(switchboard).get, name=STAGE_ROUTE),
             web.post("/r/{room}/whip", whip.post),
             web.options("/r/{room}/whip", whip.options),
+            web.get("/r/{room}/whip", whip.get),
+            web.get("/r/{room}/whip/{connection}", whip.get_connection),
+            web.options("/r/{room}/whip/{connection}", whip.connection_options),
             web.patch("/r/{room}/whip/{connection}", whip.patch),
             web.get("/r/{room}/whip/{connection}/candidates", whip.candidates),
             web.delete("/r/{room}/whip/{connection}", whip.delete),

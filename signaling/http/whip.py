@@ -11,7 +11,7 @@ from ...media.webrtc.ice import Reach
 from ...media.webrtc.offer import BadOffer
 from ...media.webrtc.transport import WebRtcTransport
 from ...media.webrtc.udp_ports import NoPort
-from ..access.guard import require_person
+from ..access.guard import invite_of, require_person
 from ..line.switchboard import Switchboard
 from ..refusal import Refusal
 
@@ -28,11 +28,26 @@ class Whip:
         self._transports = WeakValueDictionary[tuple[str, str], WebRtcTransport]()
 
     async def options(self, request: web.Request) -> web.Response:
-        """For a client that gathers its candidates before it offers."""
+        """For a client that gathers its candidates before it offers. A preflight has no invite, and gets none."""
+        headers = [("Accept-Post", "application/sdp")]
+        if invite_of(request):
+            await self.get(request)
+            headers += self._links()
+        return web.Response(headers=headers)
+
+    async def get(self, request: web.Request) -> web.Response:
         room = request.match_info["room"].lower()
         require_person(request, self._switchboard.access, room)
         await self._switchboard.line(room)
-        return web.Response(headers=[("Accept-Post", "application/sdp"), *self._links()])
+        return web.Response(status=204)
+
+    async def get_connection(self, request: web.Request) -> web.Response:
+        self._paths(request)
+        return web.Response(status=204)
+
+    async def connection_options(self, request: web.Request) -> web.Response:
+        self._paths(request)
+        return web.Response(headers={"Accept-Patch": FRAGMENT})
 
     async def post(self, request: web.Request) -> web.Response:
         room = request.match_info["room"].lower()

@@ -1,6 +1,7 @@
 """Holds a line for every open call, finds calls by room, and ends what has expired."""
 
 import asyncio
+import math
 import time
 from collections import Counter
 from collections.abc import AsyncGenerator, Coroutine, Sequence
@@ -22,7 +23,7 @@ from ..storage.database import Store
 from ..storage.log import CallLog, Observer
 from ..storage.notes import Notes
 from ..storage.preferences import Preferences
-from ..storage.retention import delete_call, delete_recordings, keep_deleting
+from ..storage.retention import delete_call, delete_calls, delete_recordings, keep_deleting
 from ..storage.vocabulary import Vocabulary
 from .backlog import Backlog
 from .limits import Limits, Voicebot
@@ -201,6 +202,25 @@ class Switchboard:
         await delete_call(self._store, call_log, keep_room=is_home)
         if not is_home:
             self._logs.pop(room, None)
+
+    async def delete_many(self, rooms: Sequence[str]) -> dict[str, str]:
+        """Gives why, by room, for those that are kept."""
+        refused: dict[str, str] = {}
+
+        async def alone(room: str) -> None:
+            try:
+                await self.delete(room)
+            except Refusal as refusal:
+                refused[room] = str(refusal)
+
+        self.require_ready()
+        # Only those that have ended are sure to stay at rest.
+        ended = {*await self._store.rooms_ended_before(math.inf)} - {self.access.home_room}
+        await delete_calls(self._store, over := [room for room in rooms if room in ended])
+        for room in over:
+            self._logs.pop(room, None)
+        await asyncio.gather(*(alone(room) for room in dict.fromkeys(rooms) if room not in ended))
+        return refused
 
     async def wait_for_person(self, call_log: CallLog, timeout_s: float, is_guest: bool) -> None:
         call = call_log.call

@@ -9,7 +9,7 @@ import logging
 import sqlite3
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
@@ -183,10 +183,10 @@ class Store:
     async def has_talk_through(self, room: str, seq: int) -> bool:
         return bool(await self._select(f"SELECT 1 {_FORGETTABLE} LIMIT 1", room, seq))
 
-    async def delete_room(self, room: str) -> None:
-        self.deletions += 1
+    async def delete_rooms(self, rooms: Sequence[str]) -> None:
+        self.deletions += bool(rooms)
         tables = "snapshots", "images", "events"
-        await self._change([f"DELETE FROM {table} WHERE room = ?" for table in tables], (room,))
+        await self._change([f"DELETE FROM {table} WHERE room = ?" for table in tables], *((room,) for room in rooms))
 
     async def delete_through(self, room: str, seq: int) -> None:
         self.deletions += 1
@@ -195,6 +195,20 @@ class Store:
 
     async def delete_images(self, room: str) -> None:
         await self._change(["DELETE FROM images WHERE room = ?"], (room,))
+
+    def keep_only_images(self, room: str, names: Collection[str]) -> None:
+        """Nobody waits for it. If it fails, the next one deletes them."""
+
+        def delete() -> None:
+            others = f"DELETE FROM images WHERE room = ? AND name NOT IN ({', '.join('?' * len(names))})"
+            with suppress(sqlite3.Error, OSError):
+                self._commit()
+                with self._db:
+                    self._db.execute(others, (room, *names))
+
+        # The store may have been closed meanwhile.
+        with suppress(RuntimeError):
+            self._thread.submit(delete)
 
     async def delete_notes(self, before: float = float("inf")) -> int:
         return await self._change(["DELETE FROM notes WHERE at_ms < ?"], (before * 1000,))

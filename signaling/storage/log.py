@@ -10,7 +10,7 @@ from typing import Self
 
 from .. import faults
 from ..calls.call import Agent, Call
-from ..calls.events import Delivered, Entry, Event, Lost, Rested
+from ..calls.events import CardShown, Delivered, Entry, Event, Lost, Rested
 from ..refusal import Refusal
 from ..sessions import Session, Work
 from . import rows, shortcuts
@@ -44,6 +44,7 @@ class CallLog:
         self._shortcut: list[int] = []
         self._snapshot_seq = 0
         self._deletions = store.deletions
+        self._images_to_show: set[str] = set()
         self._recalling = asyncio.Lock()
         self._left: set[str] = set()
         """Sessions that `recall` found to have left before their visit ended."""
@@ -158,7 +159,13 @@ class CallLog:
         """It takes effect at once. Await `written` before telling anyone that it has."""
         entry = Entry(self.call.seq + 1, time.time(), event)
         self._store.write(self.call.room, entry)
+        shown = self._images_shown()
         self.call.apply(entry)
+        if isinstance(event, CardShown):
+            self._images_to_show.discard(event.image)
+        if shown and shown - self._images_shown():
+            # After the events of this turn of the loop, which are stored together.
+            asyncio.get_running_loop().call_soon(self._drop_unserved_images)
         for observer in [*self.observers]:
             try:
                 observer(self.call, entry)
@@ -185,7 +192,14 @@ class CallLog:
             entries.append(Entry(last, self.call.changed_at, Lost("it is no longer stored")))
         return entries
 
+    def _images_shown(self) -> set[str]:
+        return {card.shown.image for card in self.call.cards if card.shown.image}
+
+    def _drop_unserved_images(self) -> None:
+        self._store.keep_only_images(self.call.room, self._images_shown() | self._images_to_show)
+
     async def put_picture(self, name: str, picture: Picture) -> None:
+        self._images_to_show.add(name)
         await self._store.put_picture(self.call.room, name, picture)
 
     async def picture(self, name: str) -> Picture | None:

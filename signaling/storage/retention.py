@@ -5,7 +5,7 @@ import logging
 import re
 import shutil
 import time
-from collections.abc import MutableMapping
+from collections.abc import MutableMapping, Sequence
 from pathlib import Path
 
 from ..calls import events as ev
@@ -43,7 +43,15 @@ async def delete_call(store: Store, call_log: CallLog, keep_room: bool) -> None:
         await store.delete_images(call.room)
         await store.delete_notes()
     else:
-        await store.delete_room(call.room)
+        await store.delete_rooms([call.room])
+    await store.wipe()
+
+
+async def delete_calls(store: Store, rooms: Sequence[str]) -> None:
+    """With their recordings, and one wait for the disk. They must be at rest, and none the home call."""
+    for room in rooms:
+        await delete_recordings(store, room)
+    await store.delete_rooms(rooms)
     await store.wipe()
 
 
@@ -59,8 +67,8 @@ async def keep_deleting(store: Store, logs: Logs, home: CallLog, keep_days: floa
 async def delete_old(store: Store, logs: Logs, home: CallLog, before: float) -> None:
     await asyncio.to_thread(_delete_old_recordings, recordings_of(store.folder), before)
     rooms = [room for room in await store.rooms_ended_before(before) if room != home.call.room]
+    await store.delete_rooms(rooms)
     for room in rooms:
-        await store.delete_room(room)
         logs.pop(room, None)
     # The home call's log never ends, so it is cut where nothing was under way.
     through = await home.rest_before(before)

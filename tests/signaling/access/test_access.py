@@ -82,7 +82,9 @@ ROUTES = [
     ("GET /sayline.crt", NOBODY, {}),
     ("GET /r/{room}/pushes", OWNER, {}),
     ("POST /r/{room}/whip", PERSON, {"offer": True, "headers": {"Content-Type": "application/sdp"}}),
-    ("OPTIONS /r/{room}/whip", PERSON, {}),
+    ("OPTIONS /r/{room}/whip", "ok ok 403 403 403 403 403", {}),
+    ("GET /r/{room}/whip", PERSON, {}),
+    ("POST /delete", OWNER, {"json": ["n1-home"]}),
     # Here the address is the credential, and nothing else stands in for it.
     ("GET /r/{room}/images/{name}", ANYONE, {"name": "{image}"}),
     ("GET /r/{room}/images/{name}", NOBODY, {"name": "{session}"}),
@@ -91,6 +93,8 @@ ROUTES = [
     ("DELETE /r/{room}/whip/{connection}", ANYONE, {"connection": "{connection}"}),
     ("DELETE /r/{room}/whip/{connection}", NOBODY, {"connection": "{session}"}),
     # With the right address these need a real connection, which test_whip.py has.
+    ("GET /r/{room}/whip/{connection}", NOBODY, {"connection": "{session}"}),
+    ("OPTIONS /r/{room}/whip/{connection}", NOBODY, {"connection": "{session}"}),
     ("PATCH /r/{room}/whip/{connection}", NOBODY, {"connection": "{session}"}),
     ("GET /r/{room}/whip/{connection}/candidates", NOBODY, {"connection": "{session}"}),
 ]
@@ -156,7 +160,7 @@ async def use_route(office, route, options, known):
     query = {"invite": token, "after": "0"}
     sent = office.http.request(method, path, params=query, headers=headers, json=options.get("json"), data=body)
     async with sent as response:
-        return "ok" if response.status in (101, 200, 201) else str(response.status)
+        return "ok" if response.status in (101, 200, 201, 204) else str(response.status)
 
 
 async def everything(office):

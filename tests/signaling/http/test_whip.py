@@ -91,7 +91,8 @@ async def test_only_the_person_gets_credentials_and_they_are_new_and_short_lived
         for link in "?", created["operator_invite_url"], other["human_url"]:
             wrong = f"{bare}?{link.partition('?')[2]}"
             for response in await offer(office, wrong), await office.http.options(wrong):
-                assert response.status in (401, 403) and "Link" not in response.headers
+                is_preflight = (link, response.method) == ("?", "OPTIONS")
+                assert response.status == (200 if is_preflight else 403) and "Link" not in response.headers
 
 
 async def test_later_candidates_go_both_ways_until_the_connection_closes(office_with, dead_server, monkeypatch):
@@ -126,3 +127,28 @@ async def test_later_candidates_go_both_ways_until_the_connection_closes(office_
             while (await office.http.patch(location, data=good, headers=FRAGMENT)).status != 404:
                 await asyncio.sleep(0.02)
         assert (await office.http.get(f"{location}/candidates")).status == 404
+
+
+async def test_each_method_has_the_status_that_rfc_9725_gives_it(office):
+    endpoint = route((await office.tool("create_call"))["human_url"])
+
+    async def ask(method, address, **options):
+        async with office.http.request(method, address, **options) as response:
+            return response.status, await response.read(), response.headers
+
+    status, _, headers = await ask("OPTIONS", endpoint.partition("?")[0])
+    assert (status, headers["Accept-Post"]) == (200, "application/sdp")
+    assert (await ask("GET", endpoint))[:2] == (204, b"")
+    assert [(await ask(method, endpoint))[0] for method in ("PUT", "PATCH", "DELETE", "POST")] == [405, 405, 405, 415]
+    assert (await ask("POST", endpoint, data="v=0", headers={"Content-Type": "application/sdp"}))[0] == 400
+    async with dial(office.url + endpoint) as caller:
+        session = caller.location
+        assert (await ask("GET", session))[:2] == (204, b"")
+        assert (await ask("OPTIONS", session))[2]["Accept-Patch"] == FRAGMENT["Content-Type"]
+        assert [(await ask(method, session))[0] for method in ("POST", "PUT", "PATCH")] == [405, 405, 415]
+        status, _, headers = await ask("PATCH", session, data="a=end-of-candidates\r\n", headers=FRAGMENT)
+        assert status == 204 and "ETag" not in headers
+        restart = "a=ice-ufrag:else\r\na=ice-pwd:" + "x" * 24
+        assert (await ask("PATCH", session, data=restart, headers=FRAGMENT | {"If-Match": "*"}))[0] == 422
+        assert (await ask("DELETE", session, headers={"If-Match": '"any"'}))[0] == 200
+        assert (await ask("DELETE", session))[0] == 404

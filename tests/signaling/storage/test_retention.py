@@ -14,6 +14,7 @@ from sayline.cli import main
 from sayline.cli.commands import delete
 from sayline.cli.settings import Settings, UsageError
 from sayline.media import recorder
+from sayline.signaling.calls.call import CARDS_KEPT
 from sayline.signaling.refusal import Refusal
 from sayline.signaling.storage.retention import DAY_S, delete_old
 from tests.signaling.office import KEY, later, open_office, refused, waiting
@@ -250,3 +251,29 @@ async def test_a_recording_that_cannot_be_written_harms_no_call(tmp_path, caplog
         ada = await visit(office, "Hello")
         assert (await ada.next())["say_status"][0]["state"] == "spoken"
     assert caplog.text.count("ends here") == 1
+
+
+async def test_many_calls_go_at_once_and_one_that_has_its_person_stays(tmp_path):
+    async with open_office(tmp_path) as office:
+        over, unopened, busy = [await new_room(office) for _ in range(3)]
+        await visit(office, "Aardvark", over), await visit(office, "Axolotl"), await office.person(busy)
+        rooms = [over, unopened, busy, "n1-home", "../x"]
+        response = await office.http.post("/delete", json=rooms, headers={"Authorization": f"Bearer {KEY}"})
+        refusals = (await response.json())["refused"]
+        assert {room: why[:3] for room, why in refusals.items()} == {busy: "409", "../x": "404"}
+        assert [bool(await office.board.find(room)) for room in rooms] == [False, False, True, True, False]
+        assert b"Aardvark" not in on_disk(tmp_path) and b"Axolotl" not in on_disk(tmp_path)
+
+
+async def test_only_the_images_that_are_served_are_kept(office):
+    async def stored():
+        await asyncio.sleep(0)
+        return {name for (name,) in await office.board._store._select("SELECT name FROM images")}
+
+    person, ada = await office.person(), await office.join()
+    await asyncio.gather(*(ada.call("show", image=SVG.format(number)) for number in range(CARDS_KEPT + 5)))
+    assert await stored() == {card.shown.image for card in person.line.call.cards} and len(await stored()) == CARDS_KEPT
+    await ada.call("show", text="No picture")
+    assert len(await stored()) == CARDS_KEPT - 1
+    await person.line.hang_up()
+    assert await stored() == set()
