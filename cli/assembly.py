@@ -8,7 +8,6 @@ from pydantic import SecretStr
 
 from ..pipeline.engines.cache import ModelStore
 from ..pipeline.engines.onnx import cuda
-from ..pipeline.engines.protocols import ModelError
 from ..pipeline.engines.recognisers import Choice, Recognisers
 from ..pipeline.engines.scheduling.scheduler import Scheduler
 from ..pipeline.engines.services.elevenlabs import KEY_HEADER, ElevenLabsVoice
@@ -17,7 +16,7 @@ from ..pipeline.engines.services.openai import OpenAiRecogniser, OpenAiVoice
 from ..pipeline.engines.speech import PiperVoices, ServiceVoices, SpeechEngines
 from ..pipeline.engines.worker.client import Workers
 from ..pipeline.voicebot.about import Setup
-from ..pipeline.voicebot.endpoint_mind import EndpointMind
+from ..pipeline.voicebot.endpoint_mind import LOAD_AND_THINK_S, EndpointMind
 from ..pipeline.voicebot.mind import Mind
 from ..pipeline.voicebot.small_mind import SmallMind
 from ..signaling.access.credentials import Access
@@ -91,8 +90,9 @@ async def load_engines(settings: Settings, stack: AsyncExitStack, fetch: bool = 
         scheduler.health["synthesiser"].renew = voices.renew
     elif settings.tts_url:
         tts = connect(settings.tts_url, settings.tts_key, "--tts", "The text of says")
+        rates_hz = dict.fromkeys(settings.tts_voice if settings.tts_rate_hz else (), settings.tts_rate_hz)
         voices = ServiceVoices(
-            settings.tts_voice, lambda name, _, pitch: OpenAiVoice(tts, settings.tts_model, name, pitch)
+            settings.tts_voice, lambda name, _, pitch: OpenAiVoice(tts, settings.tts_model, name, pitch, rates_hz)
         )
     else:
         tts = connect(settings.elevenlabs_url, settings.elevenlabs_key, "--elevenlabs", "The text of says", KEY_HEADER)
@@ -105,8 +105,6 @@ async def load_engines(settings: Settings, stack: AsyncExitStack, fetch: bool = 
     engines = SpeechEngines(scheduler, recogniser, voices, guesses_for_show)
     stack.callback(engines.scheduler.close)
     await engines.voice(settings.lang)
-    if isinstance(voices, PiperVoices):
-        await voices.fetch_more(settings.lang)
     return engines
 
 
@@ -136,22 +134,19 @@ async def open_mind(settings: Settings, scheduler: Scheduler, stack: AsyncExitSt
             settings.device,
             settings.llm_threads,
         )
-        try:
+        # Whoever has chosen a model or a GPU should hear of a fault now. The default is fetched when it is needed.
+        if settings.llm_model:
             await mind.fetch()
-        except ModelError as error:
-            if settings.llm_model:
-                raise
-            log.warning("The voicebot cannot converse until it has its model. Agents are not affected. %s", error)
-        else:
-            if settings.device == "cuda":
-                await mind.try_out()
+        if settings.device == "cuda":
+            await mind.try_out()
         return mind
     if settings.device == "cuda" and not settings.recognises_locally:
         log.warning("--device cuda does nothing here: neither Whisper nor the language model runs in this server.")
     if not settings.llm:
         return None
     log.info("The voicebot's conversations go to %s.", settings.llm_url)
-    key, timeout = settings.llm_key.get_secret_value(), Timeout(settings.llm_timeout_s, "--llm-timeout-s", retry=False)
-    service = Service(settings.llm_url, key, "--llm", timeout)
+    first_s = 0.0 if "llm_timeout_s" in settings.model_fields_set else LOAD_AND_THINK_S
+    timeout = Timeout(settings.llm_timeout_s, "--llm-timeout-s", retry=False, first_s=first_s)
+    service = Service(settings.llm_url, settings.llm_key.get_secret_value(), "--llm", timeout)
     stack.push_async_callback(service.aclose)
     return EndpointMind(service, settings.llm_model, settings.llm_window_tokens, setup_of(settings))

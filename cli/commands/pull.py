@@ -6,12 +6,16 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from ...pipeline.engines import download
 from ...pipeline.engines.cache import ModelStore
 from ...pipeline.engines.protocols import ModelError
 from ..settings import Settings
 
+SLOW_NETWORK_S = 30.0
+
 
 def run(settings: Settings, flags: argparse.Namespace) -> None:
+    download.reach_within_s = SLOW_NETWORK_S
     store = ModelStore(settings.cache_dir, mend=True)
     with_parakeet = settings.recognises_locally and settings.uses_parakeet
     recogniser = store.whisper(settings.whisper) if settings.recognises_locally else "a service, so nothing to fetch"

@@ -46,7 +46,7 @@ async def _work(settings: Settings) -> None:
             flush=True,
         )
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(engines.fetch_upgrade())
+            tasks.create_task(engines.fetch_the_rest(settings.lang))
             while True:
                 await asyncio.sleep(process.TIDY_EVERY_S)
                 await process.tidy_when_idle(engines.scheduler)

@@ -25,7 +25,7 @@ def check(settings: Settings) -> Iterator[Finding]:
             without_it = "" if lang in settings.more_voices else "Without it, agents differ by pitch."
             yield _model(f"Voice for {lang}", partial(store.voice, name), without_it)
     if name := settings.local_llm:
-        without_it = "" if settings.llm_model else "Only the voicebot needs it."
+        without_it = "" if settings.llm_model else "Only the voicebot needs it, and fetches it then."
         yield _model("Language model", partial(store.language_model, name), without_it)
         yield _model("Embedder", store.embedder, without_it)
         yield _model("Answer extractor", store.extractor, without_it)

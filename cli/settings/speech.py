@@ -36,6 +36,9 @@ class SpeechSettings(BaseModel):
     tts_url: BaseUrl = Field(default="", description="synthesise at this OpenAI-compatible address, not with Piper")
     tts_model: str = Field(default="", description="the model that synthesises at --tts-url")
     tts_voice: Names = Field(default=[], description="a voice at --tts-url; more are for the second agent and so on")
+    tts_rate_hz: int = Field(
+        default=0, ge=0, le=96_000, description="the sample rate of the audio from --tts-url; 0 asks the service"
+    )
     tts_key: Key = Field(default=SecretStr(""), description="the key for --tts-url")
     elevenlabs_voice: Names = Field(default=[], description="synthesise at ElevenLabs with this voice id, or several")
     elevenlabs_model: str = Field(default="eleven_flash_v2_5", min_length=1, description="the ElevenLabs model")
@@ -62,6 +65,8 @@ class SpeechSettings(BaseModel):
             for first, second in product(given, given):
                 if re.fullmatch(one, first) and re.fullmatch(other, second):
                     raise ValueError(f"{flag(first)} and {flag(second)} belong to different {job}. Keep one of them.")
+        if 0 < self.tts_rate_hz < 8000:
+            raise ValueError("--tts-rate-hz is in hertz, such as 22050.")
         if self.speech_url and "speech_key" not in given:
             raise ValueError("--speech-url also needs --speech-key, the key that the workers were started with.")
         for prefix, needs in (

@@ -18,7 +18,9 @@ class VoicebotSettings(BaseModel):
     )
     llm_key: Key = Field(default=SecretStr(""), description="the key for --llm-url")
     llm_window_tokens: int = Field(default=4096, ge=1024, description="how many tokens the model at --llm-url can read")
-    llm_timeout_s: PositiveFloat = Field(default=10, description="seconds that --llm-url may take for a sentence")
+    llm_timeout_s: PositiveFloat = Field(
+        default=10, description="seconds that --llm-url may take for a sentence; if not set, 120 for the first"
+    )
 
     @property
     def local_llm(self) -> str | None:

@@ -19,6 +19,7 @@ from typing import Any, cast
 import huggingface_hub
 from filelock import FileLock
 
+from ..language import LANGUAGES
 from . import download, progress
 from .download import NO_ROOM, Pinned
 from .protocols import ModelError
@@ -47,6 +48,14 @@ PARAKEET = Pinned(
         "model.safetensors": (2_508_311_120, "3a2026366188c8c68598edbbff92f8d11590a08e0ae2e6775544e7b07d6a5e11"),
     },
 )
+# Of the other default models. A repository's head may change under the same name.
+REVISIONS = {
+    "openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
+    "HuggingFaceTB/SmolLM2-360M-Instruct": "a10cc1512eabd3dde888204e902eca88bddb4951",
+    EMBEDDER_REPO: "751bff37182d3f1213fa05d7196b954e230abad9",
+    EXTRACTOR_REPO: "adc3b06f79f797d1c575d5479d6f5efe54a9e3b4",
+}
+DEFAULT_VOICES_REVISION = "787e2bde51f316fdd6727dbe37b765f37c766413"
 # Converted, and 200 MB for the calls, which may be stored on the same disk.
 PARAKEET_ROOM_BYTES = 900_000_000
 
@@ -165,6 +174,11 @@ class ModelStore:
 
         return self._prepared(EXTRACTOR_REPO, build)
 
+    def has_voicebot(self, name: str) -> bool:
+        """Whether it can load with no download."""
+        keys = [EMBEDDER_REPO, EXTRACTOR_REPO, *([] if Path(name).expanduser().is_dir() else [name])]
+        return all(self._folder(key).exists() for key in keys)
+
     def _folder(self, key: str, layout: int = LAYOUT) -> Path:
         return self._cache_dir / f"{key.replace('/', '--')}.v{layout}"
 
@@ -217,8 +231,10 @@ def voice_source(name: str, afresh: bool = False) -> Path:
     """A voice's original .onnx file, with its .json beside it."""
     if match := VOICE_NAME.fullmatch(name):
         file = "{lang}/{locale}/{speaker}/{quality}/".format(**match.groupdict()) + f"{name}.onnx"
-        _download(VOICES_REPO, f"{file}.json", afresh)
-        return _download(VOICES_REPO, file, afresh)
+        # Another voice may be newer than that revision.
+        revision = DEFAULT_VOICES_REVISION if any(name in each.voices for each in LANGUAGES.values()) else None
+        _download(VOICES_REPO, f"{file}.json", afresh, revision)
+        return _download(VOICES_REPO, file, afresh, revision)
     path = Path(name).expanduser()
     files = sorted(path.glob("*.onnx")) if path.is_dir() else [path]
     if len(files) != 1 or not files[0].is_file():
@@ -245,12 +261,13 @@ def _fetch_whisper(repo: str, target: Path, afresh: bool) -> None:
         shutil.copyfile(path, target / path.name)
 
 
-def _download(repo: str, file: str, afresh: bool) -> Path:
-    hub = cast(Any, huggingface_hub)
-    if not afresh and isinstance(cached := hub.try_to_load_from_cache(repo, file), str):
+def _download(repo: str, file: str, afresh: bool, revision: str | None = None) -> Path:
+    hub, revision = cast(Any, huggingface_hub), revision or REVISIONS.get(repo)
+    if not afresh and isinstance(cached := hub.try_to_load_from_cache(repo, file, revision=revision), str):
         return Path(cached)
     try:
-        return Path(hub.hf_hub_download(repo, file, force_download=afresh, tqdm_class=progress.Bar))
+        download.require_hub()
+        return Path(hub.hf_hub_download(repo, file, revision=revision, force_download=afresh, tqdm_class=progress.Bar))
     except Exception as error:  # The hub client passes on errors of several libraries.
         folder = Path(hub.constants.HF_HUB_CACHE)
         raise download.failure(repo, file, folder, error, ", or give the path of a local copy") from error
@@ -262,8 +279,9 @@ class _ConversionFailed(ModelError):
 
 def _convert(module: str, source: Path, target: Path) -> None:
     """In a process of its own, so that the server never holds the memory that it takes."""
-    command = [sys.executable, "-P", "-m", f"{__package__}.{module}", str(source), str(target)]
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    command = [sys.executable, "-P", "-m", f"{__package__}.{module}", str(source.absolute()), str(target.absolute())]
+    # onnx refuses to write a file of weights whose name is taken in the working directory.
+    done = subprocess.run(command, cwd=target, capture_output=True, text=True, errors="replace")
     if done.returncode:
         cause = done.stderr.strip().rpartition("\n")[2] or f"exit status {done.returncode}"
         for number in NO_ROOM:

@@ -2,18 +2,24 @@
 
 import errno
 import hashlib
+import threading
 from collections.abc import Mapping
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
-from huggingface_hub import file_download, utils
+from huggingface_hub import constants, file_download, utils
 
 from . import progress
 from .protocols import ModelError
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
+
+reach_within_s = 2.5
+"""`sayline models pull` waits longer, for a slow network."""
+_reached = False
 
 
 @dataclass(frozen=True)
@@ -54,12 +60,33 @@ def fetch(model: Pinned, folder: Path) -> None:
                     "tqdm_class": progress.Bar,
                 }
                 try:
+                    require_hub()
                     hub.http_get(url, file, resume_size=file.tell(), expected_size=size, **how)
                 except Exception as error:  # The hub client passes on errors of several libraries.
                     raise failure(model.repo, name, folder.parent, error) from error
         if checksum(folder / name) != expected:
             (folder / name).unlink()
             raise ModelError(f"{name} of {model.repo} arrived damaged, and was deleted. Run `sayline models pull`.")
+
+
+def require_hub() -> None:
+    """With no network, the hub client tries for half a minute or more, and a lookup of the name has no limit at all."""
+    global _reached
+    if _reached:
+        return
+    answer: Future[object] = Future()
+
+    def ask() -> None:
+        try:
+            answer.set_result(cast(Any, utils).get_session().head(constants.ENDPOINT, follow_redirects=False))
+        except Exception as error:
+            answer.set_exception(error)
+
+    threading.Thread(target=ask, daemon=True).start()
+    if not wait([answer], reach_within_s).done:
+        raise TimeoutError(f"no answer within {reach_within_s:g} s")
+    answer.result()
+    _reached = True
 
 
 def failure(repo: str, file: str, folder: Path, error: Exception, other_cure: str = "") -> ModelError:

@@ -85,8 +85,10 @@ class SpeechEngines:
     def upgrade(self) -> Upgrade | None:
         return self.recogniser.upgrade if isinstance(self.recogniser, Recognisers) else None
 
-    async def fetch_upgrade(self) -> None:
-        """It takes minutes, so it is for when all else is ready."""
+    async def fetch_the_rest(self, lang: str) -> None:
+        """What a first call can do without. It takes minutes, so it is for when all else is ready."""
+        if isinstance(self._voices, PiperVoices):
+            await self._voices.fetch_more(lang)
         if isinstance(self.recogniser, Recognisers):
             await self.recogniser.fetch_parakeet()
 

@@ -428,6 +428,7 @@ LANGUAGE = schema.Language(
         unknown="Das weiß ich nicht.",
         you_said="Du hast gesagt: {}",
         no_more="Mehr weiß ich dazu nicht.",
+        getting_ready="Einen Moment. Ich warte auf mein Sprachmodell, das vielleicht erst laden muss.",
         apology="Entschuldigung, mein Sprachmodell hat nicht geantwortet. Bitte versuch es noch einmal.",
         say_again="Entschuldigung, das habe ich verpasst. Bitte sag es noch einmal.",
         behind="Ich habe deine Worte. Der Rechner ist ausgelastet, darum dauert es länger.",

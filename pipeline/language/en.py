@@ -440,6 +440,7 @@ LANGUAGE = schema.Language(
         unknown="I don't know that.",
         you_said="You said: {}",
         no_more="I don't know any more about that.",
+        getting_ready="One moment. I am waiting for my language model, which may first have to load.",
         apology="Sorry, my language model did not answer. Please try again.",
         say_again="Sorry, I missed that. Please say it again.",
         behind="I have your words. The machine is busy, so I am slow to hear them.",

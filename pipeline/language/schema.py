@@ -357,6 +357,7 @@ class Lines:
     you_said: str
     no_more: str
     apology: str
+    getting_ready: str
     say_again: str
     cannot_hear: str
     behind: str

@@ -1,7 +1,7 @@
 """A language model behind an OpenAI-compatible chat endpoint."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
 from contextlib import aclosing
 from functools import partial
 
@@ -12,6 +12,7 @@ from ..engines.services.http import Service, ServiceError, WrongAnswer
 from .about import Setup
 from .mind import Brief, Chat, Message, MindError, in_turns, persona, recent
 from .questions import questions_in
+from .reasoning import Habit, Reasoning
 from .sentences import Sentences
 
 # Less than English has, since we cannot count its tokens and other languages take more.
@@ -19,11 +20,16 @@ BYTES_PER_TOKEN = 3
 MESSAGE_TOKENS = 5
 REPLY_TOKENS = 400
 MAX_REPLY_CHARS = 2000
+LOAD_AND_THINK_S = 120.0
+# Ollama thinks unless it is told so. Some other servers refuse the field.
+NO_THINKING = {"reasoning_effort": "none"}
 KNOWN = "You know this. Invent nothing beyond it, and say so when you do not know:"
 
 
 class _Delta(BaseModel):
     content: str | None = None
+    reasoning: object = None
+    reasoning_content: object = None
 
 
 class _Choice(BaseModel):
@@ -46,6 +52,9 @@ class EndpointMind:
         self._service = service
         self._model = {"model": model} if model else {}
         self._window_tokens = window_tokens
+        self._wish: Mapping[str, str] = NO_THINKING
+        self._habit: Habit = "unknown"
+        self._loading: asyncio.Task[None] | None = None
 
     def too_long(self, brief: Brief) -> str | None:
         tokens, limit = _tokens(_system(brief)), self._window_tokens - 2 * REPLY_TOKENS
@@ -67,20 +76,9 @@ class EndpointMind:
             for sentence in truth:
                 yield sentence
             return
-        sentences: asyncio.Queue[str | None] = asyncio.Queue()
-
-        async def fetch() -> None:
-            body, chars = self._model | {"messages": self._messages(brief, history), "stream": True}, 0
-            async with aclosing(
-                self._service.post("/chat/completions", partial(_read, brief.lang), json=body)
-            ) as stream:
-                async for sentence in stream:
-                    sentences.put_nowait(sentence)
-                    if (chars := chars + len(sentence)) >= MAX_REPLY_CHARS:
-                        return
-
-        fetching = asyncio.create_task(fetch())
-        fetching.add_done_callback(lambda _: sentences.put_nowait(None))
+        sentences, began = asyncio.Queue[str | None](), asyncio.Event()
+        fetching = asyncio.create_task(self._fetch(brief, history, began, sentences.put_nowait))
+        fetching.add_done_callback(lambda _: (sentences.put_nowait(None), began.set()))
         try:
             while sentence := await sentences.get():
                 yield sentence
@@ -88,8 +86,63 @@ class EndpointMind:
         except ServiceError as error:
             raise MindError(str(error)) from error
         finally:
-            fetching.cancel()
-            await asyncio.gather(fetching, return_exceptions=True)
+            if began.is_set() or (self._loading and not self._loading.done()):
+                await _end(fetching)
+            else:
+                # Ollama gives up loading a model when the request closes, so one who talks on would never be answered.
+                self._loading = asyncio.create_task(_end(fetching, after=began))
+
+    async def _fetch(
+        self, brief: Brief, history: Sequence[Message], began: asyncio.Event, tell: Callable[[str], None]
+    ) -> None:
+        async def ask(wish: Mapping[str, str]) -> None:
+            body, chars = {**self._model, "messages": self._messages(brief, history), "stream": True, **wish}, 0
+            read = partial(self._read, brief.lang, began, wish)
+            async with aclosing(self._service.post("/chat/completions", read, json=body)) as stream:
+                async for sentence in stream:
+                    tell(sentence)
+                    if (chars := chars + len(sentence)) >= MAX_REPLY_CHARS:
+                        return
+
+        wish = self._wish
+        try:
+            await ask(wish)
+        except ServiceError as error:
+            if not wish or error.status not in (400, 422, 500):
+                raise
+            await ask({})
+
+    async def _read(
+        self, lang: str, began: asyncio.Event, wish: Mapping[str, str], response: httpx2.Response
+    ) -> AsyncGenerator[str]:
+        """Only whole sentences count as an answer, so no trickle and no endless thinking holds off the time limit."""
+        self._wish = wish
+        began.set()
+        reasoning, sentences, ending = Reasoning(self._habit), Sentences(lang), None
+        try:
+            async for event in httpx2.EventSource(response):
+                if event.data.strip() == "[DONE]":
+                    ending = ending or "stop"
+                elif event.data:
+                    chunk = _Chunk.model_validate_json(event.data)
+                    if chunk.error:
+                        raise WrongAnswer(f"the error {chunk.error}")
+                    for choice in chunk.choices[:1]:
+                        ending = choice.finish_reason or ending
+                        if choice.delta.reasoning or choice.delta.reasoning_content:
+                            reasoning.is_apart()
+                        said = reasoning.add(choice.delta.content or "")
+                        self._habit = reasoning.habit
+                        for sentence in sentences.add(said):
+                            yield sentence
+        except (httpx2.SSEError, ValidationError):
+            raise WrongAnswer("something other than a stream of chat chunks") from None
+        if not ending:
+            raise WrongAnswer("a stream that ends in the middle")
+        said = reasoning.finish(cut_short=ending == "length")
+        self._habit = reasoning.habit
+        for sentence in (*sentences.add(said), *sentences.finish()):
+            yield sentence
 
     def _truth(self, brief: Brief, last: Message) -> list[str]:
         """Whether the person is recorded is not left to a model, which a brief may have told otherwise."""
@@ -113,24 +166,10 @@ def _tokens(text: str) -> int:
     return len(text.encode()) // BYTES_PER_TOKEN + MESSAGE_TOKENS
 
 
-async def _read(lang: str, response: httpx2.Response) -> AsyncGenerator[str]:
-    """Only whole sentences count as an answer, so neither a trickle nor endless thinking holds off the time limit."""
-    sentences, finished = Sentences(lang), False
+async def _end(fetching: "asyncio.Task[None]", after: asyncio.Event | None = None) -> None:
     try:
-        async for event in httpx2.EventSource(response):
-            if event.data.strip() == "[DONE]":
-                finished = True
-            elif event.data:
-                chunk = _Chunk.model_validate_json(event.data)
-                if chunk.error:
-                    raise WrongAnswer(f"the error {chunk.error}")
-                for choice in chunk.choices[:1]:
-                    finished |= choice.finish_reason is not None
-                    for sentence in sentences.add(choice.delta.content or ""):
-                        yield sentence
-    except (httpx2.SSEError, ValidationError):
-        raise WrongAnswer("something other than a stream of chat chunks") from None
-    if not finished:
-        raise WrongAnswer("a stream that ends in the middle")
-    for sentence in sentences.finish():
-        yield sentence
+        if after:
+            await after.wait()
+    finally:
+        fetching.cancel()
+        await asyncio.gather(fetching, return_exceptions=True)

@@ -9,7 +9,6 @@ from ..language.speakable import has_words
 MAX_SENTENCE_CHARS = 300
 
 _END = re.compile(r"""[.!?…]+["'”»)*]*(?=\s)|[。！？]|\n""")
-_THINKING = re.compile(r"\s*<think>.*?(</think>|\Z)", re.DOTALL)
 
 
 class Sentences:
@@ -20,13 +19,6 @@ class Sentences:
 
     def add(self, text: str) -> list[str]:
         self.unfinished += text
-        if thinking := _THINKING.match(self.unfinished):
-            # Until it closes, only enough is kept to see that happen.
-            self.unfinished = (
-                self.unfinished[thinking.end() :] if thinking[1] else f"<think>{self.unfinished.lstrip()[7:][-8:]}"
-            )
-            if not thinking[1]:
-                return []
         done: list[str] = []
         while end := self._first_end():
             done.append(self.unfinished[:end].strip())

@@ -27,6 +27,7 @@ from .answers import Answers, Facts
 from .grounding import makes_up
 from .mind import Brief, Chat, Message, MindError, in_turns, persona, recent
 from .questions import questions_in
+from .reasoning import Reasoning
 from .sentences import Sentences, facts_in
 
 MAX_REPLY_TOKENS, MAX_SENTENCES = 72, 3
@@ -79,6 +80,10 @@ class SmallMind:
     def _renew(self) -> None:
         if models := self._in_use and self._in_use():
             models.may_be_stuck, self._in_use = True, None
+
+    @property
+    def is_fetched(self) -> bool:
+        return self._store.has_voicebot(self._name)
 
     async def fetch(self) -> None:
         store = self._store
@@ -135,6 +140,9 @@ class _SmallChat:
         self._models = self._parts = None
 
     async def prepare(self, brief: Brief, history: Sequence[Message]) -> None:
+        # An open page is no reason for a download of a gigabyte: an agent may be about to join.
+        if not (self._parts or brief.has_subject or self._mind.is_fetched):
+            return
         urgency = _spare_time()
         model, reader, answers = await self._ready(brief, history, urgency)
         shown = answers.for_the_model(brief, history)
@@ -173,7 +181,7 @@ class _SmallChat:
         self, model: Llama, reader: Reader, prompt: list[int], source: list[int], lang: str
     ) -> AsyncGenerator[str]:
         """`source` is what the reply is likely to quote."""
-        urgency, sentences = _pressing(), Sentences(lang)
+        urgency, sentences, reasoning = _pressing(), Sentences(lang), Reasoning("tagged or none")
         written: list[int] = []
         passed_on = ""
         while len(written) < MAX_REPLY_TOKENS and model.end not in written:
@@ -186,7 +194,7 @@ class _SmallChat:
             fresh, passed_on = so_far[len(passed_on) :], so_far
             # Waiting for the token after a full stop would cost a step. Only a number may go on after one.
             ended = so_far.endswith((".", "!", "?")) and not so_far[-2:-1].isdecimal()
-            for sentence in sentences.add(fresh + " " * bool(fresh and ended)):
+            for sentence in sentences.add(reasoning.add(fresh + " " * bool(fresh and ended))):
                 yield sentence
                 urgency = _spare_time()
         # A sentence that the limit cut short is better left out, unless it is all that there is.

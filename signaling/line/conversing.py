@@ -22,6 +22,8 @@ GREET_AFTER_S = 0.8
 # After a cut in the network or a restart, a page that was open comes back by itself.
 RETURN_WITHIN_S = 60.0
 RELOAD_WITHIN_S = 5.0
+# With no word by then, the model is being fetched or loaded.
+NOT_READY_AFTER_S = 8.0
 
 
 @dataclass
@@ -221,10 +223,11 @@ class Conversing:
         self._log.wake()
 
     async def _speak(self, reply: _Reply, sentences: Callable[[], AsyncGenerator[str]]) -> None:
-        failure = None
+        failure, excuse = None, self._tasks.create_task(self._excuse_the_wait())
         try:
             async with aclosing(sentences()) as stream:
                 async for sentence in stream:
+                    excuse.cancel()
                     say = self._says.submit(ev.SayQueued(ev.VOICEBOT, sentence, kind="reply"))
                     reply.says.append(say)
                     # One sentence ahead is enough, and more would take the cores from its voice or the recogniser.
@@ -236,6 +239,8 @@ class Conversing:
             crash = f"The language model failed ({type(error).__name__}). The server's log has more."
             failure = str(error) if isinstance(error, ModelError) else crash
             self._log.append(ev.Troubled("conversation", failure))
+        finally:
+            excuse.cancel()
         await self._log.until(lambda: all(say.state not in MOVES for say in reply.says))
         owed, reply.task = self._owes_reply, None
         self._end_reply()
@@ -244,6 +249,11 @@ class Conversing:
         elif owed:
             self._start(self._answer)
         self._prepare()
+
+    async def _excuse_the_wait(self) -> None:
+        await asyncio.sleep(NOT_READY_AFTER_S)
+        if language := LANGUAGES.get(self._call.lang):
+            self._says.submit(ev.SayQueued(ev.VOICEBOT, language.lines.getting_ready, kind="bridging"))
 
     def _end_reply(self, remember: bool = True) -> None:
         """The history gets only what was heard of it."""

@@ -1,6 +1,7 @@
 """A model hub of the tests' own."""
 
 import hashlib
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -23,7 +24,7 @@ def hub():
             file = next((folder / name for folder in folders if (folder / name).is_file()), None)
             content = file.read_bytes() if file else b""
             self.send_response(200 if file else 404)
-            self.send_header("X-Repo-Commit", "a" * 40)
+            self.send_header("X-Repo-Commit", [*re.findall("[0-9a-f]{40}", self.path), "a" * 40][0])
             self.send_header("ETag", hashlib.sha256(content).hexdigest())
             self.send_header("Content-Length", str(len(content)))
             self.end_headers()

@@ -1,15 +1,30 @@
 """Fetching, converting and mending models. Downloads come from a hub of the test's own."""
 
 import shutil
+import socket
 import subprocess
+import sys
 import time
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from piper.phonemize_espeak import ESPEAK_DATA_DIR
 
-from sayline.pipeline.engines.cache import SAFETENSORS_FILES, ModelStore, _download, voice_source
+from sayline.cli.settings import Settings
+from sayline.pipeline.engines.cache import (
+    DEFAULT_VOICES_REVISION,
+    EMBEDDER_REPO,
+    EXTRACTOR_REPO,
+    REVISIONS,
+    SAFETENSORS_FILES,
+    ModelStore,
+    _download,
+    voice_source,
+)
 from sayline.pipeline.engines.protocols import Hints, ModelError
 from sayline.pipeline.engines.whisper.model import Whisper
-from tests.e2e.rig import AGENT_VOICE, SAYLINE, clean_environment, plain, speech
+from tests.e2e.rig import AGENT_VOICE, SAYLINE, STORE, clean_environment, plain, serving, speech
 
 
 def start(hub, folder, *command):
@@ -79,3 +94,39 @@ def test_a_local_model_that_is_broken_or_incomplete_is_named(tmp_path):
         store.voice(str(tmp_path))
     with pytest.raises(ModelError, match="nor a folder with model"):
         store.whisper(str(tmp_path))
+
+
+def test_a_file_of_weights_in_the_working_directory_fails_no_conversion(tmp_path, monkeypatch):
+    whisper = STORE.whisper("base")
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "step.bin").touch()
+    assert (ModelStore(Path("cache")).whisper_decoder(whisper) / "step.bin").stat().st_size > 1_000_000
+
+
+def test_espeak_works_from_a_path_of_any_length(tmp_path):
+    (deep := tmp_path / ("x" * 200) / ("y" * 200)).parent.mkdir()
+    deep.symlink_to(ESPEAK_DATA_DIR)
+    script = "import sys, pathlib, sayline.pipeline.engines.espeak as e; "
+    script += "print(len(e._espeak(pathlib.Path(sys.argv[1])).phonemize('en-us', 'Hello')[0]))"
+    assert int(subprocess.check_output([sys.executable, "-P", "-c", script, deep])) > 3
+
+
+def test_a_hub_that_never_answers_is_named_and_only_for_a_model_that_a_call_needs(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        hub = SimpleNamespace(url=f"http://127.0.0.1:{mute.getsockname()[1]}")
+        status, output = finish(start(hub, tmp_path, "serve"))
+        assert status == 1 and "tests/whisper (no answer within 2.5 s)" in output
+
+        for needed in STORE.whisper("base"), STORE.voice(AGENT_VOICE):
+            shutil.copytree(needed, tmp_path / "cache" / needed.name)
+        with serving(
+            tmp_path, f"--cache-dir={tmp_path / 'cache'}", HF_ENDPOINT=hub.url, HF_HUB_CACHE=str(tmp_path)
+        ) as server:
+            assert "SmolLM2" not in server.log and "go without the voice" not in server.log
+
+
+def test_every_default_model_is_pinned():
+    assert {Settings().whisper, Settings().local_llm, EMBEDDER_REPO, EXTRACTOR_REPO} == {*REVISIONS}
+    for repo, revision in REVISIONS.items():
+        assert revision in _download(repo, "tokenizer.json", afresh=False).parts
+    assert DEFAULT_VOICES_REVISION in voice_source(AGENT_VOICE).parts

@@ -81,6 +81,7 @@ class MockServices:
         self.faults = []
         """Each takes the place of one answer. None lets one through."""
         self.open = 0
+        self.rate_hz = RATE_HZ
         self.transcription = {"text": "Can you start the server?"}
         self.knows_verbose_json = True
         self.alignment = "from the start"
@@ -102,8 +103,13 @@ class MockServices:
     async def speech(self, request):
         fields = await request.json()
         assert fields.keys() == {"model", "input", "voice", "response_format", "speed"}
-        assert fields["response_format"] == "pcm" and 0.25 <= fields["speed"] <= 4
+        assert fields["response_format"] in ("pcm", "wav") and 0.25 <= fields["speed"] <= 4
         sound = sound_of(fields["input"])
+        if fields["response_format"] == "wav":
+            with wave.open(file := io.BytesIO(), "wb") as writer:
+                writer.setparams((1, 2, self.rate_hz, 0, "NONE", ""))
+                writer.writeframes(sound)
+            sound = file.getvalue()
         # Of an odd length, so that samples are split.
         return await self._answer(request, fields, [sound[at : at + 3001] for at in range(0, len(sound), 3001)])
 

@@ -29,7 +29,9 @@ class Call:
         self.engines = engines = FakeEngines()
         engines.scheduler, engines.guesses_for_show = Scheduler(1), False
         engines.recogniser = OpenAiRecogniser(service, "a-model")
-        engines.voice = ServiceVoices(["ada"], lambda name, _, pitch: OpenAiVoice(service, "a", name, pitch)).voice
+        engines.voice = ServiceVoices(
+            ["ada"], lambda name, _, pitch: OpenAiVoice(service, "a", name, pitch, {name: 24_000})
+        ).voice
         self.talk = Driver(engines, "en", Rules(), tasks)
         self.news = self.talk.news
         self.talk.set_audience(True, False)

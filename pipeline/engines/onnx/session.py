@@ -29,6 +29,8 @@ class OnnxSession:
         options.enable_cpu_mem_arena = False
         # It would keep a plan for every length of clip or phrase that it has ever seen.
         options.enable_mem_pattern = False
+        # On Arm it would round a 4-bit product's input with one scale a row, where x86 has one for 32 values.
+        options.add_session_config_entry("mlas.disable_kleidiai", "1")
         options.log_severity_level = 3
         if graph:
             options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(path.parent))

@@ -46,6 +46,8 @@ class Timeout:
     seconds: float
     flag: str = "--engine-timeout-s"
     retry: bool = True
+    first_s: float = 0.0
+    """For the first result, if that may take longer."""
 
 
 class Service:
@@ -99,23 +101,24 @@ class Service:
     async def _in_time(self, items: AsyncGenerator[T]) -> AsyncGenerator[T]:
         """The limit is on useful results. One on reads would be met by any trickle of bytes."""
         clock = asyncio.get_running_loop().time
-        ends_at = clock() + self._timeout.seconds + MAX_STREAM_S
+        limit_s = self._timeout.first_s or self._timeout.seconds
+        ends_at = clock() + limit_s + MAX_STREAM_S
         what = "gave no answer within"
         async with aclosing(items):
             while True:
                 try:
-                    async with asyncio.timeout_at(min(clock() + self._timeout.seconds, ends_at)):
+                    async with asyncio.timeout_at(min(clock() + limit_s, ends_at)):
                         item = await anext(items)
                 except StopAsyncIteration:
                     return
                 except TimeoutError:
                     cure = f"If it is only slow, raise {self._timeout.flag}."
                     raise ServiceError(
-                        f"{self.url} {what} {self._timeout.seconds:g} s. {cure}",
+                        f"{self.url} {what} {limit_s:g} s. {cure}",
                         None,
                         0.0 if self._timeout.retry else None,
                     ) from None
-                what = "stalled in the middle of its answer for"
+                what, limit_s = "stalled in the middle of its answer for", self._timeout.seconds
                 yield item
 
     async def _attempt(

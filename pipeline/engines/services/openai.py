@@ -4,12 +4,15 @@ import io
 import logging
 import re
 import wave
-from collections.abc import AsyncGenerator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from statistics import fmean
+from typing import Any, TypeVar, cast
 
+import av
 import httpx2
 import numpy as np
+from av.error import FFmpegError
 from pydantic import BaseModel, ValidationError
 
 from ..protocols import HEARD_RATE_HZ, SPOKEN_RATE_HZ, Chunk, Hints, Pcm, Transcript
@@ -18,6 +21,8 @@ from .http import Service, ServiceError, WrongAnswer
 from .phrase_stream import PhraseStream
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 SPEED_RANGE = (0.25, 4.0)
 # Some servers refuse a clip of under a tenth of a second.
@@ -30,7 +35,8 @@ _WITH_SEGMENTS = {"response_format": "verbose_json"}
 _WITH_LOGPROBS = {"response_format": "json", "include[]": "logprobs"}
 # Such as "[BLANK_AUDIO]" or "(coughs)".
 _ONLY_CAPTIONS = re.compile(r"(?:\s*+(?:\[[^\]]*\]|\([^)]*\)|\*[^*]*\*))*+\W*")
-_NOT_PCM = re.compile(r"text/|json|mpeg|mp3|mp4|aac|ogg|opus|flac|webm|rate=(?!24000)")
+_NOT_PCM = re.compile(r"text/|json|mpeg|mp3|mp4|aac|ogg|opus|flac|webm")
+_RATE = re.compile(r"rate=(\d{4,6})\b")
 
 
 class _Segment(BaseModel):
@@ -104,27 +110,58 @@ class OpenAiVoice:
     model: str
     voice: str
     pitch: float = 1.0
+    rates_hz: dict[str, int] = field(default_factory=dict[str, int])
+    """By voice, as far as they are known. Raw PCM does not tell its own, and some servers send each voice's."""
 
     def synthesise(self, words: Sequence[str], speed: float) -> AsyncGenerator[Chunk]:
         speed = round(min(max(speed / self.pitch, SPEED_RANGE[0]), SPEED_RANGE[1]), 2)
 
         async def read(response: httpx2.Response) -> AsyncGenerator[Chunk]:
             if _NOT_PCM.search(_kind(response)):
-                raise WrongAnswer(f"{_kind(response)} instead of raw PCM at {SPOKEN_RATE_HZ} Hz")
-            phrase = PhraseStream(words, speed, self.pitch)
+                raise WrongAnswer(f"{_kind(response)} instead of raw PCM")
+            told = _RATE.search(_kind(response))
+            if not told and self.voice not in self.rates_hz:
+                self.rates_hz[self.voice] = await self._find_rate_hz()
+            # Played at our own rate, it would be this much slower and lower.
+            stretch = (int(told[1]) if told else self.rates_hz[self.voice]) / SPOKEN_RATE_HZ
+            phrase = PhraseStream(words, speed / stretch, self.pitch * stretch)
             async for data in response.aiter_bytes():
                 if chunk := phrase.add(data):
                     yield chunk
             yield phrase.finish()
 
-        body = {
-            "model": self.model,
-            "input": " ".join(words),
-            # OpenAI's custom voices go by their id.
-            "voice": {"id": self.voice} if self.voice.startswith("voice_") else self.voice,
-            "response_format": "pcm",
-            "speed": speed,
-        }
+        return self._ask(" ".join(words), "pcm", speed, read)
+
+    async def _find_rate_hz(self) -> int:
+        """From one word as a file."""
+
+        async def read(response: httpx2.Response) -> AsyncGenerator[int]:
+            try:
+                with cast(Any, av).open(io.BytesIO(await response.aread()), format="wav") as file:
+                    rate_hz: int = file.streams.audio[0].rate
+            except (FFmpegError, IndexError):
+                raise WrongAnswer(f"{_kind(response)} instead of WAV") from None
+            yield rate_hz
+
+        try:
+            (rate_hz,) = [each async for each in self._ask("One.", "wav", 1.0, read)]
+        except ServiceError as error:
+            if error.status in (None, 429):
+                raise
+            log.warning(
+                "The voice %s does not tell its sample rate, so it is taken to be %d Hz. If it sounds too high or too "
+                "low, set --tts-rate-hz. %s",
+                *(self.voice, SPOKEN_RATE_HZ, error),
+            )
+            return SPOKEN_RATE_HZ
+        return rate_hz
+
+    def _ask(
+        self, text: str, form: str, speed: float, read: Callable[[httpx2.Response], AsyncGenerator[T]]
+    ) -> AsyncGenerator[T]:
+        # OpenAI's custom voices go by their id.
+        voice = {"id": self.voice} if self.voice.startswith("voice_") else self.voice
+        body = {"model": self.model, "input": text, "voice": voice, "response_format": form, "speed": speed}
         return self.service.post("/audio/speech", read, json=body, headers={"Accept": "application/octet-stream"})
 
 

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import socket
 from contextlib import AsyncExitStack
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -49,7 +50,7 @@ async def mock(monkeypatch):
             if kind == "stt":
                 return OpenAiRecogniser(service, model)
             if kind == "tts":
-                return OpenAiVoice(service, model, voice, pitch)
+                return OpenAiVoice(service, model, voice, pitch, {voice: RATE_HZ})
             return ElevenLabsVoice(service, model, voice, "de", pitch)
 
         mock.engine = engine
@@ -295,13 +296,39 @@ async def test_a_refused_connection_is_named(mock):
     [
         (b"RIFF" + sound_of(TEXT), "application/octet-stream", "WAV instead of raw PCM"),
         (b"\xff\xfb" + sound_of(TEXT), "audio/mpeg", "audio/mpeg instead of raw PCM"),
-        (sound_of(TEXT), "audio/L16;rate=16000", "rate=16000 instead of raw PCM at 24000 Hz"),
         (bytes(48_000), "audio/pcm", "no sound"),
         (sound_of(TEXT * 40), "audio/pcm", "far more audio"),
     ],
-    ids=["wav", "mp3", "another rate", "silence", "endless"],
+    ids=["wav", "mp3", "silence", "endless"],
 )
 async def test_audio_of_another_kind_is_refused(mock, body, content_type, cause):
     mock.faults = [answer(body, content_type)]
     with pytest.raises(ServiceError, match=cause):
         await run(mock.engine("tts"))
+
+
+async def seconds_of(voice):
+    return sum([len(chunk.pcm) async for chunk in voice.synthesise(TEXT.split(), 1.0)]) / RATE_HZ
+
+
+@pytest.mark.parametrize("rate_hz", [16_000, 22_050, 48_000])
+async def test_a_voice_is_asked_once_for_its_sample_rate_and_played_at_it(mock, rate_hz):
+    usual_s, mock.rate_hz = await seconds_of(mock.engine("tts")), rate_hz
+    voice = replace(mock.engine("tts"), rates_hz={})
+    for _ in range(2):
+        assert await seconds_of(voice) == pytest.approx(usual_s * RATE_HZ / rate_hz, abs=0.02)
+    assert [asked.fields["response_format"] for asked in mock.asked] == ["pcm", "pcm", "wav", "pcm"]
+
+
+async def test_a_rate_in_the_content_type_counts(mock):
+    usual_s = await seconds_of(mock.engine("tts"))
+    mock.faults = [answer(sound_of(TEXT), "audio/pcm;rate=16000")]
+    assert await seconds_of(replace(mock.engine("tts"), rates_hz={})) == pytest.approx(1.5 * usual_s, abs=0.02)
+    assert len(mock.asked) == 2
+
+
+@pytest.mark.parametrize("fault", [refuse(422), refuse(406), answer(sound_of("One."), "audio/pcm")])
+async def test_a_rate_that_must_be_guessed_is_warned_of(mock, fault, caplog):
+    mock.faults = [None, fault]
+    assert await seconds_of(replace(mock.engine("tts"), rates_hz={})) == await seconds_of(mock.engine("tts"))
+    assert "taken to be 24000 Hz" in caplog.text and "--tts-rate-hz" in caplog.text

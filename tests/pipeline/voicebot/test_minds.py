@@ -16,6 +16,7 @@ from sayline.pipeline.voicebot.about import Setup
 from sayline.pipeline.voicebot.endpoint_mind import EndpointMind
 from sayline.pipeline.voicebot.grounding import keeps_meaning, makes_up
 from sayline.pipeline.voicebot.mind import Brief, Message, MindError, in_turns, recent
+from sayline.pipeline.voicebot.reasoning import Reasoning
 from sayline.pipeline.voicebot.rewording import Rewording, sent_chars
 from sayline.pipeline.voicebot.sentences import MAX_SENTENCE_CHARS, Sentences, facts_in
 from sayline.pipeline.voicebot.small_mind import SmallMind
@@ -38,8 +39,6 @@ def cut(*pieces):
             ["It costs $3.50.", "Dr. Who, e.g. him, said “Go!”", "Fine"],
         ),
         ("1. Am 3. Mai.\r\n\r\n---\nNoch was? 🎉", ["1. Am 3. Mai.", "Noch was?"]),
-        ("<think>Hmm. Let me see.\n</think>\n\nIt is red.", ["It is red."]),
-        ("<think>And on. And on.", []),
     ],
 )
 def test_sentences_are_the_same_however_the_text_arrives(text, sentences):
@@ -141,13 +140,15 @@ def chunk(content=None, finish=None):
 
 
 @asynccontextmanager
-async def endpoint(*parts, status=200, content_type="text/event-stream", timeout_s=60):
-    """A part that is None stalls until the client goes."""
+async def endpoint(*parts, status=200, content_type="text/event-stream", timeout_s=60, first_s=0, gate=None):
+    """A part that is None stalls until the client goes. `gate` is awaited before the answer, and may give another."""
     seen = {"closed": asyncio.Event(), "requests": 0}
 
     async def handle(request):
         seen.update(path=request.path, key=request.headers["Authorization"], body=await request.json())
         seen["requests"] += 1
+        if gate and (refusal := await gate(seen)):
+            return refusal
         response = web.StreamResponse(status=status, headers={"Content-Type": content_type})
         await response.prepare(request)
         try:
@@ -158,13 +159,15 @@ async def endpoint(*parts, status=200, content_type="text/event-stream", timeout
         return response
 
     async with RawTestServer(handle) as server:
-        service = Service(str(server.make_url("/v1")), KEY, "--llm", Timeout(timeout_s, "--llm-timeout-s", retry=False))
+        service = Service(
+            str(server.make_url("/v1")), KEY, "--llm", Timeout(timeout_s, "--llm-timeout-s", False, first_s)
+        )
         async with aclosing(service):
             yield EndpointMind(service, "big", 1024, SETUP), seen
 
 
 async def test_sentences_come_while_the_endpoint_writes_and_closing_ends_the_request():
-    async with endpoint(": ping\n\n", chunk(), chunk("It is "), chunk("red. And"), None) as (mind, seen):
+    async with endpoint(": ping\n\n", chunk(), chunk("<think></think>It is "), chunk("red. And"), None) as (mind, seen):
         async with aclosing(mind.reply(BRIEF, [Message("user", "x" * 900)] * 9 + HELLO)) as reply:
             assert await anext(reply) == "It is red."
         await seen["closed"].wait()
@@ -172,7 +175,7 @@ async def test_sentences_come_while_the_endpoint_writes_and_closing_ends_the_req
     assert (seen["path"], seen["key"], seen["body"]) == (
         "/v1/chat/completions",
         f"Bearer {KEY}",
-        {"model": "big", "stream": True},
+        {"model": "big", "stream": True, "reasoning_effort": "none"},
     )
     assert "It is red." in system["content"] and user["content"] == "x" * 900 + "\nHello."
 
@@ -225,3 +228,85 @@ async def test_an_endpoint_that_is_down_is_an_error():
     async with aclosing(Service(f"http://127.0.0.1:{free_port()}/v1", "", "--llm", Timeout(60))) as service:
         with pytest.raises(MindError, match=r"cannot be reached.*--llm-url"):
             await anext(EndpointMind(service, "", 1024, SETUP).reply(BRIEF, HELLO))
+
+
+async def said_by(mind):
+    return [sentence async for sentence in mind.reply(BRIEF, HELLO)]
+
+
+@pytest.mark.parametrize(
+    ("written", "spoken"),
+    [
+        ("\n<think>Hmm. Let me see.\n</think>\n\nIt is red.", "It is red."),
+        ("Hmm. Let me see.\n</think>\n\nIt is red.", "It is red."),
+        ("<think>And on. And on.", ""),
+        ("[THINK]So.[/THINK]It is <thought>Is it?</thought>red. <b", "It is red. <b"),
+        ("<b> is bold. It is red.", "<b> is bold. It is red."),
+    ],
+)
+@given(size=st.integers(1, 50))
+def test_reasoning_is_never_spoken_however_it_is_cut(written, spoken, size):
+    reasoning = Reasoning("unknown")
+    pieces = [reasoning.add(written[at : at + size]) for at in range(0, len(written), size)]
+    assert ("".join(pieces) + reasoning.finish(cut_short=False)).strip() == spoken
+
+
+async def test_a_model_whose_template_opens_the_tag_is_never_heard_thinking():
+    async with endpoint(chunk("They greet me. So. "), chunk("</think>Hello.", "stop")) as (mind, _):
+        assert [await said_by(mind), await said_by(mind)] == [["Hello."]] * 2
+    async with endpoint(chunk("They greet me. So I "), chunk("should", "length")) as (mind, _):
+        assert await said_by(mind) == []
+
+
+@pytest.mark.parametrize("first", ["Hello.", "<think>So.</think>Hello."])
+def test_once_a_whole_reply_has_shown_no_untagged_reasoning_the_next_is_not_held(first):
+    reasoning = Reasoning("unknown")
+    reasoning.add(first), reasoning.finish(cut_short=False)
+    assert Reasoning(reasoning.habit).add("It is ") == "It is "
+
+
+async def test_reasoning_in_a_field_of_its_own_is_passed_over_and_holds_nothing_back():
+    thought = f"data: {json.dumps({'choices': [{'delta': {'content': '', 'reasoning': 'Let me see. '}}]})}\n\n"
+    async with endpoint(thought, chunk("It is red. "), None) as (mind, _), aclosing(mind.reply(BRIEF, HELLO)) as reply:
+        assert await anext(reply) == "It is red."
+
+
+async def test_an_endpoint_that_refuses_to_be_told_not_to_think_is_told_only_once():
+    async def gate(seen):
+        return web.Response(status=400) if "reasoning_effort" in seen["body"] else None
+
+    async with endpoint(chunk("Hello.", "stop"), gate=gate) as (mind, seen):
+        assert [await said_by(mind), await said_by(mind), seen["requests"]] == [["Hello."], ["Hello."], 3]
+
+
+async def test_a_model_may_take_longer_to_load_than_for_a_sentence():
+    async with endpoint(chunk("Hi.", "stop"), timeout_s=0.2, first_s=60, gate=lambda _: asyncio.sleep(0.5)) as (
+        mind,
+        _,
+    ):
+        assert await said_by(mind) == ["Hi."]
+
+
+async def test_a_request_that_loads_the_model_stays_open_when_the_person_talks_on():
+    asked, loaded, answered = asyncio.Event(), asyncio.Event(), asyncio.Event()
+
+    async def gate(_):
+        asked.set()
+        await loaded.wait()
+        answered.set()
+
+    async with endpoint(None, gate=gate) as (mind, seen):
+        replying = asyncio.create_task(said_by(mind))
+        await asked.wait()
+        replying.cancel()
+        await asyncio.sleep(0.1)
+        loaded.set()
+        await asyncio.wait_for(asyncio.gather(answered.wait(), seen["closed"].wait()), 30)
+
+
+def test_a_model_that_was_once_heard_thinking_untagged_is_held_from_then_on():
+    late = Reasoning("tagged or none")
+    assert (late.add("So. "), late.add("Then.</think>Yes.")) == ("So. ", "Yes.")
+    plain = Reasoning(late.habit)
+    assert (plain.add("Hello."), plain.finish(cut_short=False)) == ("", "Hello.")
+    assert Reasoning(plain.habit).add("They want cats. ") == ""

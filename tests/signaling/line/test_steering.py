@@ -371,3 +371,14 @@ async def test_a_reworded_say_comes_back_in_the_agents_own_words(reworded, mind)
     mind.script = [asyncio.Event()]
     await ada.say("Later."), person.speak("Never mind.")
     assert ((await ada.next())["unspoken"], mind.writing) == (["charlie delta", "Later."], 0)
+
+
+async def test_a_model_that_is_not_ready_is_excused_and_its_answer_still_comes(office, mind, monkeypatch):
+    monkeypatch.setattr(conversing, "NOT_READY_AFTER_S", 0.05)
+    mind.script = [loaded := asyncio.Event(), "Aa bb cc."]
+    person = await office.person()
+    person.type("Hello?")
+    await asyncio.sleep(0.2)
+    assert (await heard(person, 12)).startswith("One moment.")
+    loaded.set()
+    assert await heard(person) == "Aa bb cc."
