@@ -1,5 +1,8 @@
-PYTHON ?= python3
 BIN := .venv/bin
+VENV := .venv/pyvenv.cfg
+# The one that .venv has, or else the first that sayline supports.
+PYTHON ?= $(shell for each in $(BIN)/python python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$each -I cli/supported.py 2>/dev/null && echo $$each && exit; done; echo python3)
 # Tests of real calls mostly wait for audio to play, so three at a time fit on two cores.
 JOBS ?= 3
 DIST ?= dist
@@ -10,7 +13,7 @@ HAS_CHROMIUM := { command -v chromium || command -v chromium-browser; } >/dev/nu
 # The tests start many servers, so Python must keep what it compiles. pip would compile far more than they import.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-clients ready models lint chromium browser network-tools haproxy vsix docs
+.PHONY: always run test test-clients ready models lint chromium browser network-tools haproxy vsix docs
 
 run: .venv/installed
 	$(BIN)/sayline serve $(ARGS)
@@ -22,7 +25,7 @@ test: ready
 test-clients: models network-tools .venv/clients/installed
 	$(BIN)/pytest --numprocesses 3 --timeout 1500 tests/clients/real_clients.py $(ARGS)
 
-.venv/clients/installed: tests/clients/package.json | .venv/installed-dev
+.venv/clients/installed: tests/clients/package.json $(VENV) | .venv/installed-dev
 	mkdir -p $(@D) && cp $< $(@D) && cd $(@D) && $(WITH_NODE) npm install --no-package-lock --no-audit --no-fund
 	touch $@
 
@@ -34,7 +37,7 @@ models: .venv/installed-dev
 lint: .venv/installed-dev node_modules/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/pyright
+	for platform in Linux Darwin Windows; do $(BIN)/pyright --pythonplatform $$platform || exit; done
 	$(WITH_NODE) node_modules/.bin/biome check --error-on-warnings
 	$(WITH_NODE) node_modules/.bin/tsc
 	$(WITH_NODE) node_modules/.bin/tsc --project web/vscode
@@ -56,10 +59,10 @@ chromium:
 	-@$(HAS_CHROMIUM) || [ "$$(id -u)" != 0 ] || ! command -v apt-get >/dev/null \
 		|| { apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium; }
 
-# For the tests in network namespaces, which start a coturn of their own. Debian's package would leave one running.
+# For the tests in network namespaces, which start a Firefox and a coturn of their own. Debian's package would leave one running.
 network-tools: chromium
 	@PATH="$$PATH:/usr/sbin:/sbin"; \
-	missing=$$(for pair in ip:iproute2 nft:nftables turnserver:coturn; do \
+	missing=$$(for pair in ip:iproute2 nft:nftables turnserver:coturn firefox:firefox-esr pulseaudio:pulseaudio; do \
 		command -v $${pair%:*} >/dev/null || printf '%s ' $${pair#*:}; done); \
 	[ -z "$$missing" ] && exit; \
 	[ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null || { echo "The tests need these packages: $$missing" >&2; exit 1; }; \
@@ -68,26 +71,27 @@ network-tools: chromium
 		invoke-rc.d coturn stop; ! command -v systemctl >/dev/null || systemctl disable coturn;; esac
 
 # The tests run the HAProxy on PATH, or else Debian's. That is only unpacked, since installing it starts a service.
-haproxy: network-tools | $(BIN)/python
+haproxy: network-tools | $(VENV)
 	@PATH="$$PATH:/usr/sbin:.venv/haproxy/usr/sbin" haproxy -v >/dev/null 2>&1 \
 		|| { [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null && mkdir -p .venv/haproxy && cd .venv/haproxy \
 			&& rm -f haproxy_*.deb && apt-get update -qq && apt-get download -qq haproxy && dpkg-deb -x haproxy_*.deb . \
 			&& apt-get satisfy -y -qq --no-install-recommends "$$(dpkg-deb -f haproxy_*.deb Depends)"; } \
 		|| { echo "The tests need HAProxy 2.6 or later. Install it with your package manager." >&2; exit 1; }
 
-$(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "sayline needs Python 3.11 or later: make PYTHON=python3.11 ...")'
-	$(PYTHON) -m venv .venv
+# Looked at in every run, and new only if .venv is missing, broken or from another Python.
+$(VENV): always
+	@$(PYTHON) -I cli/supported.py
+	@[ "$$($(BIN)/python -V 2>&1)" = "$$($(PYTHON) -V)" ] || $(PYTHON) -m venv --clear .venv
 
-.venv/installed: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --editable .
+.venv/installed: pyproject.toml $(VENV)
+	$(BIN)/pip install --editable '.[bench,redis]'
 	touch $@
 
-.venv/installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --no-compile --editable '.[dev]'
+.venv/installed-dev: pyproject.toml $(VENV)
+	$(BIN)/pip install --no-compile --editable '.[bench,redis,dev]'
 	touch $@ .venv/installed
 
-.venv/programs/installed: tests/programs.py | .venv/installed-dev
+.venv/programs/installed: tests/programs.py $(VENV) | .venv/installed-dev
 	$(BIN)/python tests/programs.py
 	touch $@
 

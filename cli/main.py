@@ -62,9 +62,11 @@ def parser() -> argparse.ArgumentParser:
     rotate = command("rotate", "void the owner key or the home link, and make a new one")
     rotate.add_argument("what", type=_word, choices=["key", "home"])
 
-    setup = command("setup", "print or write the configuration for an MCP client")
-    setup.add_argument("client", nargs="+", metavar="CLIENT", help="claude-code, claude-desktop, codex, cursor, vscode")
-    setup.add_argument("--write", action="store_true", help="merge it into the client's file")
+    setup = command("setup", "add sayline to the MCP clients that it finds, or print a named one's configuration")
+    clients = "claude-code, claude-desktop, codex, cursor, gemini, opencode, vscode"
+    setup.add_argument("client", nargs="*", metavar="CLIENT", help=clients)
+    setup.add_argument("--write", action="store_true", help="merge it into the client's file, and ask nothing")
+    setup.add_argument("--plugin", action="store_true", help="for claude-code, install or update the plugin instead")
     setup.add_argument("--file", type=_path, metavar="FILE", help="use this file, such as a project's")
 
     say = command("say", "announce a text in the home call")

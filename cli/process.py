@@ -13,14 +13,16 @@ import signal
 import socket
 import sys
 from collections import Counter
-from collections.abc import Awaitable, Callable, Generator
+from collections.abc import Awaitable, Callable, Coroutine, Generator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from .settings import UsageError
 
 if TYPE_CHECKING:
     from ..pipeline.engines.scheduling.scheduler import Scheduler
+
+T = TypeVar("T")
 
 MAX_ALIKE = 100
 FLOOD_WINDOW_S = 600
@@ -76,8 +78,14 @@ def start_logging() -> None:
 
 
 def run_until_signal(work: Awaitable[None]) -> None:
-    asyncio.run(_until_signal(work))
+    run_with_udp(_until_signal(work))
     exit_past_busy_models()
+
+
+def run_with_udp(work: Coroutine[None, None, T]) -> T:
+    """Windows' default loop stops reading a socket after "port unreachable", and can hang on closing one."""
+    with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+        return runner.run(work)
 
 
 async def _until_signal(work: Awaitable[None]) -> None:
@@ -113,6 +121,9 @@ def url_of(host: str, port: int, loopback_name: str) -> str:
 
 def _before_loading() -> None:
     sys.setswitchinterval(GIL_SWITCH_S)
+    if sys.platform == "win32":
+        # Or a sleep would end only on a tick of 15.6 ms, and frames would leave in bursts.
+        ctypes.WinDLL("winmm").timeBeginPeriod(1)
     if _glibc:
         # With a heap for each thread, each model thread keeps the memory of its largest step: 100 MB in all.
         _glibc.mallopt(M_ARENA_MAX, 1)

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-TOP = ("benchmarks", "cli", "client", "media", "pipeline", "signaling", "web")
+TOP = ("benchmarks", "cli", "client", "media", "pipeline", "plugin", "signaling", "web")
 MAY_IMPORT = {"media": set(), "pipeline": set(), "client": set(), "signaling": {"media", "pipeline", "web"}}
 # Each may import only those before it.
 ORDERS = {

@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import re
 import shutil
 import sys
 import sysconfig
@@ -13,8 +12,10 @@ from typing import Any, cast
 from pydantic import SecretStr
 
 from ..settings import Settings
-from ..settings.loading import default_file, named_file, nearest, overrides
-from ..settings.values import expanded, flag
+from ..settings.loading import named_file, nearest, overrides
+from ..settings.paths import anchored
+from ..settings.places import settings_file
+from ..settings.values import flag
 from .known import Client
 
 NAME = "sayline"
@@ -42,35 +43,30 @@ def command(settings: Settings, flags: argparse.Namespace, environment: Mapping[
     # A client does not have the shell's variables, so neither the places that XDG ones have moved.
     if file := named_file(flags, environment):
         passed["config"] = os.path.abspath(file)
-    elif environment.get("XDG_CONFIG_HOME") and default_file().exists():
-        passed["config"] = str(default_file())
+    elif environment.get("XDG_CONFIG_HOME") and settings_file().exists():
+        passed["config"] = str(settings_file())
     given = overrides(flags, environment)
     for name, (text, place) in given.items():
         if _is_secret(settings, name):
             secrets.append(place)
-        elif name in ("voice", "more_voices"):
-            passed[name] = re.sub(r"(?<==)[^,]+", lambda voice: _anchored(voice[0]), text)
         else:
-            passed[name] = _anchored(text) if name in ("whisper", "llm_model", "tls_cert", "tls_key") else text
+            passed[name] = anchored(settings, name, text)
     for name, moved_by in (("data_dir", "XDG_DATA_HOME"), ("cache_dir", "XDG_CACHE_HOME")):
         folder = getattr(settings, name)
         moved = environment.get(moved_by) and name not in settings.model_fields_set
         if name in given or moved or not folder.is_absolute():
             passed[name] = os.path.abspath(folder)
+    return Command(program(), {flag(name): text for name, text in passed.items()}), secrets
+
+
+def program() -> list[str]:
     script = shutil.which("sayline", path=sysconfig.get_path("scripts"))
-    program = [os.path.abspath(script)] if script else [sys.executable, *AS_MODULE]
-    return Command(program, {flag(name): text for name, text in passed.items()}), secrets
+    return [os.path.abspath(script)] if script else [sys.executable, *AS_MODULE]
 
 
 def _is_secret(settings: Settings, name: str) -> bool:
     hidden = not Settings.model_fields[name].repr or isinstance(getattr(settings, name), SecretStr)
     return hidden or name == "key"
-
-
-def _anchored(model: str) -> str:
-    """A model is a name or a path."""
-    path = expanded(model)
-    return os.path.abspath(path) if os.path.exists(path) else model
 
 
 def existing(document: dict[str, Any], path: tuple[str, ...]) -> dict[str, Any]:
@@ -84,22 +80,29 @@ def existing(document: dict[str, Any], path: tuple[str, ...]) -> dict[str, Any]:
 
 
 def updated(found: dict[str, Any], command: Command, client: Client) -> dict[str, Any]:
-    if "url" in found or found.get("type", "stdio") != "stdio":
+    if "url" in found or "httpUrl" in found or found.get("type", "stdio") not in ("stdio", client.type):
         raise ValueError(f"its server {NAME!r} connects by URL. Keep that, or remove it and run this again")
-    args = found.get("args", ["mcp"])
+    key = "command" if client.has_one_list else "args"
+    args = found.get(key, [NAME, "mcp"][not client.has_one_list :])
     if not isinstance(args, list) or not all(isinstance(arg, str) for arg in cast(list[object], args)):
-        raise ValueError(f"the 'args' of its server {NAME!r} must be a list of strings. Mend or remove them")
-    args = cast(list[str], args)
+        raise ValueError(f"the {key!r} of its server {NAME!r} must be a list of strings. Mend or remove them")
+    args = cast(list[str], args)[client.has_one_list :]
     args = args[len(AS_MODULE) :] if args[: len(AS_MODULE)] == AS_MODULE else args
     if args[:1] != ["mcp"]:
         raise ValueError(f"its server {NAME!r} runs another command. Keep that, or remove it and run this again")
-    program, *before = command.program
-    entry = ({"type": "stdio"} if client.names_type else {}) | found
-    entry |= {"command": program, "args": [*before, "mcp", *_with_flags(args[1:], command.flags)]}
-    timeout_s = found.get("tool_timeout_sec")
-    if client.needs_timeout and not (isinstance(timeout_s, int | float) and timeout_s >= LEAST_TOOL_TIMEOUT_S):
-        entry["tool_timeout_sec"] = TOOL_TIMEOUT_S
+    words = [*command.program, "mcp", *_with_flags(args[1:], command.flags)]
+    entry: dict[str, Any] = ({"type": client.type} if client.type else {}) | found
+    entry |= {"command": words} if client.has_one_list else {"command": words[0], "args": words[1:]}
+    if client.timeout:
+        key, per_s = client.timeout
+        if not (isinstance(found.get(key), int | float) and found[key] >= LEAST_TOOL_TIMEOUT_S * per_s):
+            entry[key] = TOOL_TIMEOUT_S * per_s
     return entry
+
+
+def words_of(entry: dict[str, Any]) -> list[str]:
+    """Of one that `updated` gave."""
+    return [entry["command"], *entry["args"]] if isinstance(entry["command"], str) else entry["command"]
 
 
 def _with_flags(args: list[str], flags: dict[str, str]) -> list[str]:
@@ -126,9 +129,9 @@ def slips(document: dict[str, Any], path: tuple[str, str], entry: dict[str, Any]
             yield f"This client does not read {key!r}. Its servers go under {section!r}."
     for key, _ in _near_misses(document.get(section, {}), [name]):
         yield f"There is also a server {key!r}. If it is the same as {name!r}, remove it, or each tool comes twice."
-    for key, meant in _near_misses(entry, [*ENTRY_KEYS, *CODEX_KEYS]):
+    for key, meant in _near_misses(entry, [*ENTRY_KEYS, *CODEX_KEYS, "environment", "trust"]):
         yield f"The entry has the unknown key {key!r}. The nearest is {meant!r}."
-    for given in (arg.partition("=")[0] for arg in entry["args"] if arg.startswith("--")):
+    for given in (arg.partition("=")[0] for arg in words_of(entry) if arg.startswith("--")):
         if given not in FLAGS:
             yield f"The entry has the unknown flag {given}, and will not start. The nearest is {nearest(given, FLAGS)}."
 

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
+import tomlkit
+
 from .entry import NAME
+from .known import GEMINI
 
 Json = dict[str, Any]
 
@@ -25,6 +28,7 @@ ADVICE = {
     "claude-desktop": "Choose Always allow at each sayline tool's first use. Claude Desktop is reported to pause "
     "after about 20 tool calls until you click Continue, and no setting lifts that.",
     "cursor": "Add sayline's tools to the MCP allowlist in Cursor's settings, or it asks before each of them.",
+    "gemini": "Gemini CLI starts sayline only in folders that you have told it to trust.",
     "vscode": "Choose Always Allow at each sayline tool's first use. VS Code pauses after 50 tool calls in a turn: "
     'set "chat.agent.maxRequests" to 1000 in its settings.',
 }
@@ -54,6 +58,12 @@ def addition(client: str, file: Path, is_users: bool) -> Addition | None:
         effect = f"It lets Claude Code run these tools without asking: {', '.join(CALL_TOOLS)}."
         return Addition(folder / "settings.json", "permissions", _claude_rules, effect)
     return None
+
+
+def gemini_policy() -> tuple[Path, bytes]:
+    """A file of sayline's own. Gemini CLI reads policies only from the user's folder."""
+    rule = {"mcpName": NAME, "toolName": [*CALL_TOOLS], "decision": "allow", "priority": 100}
+    return GEMINI.file().with_name("policies") / f"{NAME}.toml", cast(Any, tomlkit).dumps({"rule": [rule]}).encode()
 
 
 def has_plugin(settings: Json) -> bool:

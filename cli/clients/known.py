@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -31,8 +32,33 @@ class Client:
     section: str = "mcpServers"
     syntax: Syntax = jsonc
     plain_json: bool = False
-    names_type: bool = True
-    needs_timeout: bool = False
+    type: str = "stdio"
+    """Empty if its entries name none."""
+    has_one_list: bool = False
+    """Of the program and its arguments."""
+    timeout: tuple[str, int] | None = None
+    """The key of a limit that is too short for `next`, and how many of its unit make a second."""
+    program: str = ""
+
+    def is_installed(self) -> bool:
+        if self.program and shutil.which(self.program):
+            return True
+        try:
+            file = self.file()
+        except UsageError:
+            return True
+        return file.exists() or (file.parent != Path.home() and file.parent.is_dir())
+
+    def obstacle(self, program: str) -> str:
+        """Why it could not run this program, with the cure."""
+        guarded = [Path.home() / name for name in ("Documents", "Desktop", "Downloads")]
+        folder = next(filter(Path(program).resolve().is_relative_to, map(Path.resolve, guarded)), None)
+        if sys.platform == "darwin" and self.name == "claude-desktop" and folder:
+            return (
+                f"macOS does not let {self.title} run a program in {folder}. "
+                "Install sayline with `uv tool install`, and run `sayline setup` from there."
+            )
+        return ""
 
     def section_of(self, file: Path) -> str:
         # VS Code also reads these two, which it shares with other programs, and which have their shape.
@@ -57,20 +83,49 @@ def _claude_desktop() -> Path:
     return (packaged[0] if packaged else _app_data() / "Claude") / "claude_desktop_config.json"
 
 
+def _opencode() -> Path:
+    with_comments = _folder("XDG_CONFIG_HOME", ".config") / "opencode/opencode.jsonc"
+    plain = with_comments.with_suffix(".json")
+    has_entry = plain.is_file() and b'"sayline"' in plain.read_bytes()
+    return with_comments if with_comments.exists() and not has_entry else plain
+
+
+CLAUDE_CODE = Client(
+    "claude-code",
+    "Claude Code",
+    lambda: _folder("CLAUDE_CONFIG_DIR", "") / ".claude.json",
+    plain_json=True,
+    program="claude",
+)
+GEMINI = Client(
+    "gemini", "Gemini CLI", lambda: _folder("GEMINI_CLI_HOME", "") / ".gemini/settings.json", type="", program="gemini"
+)
 CLIENTS = (
-    Client("claude-code", "Claude Code", lambda: _folder("CLAUDE_CONFIG_DIR", "") / ".claude.json", plain_json=True),
-    Client("claude-desktop", "Claude Desktop", _claude_desktop, plain_json=True, names_type=False),
+    CLAUDE_CODE,
+    Client("claude-desktop", "Claude Desktop", _claude_desktop, plain_json=True, type=""),
     Client(
         "codex",
         "Codex",
         lambda: _folder("CODEX_HOME", ".codex") / "config.toml",
         "mcp_servers",
         toml,
-        names_type=False,
-        needs_timeout=True,
+        type="",
+        timeout=("tool_timeout_sec", 1),
+        program="codex",
     ),
-    Client("cursor", "Cursor", lambda: Path.home() / ".cursor/mcp.json"),
-    Client("vscode", "VS Code", lambda: _app_data() / "Code/User/mcp.json", "servers"),
+    Client("cursor", "Cursor", lambda: Path.home() / ".cursor/mcp.json", program="cursor"),
+    GEMINI,
+    Client(
+        "opencode",
+        "opencode",
+        _opencode,
+        "mcp",
+        type="local",
+        has_one_list=True,
+        timeout=("timeout", 1000),
+        program="opencode",
+    ),
+    Client("vscode", "VS Code", lambda: _app_data() / "Code/User/mcp.json", "servers", program="code"),
 )
 
 
@@ -82,6 +137,7 @@ def named(words: Sequence[str]) -> list[Client]:
     """One name may be several words, as in `Claude Code`, and there may be several names."""
     by_letters = {_letters(client.name): client for client in CLIENTS}
     by_letters |= {"visualstudiocode": by_letters["vscode"], "codexcli": by_letters["codex"]}
+    by_letters["geminicli"] = by_letters["gemini"]
     name = "|".join(sorted(by_letters, key=len, reverse=True))
     typed = _letters("".join(words))
     if re.fullmatch(f"(?:{name})+", typed):

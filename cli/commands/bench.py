@@ -3,9 +3,12 @@
 import argparse
 import asyncio
 
-from ...benchmarks import run as benchmarks
+from .. import extras
 from ..settings import Settings
 
 
 def run(settings: Settings, flags: argparse.Namespace) -> None:
+    extras.require("bench", "`sayline bench`")
+    from ...benchmarks import run as benchmarks
+
     asyncio.run(benchmarks.run(flags, settings))

@@ -5,13 +5,14 @@ import logging
 import sys
 from collections.abc import Callable, Iterator
 
-from ..doctor import data, ice, models, network, round_trip, tls
+from ..doctor import data, ice, models, network, round_trip, system, tls
 from ..doctor.finding import Finding, failure
 from ..settings import Settings
 
 Check = Callable[[Settings], Iterator[Finding]]
 
 CHECKS: dict[str, Check] = {
+    "system": system.check,
     "models": models.check,
     "data dir": data.check_folder,
     "database": data.check_database,

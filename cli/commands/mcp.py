@@ -12,6 +12,7 @@ from ...signaling.agents import stdio
 from ...signaling.agents.stdio.launcher import Launcher
 from ..settings import Settings, UsageError
 from ..settings.loading import as_variables, load
+from ..settings.paths import anchored_paths
 
 
 def run(settings: Settings, flags: argparse.Namespace) -> None:
@@ -26,4 +27,6 @@ def new_launcher(settings: Settings, flags: argparse.Namespace, http: httpx2.Asy
             return None
 
     serve = [sys.executable, "-P", "-m", "sayline.cli", "serve"]
-    return Launcher(settings, http, serve, os.environ | as_variables(flags), with_new_key)
+    return Launcher(
+        settings, http, serve, os.environ | as_variables(flags) | anchored_paths(settings, flags), with_new_key
+    )

@@ -21,7 +21,7 @@ def announce(access: Access, url: str, lan: LanSite | None) -> None:
     text = f"""
 sayline is ready.
 
-1. Add it to your MCP client with `sayline setup CLIENT --write`. Or over HTTP, here for Claude Code:
+1. Add it to your MCP client with `sayline setup`. Or over HTTP, here for Claude Code:
 
    claude mcp add --transport http sayline {url}/mcp --header {header}
 

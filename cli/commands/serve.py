@@ -15,7 +15,7 @@ from ...signaling.http.app import make_runner
 from ...signaling.line.switchboard import Switchboard
 from ...signaling.storage import data_dir
 from ...signaling.storage.database import Store
-from .. import process
+from .. import extras, process
 from ..assembly import load_engines, new_switchboard, open_mind
 from ..settings import Settings
 from ..settings.network import LanSettings
@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 
 
 def run(settings: Settings, flags: argparse.Namespace) -> None:
+    if settings.notes_url:
+        extras.require("redis", "--notes-url")
     process.run_until_signal(_serve(settings))
 
 
@@ -65,7 +67,7 @@ async def _serve(settings: Settings) -> None:
         stack.enter_context(process.exit_if_frozen(process.FROZEN_AFTER_S * settings.workers))
         announce(access, local_url, lan)
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(engines.fetch_upgrade())
+            tasks.create_task(engines.fetch_the_rest(settings.lang))
             await _keep_tidy(switchboard, engines.scheduler)
 
 

@@ -3,17 +3,22 @@
 import argparse
 import os
 import shlex
+import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ...signaling.storage.data_dir import is_running
-from ..clients import entry, files, hands_free, jsonc
-from ..clients.known import Client, named
+from ..clients import entry, files, hands_free, jsonc, plugin
+from ..clients.known import CLAUDE_CODE, CLIENTS, GEMINI, Client, named
 from ..settings import Settings, UsageError
-from ..settings.loading import default_file, named_file
+from ..settings.loading import named_file
+from ..settings.places import settings_file
 from ..settings.user_text import BOM, decoded
+
+_APPROVING = ", and let it use the call's own tools unasked"
+_ALSO = {"claude-code": _APPROVING, "codex": ", with hooks that let you steer it", "gemini": _APPROVING}
 
 
 @dataclass(frozen=True)
@@ -25,35 +30,104 @@ class _Edit:
 
 
 def run(settings: Settings, flags: argparse.Namespace) -> None:
-    clients = named(flags.client)
-    if flags.file and len(clients) > 1:
-        raise UsageError("--file is one client's file. Run the command once for each client.")
+    clients = named(flags.client) if flags.client else []
+    if flags.file and len(clients) != 1:
+        raise UsageError("--file is one client's file. Name that client, and run the command once for each.")
+    if flags.plugin and (clients != [CLAUDE_CODE] or flags.file):
+        raise UsageError("--plugin is for Claude Code alone: `sayline setup claude-code --plugin`.")
     command, secrets = entry.command(settings, flags, os.environ)
     for client in clients:
-        file = flags.file or client.file()
-        addition = hands_free.addition(client.name, file, is_users=not flags.file)
-        if flags.write:
-            has_plugin = addition and hands_free.has_plugin(_add(addition, write=False)[0])
-            if has_plugin:
-                print(f"{client.title} has the sayline plugin, and so needs no entry.")
-            else:
-                _write(settings, client, file, command)
-            if addition:
-                changed = _add(addition, write=True)[1]
-                print(f"Wrote {addition.file}." if changed else f"{addition.file} is up to date.", addition.effect)
+        if flags.write or flags.plugin:
+            _set_up(settings, client, flags.file, command, flags.plugin)
         else:
-            print(f"For {client.title}, this goes into {file}. --write merges it in.", file=sys.stderr)
-            print(_edit(client, file, None, command).after.decode(), end="", flush=True)
-            if addition:
-                print(f"--write also adds to {addition.file}. {addition.effect}", file=sys.stderr)
-        if advice := hands_free.ADVICE.get(client.name):
-            print(advice, file=sys.stdout if flags.write else sys.stderr)
+            _show(client, flags.file, command)
+    if not clients:
+        _offer_each(settings, command, asks=not flags.write)
     for place in secrets:
         print(
             f"{place} is a secret, so it is left out. If the client is to start the server, "
-            f"put it into {named_file(flags, os.environ) or default_file()}.",
+            f"put it into {named_file(flags, os.environ) or settings_file()}.",
             file=sys.stderr,
         )
+
+
+def _offer_each(settings: Settings, command: entry.Command, asks: bool) -> None:
+    if not (found := [client for client in CLIENTS if client.is_installed()]):
+        names = ", ".join(client.name for client in CLIENTS)
+        raise UsageError(f"No client was found. Install one, or name it: `sayline setup CLIENT --write`, with {names}.")
+    done, failed = 0, list[str]()
+    for client in found:
+        as_plugin = client is CLAUDE_CODE and shutil.which(client.program) is not None
+        what = "Install the sayline plugin in" if as_plugin else "Add sayline to"
+        if asks and not _agrees(f"{what} {client.title}{_ALSO.get(client.name, '')}?"):
+            continue
+        try:
+            _set_up(settings, client, None, command, as_plugin)
+            done += 1
+        except UsageError as error:
+            print(error, file=sys.stderr)
+            failed.append(client.title)
+        print()
+    if done:
+        print('Now tell your agent: "Call me." The first call fetches the models; `sayline models pull` does it now.')
+    if failed:
+        raise UsageError(f"Not set up, for the reasons above: {', '.join(failed)}.")
+
+
+def _agrees(question: str) -> bool:
+    while True:
+        try:
+            answer = input(f"{question} [Y/n] ").strip(f"{BOM} \t\r.").lower()
+        except EOFError:
+            raise UsageError("There is nobody to ask. `sayline setup --write` sets up every client found.") from None
+        if answer in ("", "y", "yes", "n", "no"):
+            return not answer.startswith("n")
+        print("Answer y or n, or press Ctrl-C to stop.")
+
+
+def _show(client: Client, given: Path | None, command: entry.Command) -> None:
+    file = given or client.file()
+    print(f"For {client.title}, this goes into {file}. --write merges it in.", file=sys.stderr)
+    print(_edit(client, file, None, command).after.decode(), end="", flush=True)
+    if addition := hands_free.addition(client.name, file, is_users=not given):
+        print(f"--write also adds to {addition.file}. {addition.effect}", file=sys.stderr)
+    for line in filter(None, [client.obstacle(command.program[0]), hands_free.ADVICE.get(client.name)]):
+        print(line, file=sys.stderr)
+
+
+def _set_up(settings: Settings, client: Client, given: Path | None, command: entry.Command, as_plugin: bool) -> None:
+    if obstacle := client.obstacle(command.program[0]):
+        raise UsageError(obstacle)
+    file = given or client.file()
+    addition = hands_free.addition(client.name, file, is_users=not given)
+    has_plugin = addition and hands_free.has_plugin(_add(addition, write=False)[0])
+    if as_plugin:
+        _install_plugin(file, command)
+    elif has_plugin:
+        print(f"{client.title} has the sayline plugin, and so needs no entry. --plugin updates it, and gives it flags.")
+    else:
+        _write(settings, client, file, command)
+    if addition:
+        changed = _add(addition, write=True)[1]
+        print(f"Wrote {addition.file}." if changed else f"{addition.file} is up to date.", addition.effect)
+    if client is GEMINI:
+        policy, rules = hands_free.gemini_policy()
+        if not policy.exists():
+            files.replace(policy, None, rules)
+        print(f"{policy} lets Gemini CLI run these tools without asking: {', '.join(hands_free.CALL_TOOLS)}.")
+    if advice := hands_free.ADVICE.get(client.name):
+        print(advice)
+
+
+def _install_plugin(file: Path, command: entry.Command) -> None:
+    try:
+        document = jsonc.parse(decoded(files.read(file) or b"").removeprefix(BOM))
+        old = entry.existing(document, (CLAUDE_CODE.section, entry.NAME))
+        runs = plugin.install(command, old)
+    except (OSError, ValueError, RecursionError) as error:
+        raise UsageError(f"The plugin is not installed, and {file} is left as it was: {error}.") from None
+    print(f"Installed the plugin{f', in place of the entry in {file}' * bool(old)}. Restart Claude Code.")
+    print(f"It runs: {shlex.join(runs)}")
 
 
 def _write(settings: Settings, client: Client, file: Path, command: entry.Command) -> None:
@@ -106,4 +180,4 @@ def _edit(client: Client, file: Path, before: bytes | None, command: entry.Comma
     elif wanted.get("enabled") is False or wanted.get("disabled") is True:
         warnings.append(f"The entry is switched off in {file}, and stays so.")
     after = (BOM * whole.startswith(BOM) + edited).encode()
-    return _Edit(before, after, [wanted["command"], *wanted["args"]], warnings)
+    return _Edit(before, after, entry.words_of(wanted), warnings)

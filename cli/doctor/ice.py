@@ -9,6 +9,7 @@ from aioice import Connection, stun, turn
 
 from ...media.webrtc.aiortc_internals import gathering_on
 from ...media.webrtc.ice import IceServer
+from ..process import run_with_udp
 from ..settings import Settings
 from .finding import Finding, failure, note, ok
 
@@ -18,7 +19,7 @@ WAIT_S = 5
 def check_stun(settings: Settings) -> Iterator[Finding]:
     for server in settings.reach.stun:
         with gathering_on([str(address) for address in settings.media_address]):
-            seen = asyncio.run(_seen_by(server))
+            seen = run_with_udp(_seen_by(server))
         if seen:
             yield ok(f"{server} sees this machine as {', '.join(seen)}.")
         else:
@@ -37,7 +38,7 @@ async def _seen_by(server: IceServer) -> list[str]:
 def check_turn(settings: Settings) -> Iterator[Finding]:
     for server in settings.reach.turn:
         try:
-            address = asyncio.run(_relay_address(server, settings))
+            address = run_with_udp(_relay_address(server, settings))
         except stun.TransactionFailed as error:
             if error.response.error_code == 401:
                 yield failure(

@@ -5,7 +5,6 @@ import re
 from typing import Annotated, Literal, cast
 from urllib.parse import urlsplit
 
-import platformdirs
 from pydantic import (
     AfterValidator,
     BeforeValidator,
@@ -18,6 +17,7 @@ from pydantic import (
     field_validator,
 )
 
+from . import places
 from .network import LanSettings, ReachSettings
 from .speech import SpeechSettings
 from .values import File, Folder, Lang, expanded, items, word
@@ -94,10 +94,8 @@ class Settings(SpeechSettings, VoicebotSettings, LanSettings, ReachSettings):
     trusted_proxy: Annotated[list[IPvAnyNetwork], BeforeValidator(items)] = Field(
         default=[], description="address or network of a proxy whose X-Forwarded-For is believed"
     )
-    data_dir: Folder = Field(
-        default=platformdirs.user_data_path("sayline"), description="folder for the key and the calls"
-    )
-    cache_dir: Folder = Field(default=platformdirs.user_cache_path("sayline"), description="folder for the models")
+    data_dir: Folder = Field(default=places.data_dir(), description="folder for the key and the calls")
+    cache_dir: Folder = Field(default=places.cache_dir(), description="folder for the models")
     key: str = Field(default="", pattern=r"^[!-~]*$", description="owner key; else one is made in the data dir")
     node: Annotated[str, AfterValidator(str.lower)] = Field(
         default="n1",

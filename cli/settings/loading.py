@@ -11,12 +11,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
-import platformdirs
 from pydantic import (
     ValidationError,
 )
 
 from . import Settings, UsageError
+from .places import settings_file
 from .user_text import BACKSLASH_CURE, BOM, decoded, toml_fault
 from .values import expanded, flag, lang_of
 
@@ -28,7 +28,7 @@ _TRUTH = re.compile(r"\s*(true|false|yes|no|on|off|[tfyn01])\s*", re.IGNORECASE)
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--config", metavar="FILE", help=f"TOML file (default: {default_file()}, if it exists)")
+    parser.add_argument("--config", metavar="FILE", help=f"TOML file (default: {settings_file()}, if it exists)")
     for name, field in Settings.model_fields.items():
         default = f" (default: {field.default})" if field.default else ""
         how: dict[str, Any] = {"action": "append" if name in _REPEATABLE else "store", "metavar": name[0].upper()}
@@ -87,7 +87,7 @@ def overrides(flags: argparse.Namespace, environment: Mapping[str, str]) -> dict
 def load(flags: argparse.Namespace, environment: Mapping[str, str] = os.environ) -> Settings:
     _warn_of_mistyped(environment)
     named = named_file(flags, environment)
-    file = named or default_file()
+    file = named or settings_file()
     in_file = _read(file) if named or file.exists() else {}
     given = {name: (value, f"{name} in {file}") for name, value in in_file.items()} | overrides(flags, environment)
     try:
@@ -107,7 +107,7 @@ def load_to_find_the_server(flags: argparse.Namespace) -> Settings:
         log.warning("%s", error)
     given = {name: text for name, (text, _) in overrides(flags, os.environ).items()}
     with suppress(OSError, ValueError, RecursionError):
-        text = decoded((named_file(flags, os.environ) or default_file()).read_bytes()).removeprefix(BOM)
+        text = decoded((named_file(flags, os.environ) or settings_file()).read_bytes()).removeprefix(BOM)
         given = {_setting(key): value for key, value in tomllib.loads(text).items()} | given
     try:
         return Settings.model_validate({name: given[name] for name in given.keys() & {"data_dir", "key"}})
@@ -123,10 +123,6 @@ def as_variables(flags: argparse.Namespace) -> dict[str, str]:
         for name, value in given.items()
         if value is not None
     }
-
-
-def default_file() -> Path:
-    return platformdirs.user_config_path("sayline") / "sayline.toml"
 
 
 def _warn_of_mistyped(environment: Mapping[str, str]) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from importlib.metadata import version
-from pathlib import Path
+from importlib.resources import files
 from typing import Any
 
 from mcp import MCPError, types
@@ -11,7 +11,7 @@ from mcp.server.lowlevel import Server
 
 from ..refusal import Refusal, sent
 
-SKILL = Path(__file__).with_name("skill.md").read_text("utf-8")
+SKILL = (files("sayline.plugin") / "skills/sayline/SKILL.md").read_text("utf-8")
 INSTRUCTIONS = "A voice line to your user. To talk, `join`. To only tell them something, use `voice`."
 PROMPT = types.Prompt(name="call", title="Call me", description="Start a voice call, and how to behave in it.")
 

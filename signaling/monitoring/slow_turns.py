@@ -39,7 +39,7 @@ def log_if_slow(call: Call, entry: ev.Entry) -> None:
             turn.full_window,
             by_voicebot=not say.asked_for,
             reworded=say.asked_for and not call.verbatim,
-            load_per_core=psutil.getloadavg()[0] / (os.cpu_count() or 1),
+            load_per_core=_load_per_core(),
         )
         if why := explain(latency.stages_ms, known):
             log.info("Slow turn in call %s: %s", call.room, why)
@@ -74,3 +74,10 @@ def _times_by_cause(stages_ms: Mapping[str, int], known: Circumstances) -> list[
         (stages_ms["synthesis"] - known.synthesis_wait_ms, "synthesis was slow", True),
         (stages_ms["queue"], f"the answer {queue}", known.reworded),
     ]
+
+
+def _load_per_core() -> float:
+    try:
+        return psutil.getloadavg()[0] / (os.cpu_count() or 1)
+    except RuntimeError:  # On Windows, the performance counters may be off.
+        return 0.0

@@ -9,10 +9,6 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, cast
 
-import redis.asyncio
-from redis.asyncio.retry import Retry
-from redis.backoff import NoBackoff
-
 from ..refusal import Refusal
 from .database import Note, Store
 
@@ -39,6 +35,11 @@ class Notes:
         """A note counts as copied only once Redis has said so. Its key is fixed, so a second try does no harm."""
         if not self._url:
             return
+        # An extra.
+        import redis.asyncio
+        from redis.asyncio.retry import Retry
+        from redis.backoff import NoBackoff
+
         options = {"socket_timeout": REDIS_TIMEOUT_S, "socket_connect_timeout": REDIS_TIMEOUT_S}
         failing = False
         async with cast(Any, redis.asyncio).from_url(self._url, retry=Retry(NoBackoff(), 0), **options) as client:

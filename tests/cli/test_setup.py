@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import re
@@ -31,7 +32,7 @@ PLACES = {
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     for name in [*os.environ]:
-        if re.match("SAYLINE_|XDG_|CODEX_HOME|CLAUDE_CONFIG_DIR|(LOCAL)?APPDATA", name):
+        if re.match("SAYLINE_|XDG_|CODEX_HOME|GEMINI_CLI_HOME|CLAUDE_CONFIG_DIR|(LOCAL)?APPDATA", name):
             monkeypatch.delenv(name)
     folder = tmp_path / "Zoë Müller"
     folder.mkdir()
@@ -379,3 +380,97 @@ def test_a_broken_hooks_file_is_named_and_nothing_is_written(home):
 def test_a_cap_on_tool_calls_is_named(capsys):
     setup("vscode", "--write")
     assert "chat.agent.maxRequests" in capsys.readouterr().out
+
+
+def test_gemini_and_opencode_get_their_own_shapes_and_keep_their_flags(home):
+    (opencode := home / ".config/opencode/opencode.jsonc").parent.mkdir(parents=True)
+    opencode.write_text('// Mine\n{"mcp": {"sayline": {"type": "local", "command": ["old", "mcp", "--lan"]}}}')
+    setup("Gemini", "CLI", "OpenCode", "--write")
+    gemini = json.loads((home / ".gemini/settings.json").read_text())
+    assert gemini["mcpServers"] == {"sayline": {"command": PROGRAM, "args": ["mcp"]}}
+    (rule,) = tomllib.loads((home / ".gemini/policies/sayline.toml").read_text())["rule"]
+    assert (rule["mcpName"], rule["decision"]) == ("sayline", "allow")
+    assert "next" in rule["toolName"] and "html" not in rule["toolName"]
+    wanted = {"type": "local", "command": [PROGRAM, "mcp", "--lan"], "timeout": 120_000}
+    assert jsonc.parse(opencode.read_text()) == {"mcp": {"sayline": wanted}} and "// Mine" in opencode.read_text()
+
+
+@pytest.fixture
+def programs(tmp_path, monkeypatch):
+    """The only ones on PATH. Each notes how it was run."""
+    (folder := tmp_path / "bin").mkdir()
+    monkeypatch.setenv("PATH", str(folder))
+
+    def install(name, script=""):
+        (folder / name).write_text(f'#!/bin/sh\necho "$@" >> {tmp_path}/{name}.log\n{script}')
+        (folder / name).chmod(0o700)
+        return tmp_path / f"{name}.log"
+
+    return install
+
+
+def test_with_no_name_each_client_that_is_found_is_offered(home, programs, monkeypatch, capsys):
+    with pytest.raises(UsageError, match="No client was found"):
+        setup()
+    programs("codex"), programs("gemini"), (home / ".cursor").mkdir()
+    monkeypatch.setattr(sys, "stdin", io.StringIO(""))
+    with pytest.raises(UsageError, match="nobody to ask"):
+        setup()
+    assert [*home.iterdir()] == [home / ".cursor"]
+    monkeypatch.setattr(sys, "stdin", io.StringIO("what?\n No \r\n\nYES\n"))
+    setup()
+    assert sorted(path.parent.name for path in home.glob("*/*.json")) == [".cursor", ".gemini"]
+    assert "Add sayline to Cursor? [Y/n]" in capsys.readouterr().out
+
+
+def test_one_client_that_fails_keeps_no_other_from_being_set_up(home, programs, capsys):
+    programs("claude", "echo Too old. >&2; exit 1"), programs("codex")
+    with pytest.raises(UsageError, match=r"Not set up.*Claude Code"):
+        setup("--write")
+    assert "failed: Too old." in capsys.readouterr().err and (home / ".codex/config.toml").exists()
+
+
+def test_the_plugin_is_made_of_this_installation_and_takes_over_an_entry_with_its_flags(home, programs):
+    log, market = programs("claude"), home / ".config/sayline/claude-plugin"
+    setup("claude-code", "--write", "--port=8000")
+    setup("claude-code", "--plugin")
+    assert log.read_text().splitlines()[::3] == [f"plugin marketplace add {market}", "mcp remove sayline --scope user"]
+    (home / ".claude.json").unlink()
+    first = json.loads((market / "sayline/.claude-plugin/plugin.json").read_text())
+    setup("claude-code", "--plugin", "--lang=de")
+    second = json.loads((market / "sayline/.claude-plugin/plugin.json").read_text())
+    flags = ["--port", "8000", "--lang", "de"]
+    assert second["mcpServers"]["sayline"]["args"] == ["mcp", *flags] and second["version"] != first["version"]
+    wake = json.loads((market / "sayline/hooks/hooks.json").read_text())["hooks"]["Stop"][0]["hooks"][1]
+    assert (wake["command"], wake["args"]) == (PROGRAM, ["hook", "--wake", *flags])
+    assert "user_config" not in "".join(file.read_text() for file in market.rglob("*.json"))
+
+
+def test_on_a_mac_claude_desktop_is_not_given_a_program_that_it_may_not_run(home, monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setattr(setup_command.entry, "program", lambda: [str(home / "Documents/sayline/.venv/bin/sayline")])
+    with pytest.raises(UsageError, match=r"run a program in .*Documents. Install sayline with `uv tool install`"):
+        setup("claude-desktop", "--write")
+    assert not [*home.iterdir()]
+
+
+def test_an_entry_with_variables_is_not_copied_into_the_plugin(home, programs):
+    programs("claude")
+    entry = {"command": "sayline", "args": ["mcp"], "env": {"SAYLINE_STT_KEY": "sk-made-up"}}
+    (home / ".claude.json").write_text(json.dumps({"mcpServers": {"sayline": entry}}))
+    with pytest.raises(UsageError, match="Move that into the settings file"):
+        setup("claude-code", "--plugin")
+    assert [*home.iterdir()] == [home / ".claude.json"]
+
+
+def test_opencode_keeps_its_entry_in_the_file_that_has_it(home):
+    setup("opencode", "--write", "--lang=de")
+    (other := home / ".config/opencode/opencode.jsonc").write_text("{}")
+    setup("opencode", "--write")
+    assert other.read_text() == "{}"
+
+
+def test_a_folder_that_only_has_a_models_name_is_no_model(home):
+    (home / "base").mkdir(), (home / "mistral").mkdir(), (home / "mistral/model.safetensors").touch()
+    text = merged("cursor", "", "--whisper=base", "--llm-url=http://localhost:9", "--llm-model=mistral")
+    assert {"base", "mistral"} <= {*json.loads(text)["mcpServers"]["sayline"]["args"]}

@@ -15,7 +15,6 @@ from tests.clients.person import Person, in_the_call
 from tests.clients.terminal import terminal
 from tests.e2e.rig import serving
 
-ROOT = Path(__file__).parents[2]
 BIN = Path(sys.prefix) / "bin"
 CLIENTS = Path(sys.prefix) / "clients/node_modules/.bin"
 KEY = "sk-ant-made-up-0123456789012345678901234"
@@ -166,9 +165,7 @@ async def claude_code(day):
     events = "UserPromptSubmit", "PreToolUse", "PostToolBatch", "PermissionRequest", "Stop"
     prepare_claude(day, {"hooks": recording(day.home, events)})
     day.own_tools, person = "mcp__plugin_sayline_sayline__", day.person
-    day.run("claude", "plugin", "marketplace", "add", ROOT)
-    day.run("claude", "plugin", "install", "sayline@sayline", "--config", f"program={BIN / 'sayline'}")
-    day.run("sayline", "setup", "claude-code", "--write")
+    day.run("sayline", "setup", "claude-code", "--plugin")
     with terminal(["claude"], day.environment, day.work) as screen:
         await screen.shows("❯")
         await asyncio.sleep(10)

@@ -14,7 +14,7 @@ import pytest
 from tests.e2e.rig import PERSON_VOICE, STORE, call, serving, speech
 
 ROOT = Path(__file__).parents[2]
-FOLDERS = ("benchmarks", "cli", "client", "media", "pipeline", "signaling", "web")
+FOLDERS = ("benchmarks", "cli", "client", "media", "pipeline", "plugin", "signaling", "web")
 
 
 def run(*command, **options):

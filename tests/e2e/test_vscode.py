@@ -4,8 +4,8 @@ import asyncio
 import json
 import subprocess
 import time
-import tomllib
 import zipfile
+from importlib.metadata import version
 from pathlib import Path
 
 import aiohttp
@@ -71,7 +71,7 @@ def test_the_vsix_has_the_extension_and_nothing_else(extension):
 
     manifest = json.loads((extension / "package.json").read_bytes())
     assert files(extension) == files(ROOT / "web" / "vscode") - {"tsconfig.json"}
-    assert manifest["version"] == tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
+    assert manifest["version"] == version("sayline")
     assert manifest["contributes"]["configuration"]["properties"]["sayline.linkCommand"]["scope"] == "machine"
 
 

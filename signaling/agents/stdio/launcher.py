@@ -27,11 +27,20 @@ MAX_SILENT_EXITS = 3
 _LOG_ENTRY = re.compile(r"\d{4}-\d\d-\d\d ")
 # In a group of exceptions, each line has a margin.
 _EXCEPTION = re.compile(r"^(?: +\| )?([A-Za-z_][\w.]*(?:Error|Exception)\b(?!Group).*)", re.MULTILINE)
-# Clients end a server by its process group or its tree. This go-between exits, and leaves ours in neither.
+# Clients end a server by its process group, its tree or, on Windows, their job. This go-between exits, and leaves ours
+# in none of them. A process with no console at all would open one, since a venv's python.exe starts another.
 _DETACH = """
-import subprocess, sys
-flags = getattr(subprocess, "DETACHED_PROCESS", 0) | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
-print(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL, start_new_session=True, creationflags=flags).pid)
+import functools, subprocess, sys
+start = functools.partial(subprocess.Popen, sys.argv[1:], stdout=subprocess.DEVNULL, start_new_session=True)
+if sys.platform != "win32":
+    print(start().pid)
+    sys.exit()
+apart = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+try:
+    print(start(creationflags=apart | subprocess.CREATE_BREAKAWAY_FROM_JOB).pid)
+except PermissionError:
+    print("This client ends the server when it quits. To keep one, run `sayline serve` first.", file=sys.stderr)
+    print(start(creationflags=apart).pid)
 """
 
 
@@ -139,7 +148,11 @@ class Launcher:
         command = [sys.executable, "-I", "-S", "-c", _DETACH, *self._serve]
         with self._log.open("ab") as log:
             self._log_start = log.tell()
-            return int(subprocess.check_output(command, stdin=subprocess.DEVNULL, stderr=log, env=self._environment))
+            # In the client's folder it would keep a project from being moved or deleted, and might outlast it.
+            folder, variables = self._settings.data_dir, self._environment
+            return int(
+                subprocess.check_output(command, stdin=subprocess.DEVNULL, stderr=log, cwd=folder, env=variables)
+            )
 
     def _explain_exit(self) -> None:
         """A server that was stopped or killed leaves no complaint, and is simply started anew, but not for ever."""

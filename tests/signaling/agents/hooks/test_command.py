@@ -52,7 +52,7 @@ class Claude:
         self.lock = data_dir.lock(Settings(data_dir=folder))
         self.environment = {"SAYLINE_DATA_DIR": str(folder), "SAYLINE_CONFIG": os.devnull, "PATH": str(SAYLINE.parent)}
 
-    async def fire(self, event, hook=COMMAND, **variables):
+    async def fire(self, event, hook=COMMAND, program="sayline", **variables):
         common = {
             "session_id": "abc",
             "transcript_path": str(self.transcript),
@@ -60,9 +60,9 @@ class Claude:
             "permission_mode": "default",
         }
         given = event if isinstance(event, bytes) else json.dumps(common | event, ensure_ascii=False).encode()
-        command = hook["command"]
+        command = [hook["command"].replace("${user_config.program}", program), *hook["args"]]
         done = await asyncio.to_thread(
-            subprocess.run, command, shell=True, input=given, capture_output=True, env=self.environment | variables
+            subprocess.run, command, input=given, capture_output=True, env=self.environment | variables
         )
         self.errors = done.stderr.decode()
         if hook is WAKE and done.returncode == 2:
@@ -141,7 +141,7 @@ async def test_whatever_answers_on_a_stopped_servers_port_is_not_asked(claude):
 
 async def test_a_program_that_is_not_on_the_path_is_run_from_where_the_user_said(claude, tmp_path):
     (program := tmp_path / "my say$line é").symlink_to(SAYLINE)
-    answer = await claude.fire(STOP, PATH=str(tmp_path), CLAUDE_PLUGIN_OPTION_PROGRAM=str(program))
+    answer = await claude.fire(STOP, PATH=str(tmp_path), program=str(program))
     assert answer["decision"] == "block"
 
 
