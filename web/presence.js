@@ -4,7 +4,7 @@ import { AudioLink } from "./audio/link.js";
 import { Microphone } from "./audio/microphone.js";
 import { findObstacle, OBSTACLES, obstacleOf, watchObstacles } from "./audio/obstacles.js";
 import { forgetFailures, reportFailure, reportMicrophone } from "./audio/report.js";
-import { followSpeaker, play, silence, stopPlaying, watchPauses } from "./audio/speaker.js";
+import { followSpeaker, play, silence, stopPlaying, takeSpeakerInTap, watchPauses } from "./audio/speaker.js";
 import { keepAwake } from "./audio/wake-lock.js";
 import { listen, socket, state } from "./call.js";
 import { followHangUp, sendHangUp } from "./hang-up.js";
@@ -68,6 +68,7 @@ function fail(failure, detail) {
 function beginAnew() {
   clearWarning(...OBSTACLES, "moved");
   forgetFailures();
+  takeSpeakerInTap();
   // With no word from the server so far, there is no telling which visit that hang-up would end.
   if (state.visit === null && tab.hangUp?.visit === null) tab.hangUp = null;
   return ++attempt;
@@ -108,13 +109,22 @@ export function startTyping() {
   enter();
 }
 
-function enter() {
+/** If not, it has stopped, or something else has begun meanwhile. */
+async function maySound() {
+  const mine = attempt;
+  const allowed = await play(silence());
+  if (mine !== attempt) return false;
+  if (!allowed) stop("blocked");
+  return allowed;
+}
+
+async function enter() {
   outgoing = link;
   link = null;
   listening = false;
   setPhase("connecting");
   // The server speaks as soon as the audio connects, so it must not connect while nothing can be heard.
-  if (!play(silence())) return stop("blocked");
+  if (!(await maySound())) return;
   waiting = true;
   connectWhenFree();
 }
@@ -132,11 +142,11 @@ function outgoingTrack() {
   return microphone?.track ?? silence().getAudioTracks()[0];
 }
 
-export function startListening() {
+export async function startListening() {
   beginAnew();
   listening = true;
   setPhase("connecting");
-  if (!play(silence())) return stop("blocked");
+  if (!(await maySound())) return;
   link = connect(null);
   followDevices();
 }
@@ -175,7 +185,7 @@ function connect(track) {
       }
       setPhase(next);
     },
-    voice: (stream) => isOutgoing() || play(stream) || leave("blocked"),
+    voice: async (stream) => isOutgoing() || (await play(stream)) || leave("blocked"),
     troubled: fail,
     blocked: () => leave("blocked"),
     quiet: () => !state.speaking && state.hearing === null,

@@ -35,3 +35,7 @@ def test_a_phone_behind_mdns_reaches_forwarded_ports_and_keeps_the_call_when_its
 
 def test_loss_and_jitter_cost_few_words_and_leave_no_backlog(tmp_path):
     play("tests.network.lossy", "over_a_bad_link", tmp_path)
+
+
+def test_a_whole_call_in_firefox(tmp_path):
+    play("tests.network.firefox", "a_whole_call", tmp_path)

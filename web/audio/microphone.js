@@ -5,9 +5,13 @@ import { audioContext } from "./speaker.js";
 
 const FLOOR_DB = -60;
 
+async function listed() {
+  return (await navigator.mediaDevices.enumerateDevices()).filter(({ kind }) => kind === "audioinput");
+}
+
 /** The chosen microphone while it is there. Otherwise the system's, which browsers list first. */
 async function wanted() {
-  const devices = (await navigator.mediaDevices.enumerateDevices()).filter(({ kind }) => kind === "audioinput");
+  const devices = await listed();
   return devices.find(({ deviceId }) => deviceId === settings.microphone) ?? devices.at(0);
 }
 
@@ -22,7 +26,12 @@ export class Microphone {
     const deviceId = (await wanted())?.deviceId;
     // Until the person has allowed the microphone, devices have no ids.
     const choice = deviceId ? { deviceId: { exact: deviceId } } : {};
-    return new Microphone(await navigator.mediaDevices.getUserMedia({ audio: { ...audio, ...choice } }));
+    const opened = new Microphone(await navigator.mediaDevices.getUserMedia({ audio: { ...audio, ...choice } }));
+    // Firefox's prompt has a picker, and what the person picks there is their choice.
+    const picked = deviceId ? undefined : opened.device.deviceId;
+    const first = (await listed().catch(() => [])).at(0)?.deviceId;
+    if (picked && first && picked !== first) settings.microphone = picked;
+    return opened;
   }
 
   /** @param {MediaStream} stream */

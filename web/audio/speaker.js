@@ -15,6 +15,7 @@ export const canChooseSpeaker = "setSinkId" in voice;
 let context;
 /** @type {MediaStream | undefined} */
 let silent;
+let taking = Promise.resolve();
 
 /** Made on first use, since one that is made before any tap starts out suspended. */
 export function audioContext() {
@@ -36,12 +37,16 @@ export function silence() {
 
 /**
  * @param {MediaStream} stream
- * @returns {boolean} Whether the browser allows it. A refusal leaves the element paused at once.
+ * @returns {Promise<boolean>} Whether the browser allows it.
  */
-export function play(stream) {
+export async function play(stream) {
   voice.srcObject = stream;
-  voice.play().catch(console.debug);
-  return !voice.paused;
+  const allowed = voice.play().then(
+    () => true,
+    (error) => error.name !== "NotAllowedError",
+  );
+  // The promise waits for the stream's first sound. But Safari may leave the element paused for a moment.
+  return !voice.paused || allowed;
 }
 
 /** @param {boolean} silenced The line plays on, unheard. */
@@ -59,21 +64,29 @@ export function stopPlaying() {
 
 /** @param {() => void} paused The system has stopped the sound: for a phone call, say. */
 export function watchPauses(paused) {
-  voice.onpause = () => {
-    if (voice.paused && !voice.ended && voice.srcObject instanceof MediaStream && !play(voice.srcObject)) paused();
+  voice.onpause = async () => {
+    const stream = voice.srcObject;
+    if (voice.paused && !voice.ended && stream instanceof MediaStream && !(await play(stream))) paused();
   };
+}
+
+/** Safari changes the speaker only during a tap, and so before anything has been awaited. */
+export function takeSpeakerInTap() {
+  if (canChooseSpeaker && settings.speaker !== voice.sinkId)
+    taking = voice.setSinkId(settings.speaker).catch(console.debug);
 }
 
 /** The chosen speaker while it is there, and the system's otherwise. */
 export async function followSpeaker() {
   if (!canChooseSpeaker || !navigator.mediaDevices) return;
+  await taking;
   const devices = await navigator.mediaDevices.enumerateDevices();
   const present = devices.some(({ kind, deviceId }) => kind === "audiooutput" && deviceId === settings.speaker);
   const sink = present ? settings.speaker : "";
-  if (sink === voice.sinkId) return clearWarning("speakerFailed");
+  const graph = /** @type {{sinkId?: string, setSinkId?: (id: string) => Promise<void>}} */ (audioContext());
   try {
-    await voice.setSinkId(sink);
-    await /** @type {{setSinkId?: (id: string) => Promise<void>}} */ (audioContext()).setSinkId?.(sink);
+    if (sink !== voice.sinkId) await voice.setSinkId(sink);
+    if (sink !== graph.sinkId) await graph.setSinkId?.(sink);
     clearWarning("speakerFailed");
   } catch {
     warn("speakerFailed");

@@ -1,6 +1,6 @@
 // The settings dialog.
 
-import { canChooseSpeaker } from "../audio/speaker.js";
+import { canChooseSpeaker, takeSpeakerInTap } from "../audio/speaker.js";
 import { listen, socket, state } from "../call.js";
 import { element, showList } from "../dom.js";
 import { settings } from "../memory.js";
@@ -100,6 +100,7 @@ for (const [name] of DEVICE_KINDS) {
   const select = element(name, HTMLSelectElement);
   select.onchange = () => {
     settings[name] = select.value;
+    takeSpeakerInTap();
     followDevices();
   };
 }
