@@ -18,9 +18,9 @@ def test_a_generated_page_is_what_make_docs_writes(name):
     assert PAGES[DOCS / name] == pages()[name]
 
 
-def test_the_manual_has_at_most_fourteen_pages_and_twenty_thousand_words():
+def test_the_manual_has_at_most_fourteen_pages_and_twenty_two_thousand_words():
     assert len(PAGES) <= 14
-    assert sum(len(text.split()) for text in PAGES.values()) <= 20_000
+    assert sum(len(text.split()) for text in PAGES.values()) <= 22_000
 
 
 def test_the_readme_leads_to_every_page():

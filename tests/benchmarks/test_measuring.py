@@ -1,9 +1,11 @@
+import asyncio
 import json
 
 import numpy as np
+import psutil
 import pytest
 
-from sayline.benchmarks import corpus, jargon, run
+from sayline.benchmarks import corpus, jargon, run, stalls
 from sayline.benchmarks.report import Result, table
 from sayline.benchmarks.scoring import sentences_missing, word_errors
 from sayline.benchmarks.voicebot import verdict
@@ -84,3 +86,14 @@ async def test_both_recognisers_are_compared_in_live_calls(tmp_path):
     assert [*systems] == ["parakeet", "whisper"]
     for result in systems.values():
         assert result["figures"]["English, word errors (%)"] < 30 and len(result["details"]) == 3
+
+
+async def test_a_stall_of_the_clock_counts_as_late_frames():
+    async with stalls.watched() as late_percent:
+        await late_percent()
+        (clock,) = [child for child in psutil.Process().children() if "-S" in child.cmdline()]
+        clock.suspend()
+        await asyncio.sleep(0.5)
+        clock.resume()
+        await asyncio.sleep(0.5)
+        assert 0 < await late_percent() < 100

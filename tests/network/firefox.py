@@ -146,7 +146,7 @@ async def a_whole_call(folder):
                 "I will now read the whole log. " + "It has many lines, and none of them matters. " * 6
             )
             await page.shows("document.body.innerText.includes('Ada is speaking')")
-            await speak("Please leave that for tomorrow.")
+            await speak("Please leave all of that for tomorrow, and go back to the tests.")
             assert (await agent.receipt(long))["state"] == "interrupted"
             assert not await page.value("import('/static/presence.js').then((presence) => presence.overSocket())")
             picture = await page.ask("browsingContext.captureScreenshot", context=page.context)
