@@ -128,5 +128,6 @@ def test_a_hub_that_never_answers_is_named_and_only_for_a_model_that_a_call_need
 def test_every_default_model_is_pinned():
     assert {Settings().whisper, Settings().local_llm, EMBEDDER_REPO, EXTRACTOR_REPO} == {*REVISIONS}
     for repo, revision in REVISIONS.items():
-        assert revision in _download(repo, "tokenizer.json", afresh=False).parts
+        file = "tokenizer.json" if repo == EMBEDDER_REPO else "config.json"
+        assert revision in _download(repo, file, afresh=False).parts
     assert DEFAULT_VOICES_REVISION in voice_source(AGENT_VOICE).parts
