@@ -54,5 +54,6 @@ async def visiting_by_cable(server, folder, *scripts, **options):
             yield visit, cable
         finally:
             cable.cut()
-        visit.errors[:] = [error for error in visit.errors if not NETWORK_ERROR.search(error)]
+        # First, since the page goes on trying until then.
         await visit.page.close()
+        visit.errors[:] = [error for error in visit.errors if not NETWORK_ERROR.search(error)]
