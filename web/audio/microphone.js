@@ -27,6 +27,8 @@ export class Microphone {
     // Until the person has allowed the microphone, devices have no ids.
     const choice = deviceId ? { deviceId: { exact: deviceId } } : {};
     const opened = new Microphone(await navigator.mediaDevices.getUserMedia({ audio: { ...audio, ...choice } }));
+    // Until the caller has looked whether the person is muted.
+    opened.track.enabled = false;
     // Firefox's prompt has a picker, and what the person picks there is their choice.
     const picked = deviceId ? undefined : opened.device.deviceId;
     const first = (await listed().catch(() => [])).at(0)?.deviceId;
