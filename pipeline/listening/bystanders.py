@@ -155,7 +155,7 @@ class Bystanders:
             is_theirs = not self._others_left or since_loud <= ENDING
             self._pass(window if is_theirs else replace(window, probability=0.0), at)
             pauses = self._position - self._voiced_at == PAUSE or (self._others_left and since_loud == ENDING + PAUSE)
-            self._other += [window] if self._other else []
+            self._other += [window] if self._other and since_loud > GOING_ON else []
             self._judge_passed(self._own, bool(pauses))
         if self._position - self._voiced_at >= ASIDE_PAUSE or (not self._held and len(self._other) >= LONGEST_ASIDE):
             self._tell_other()
@@ -205,7 +205,6 @@ class Bystanders:
         before = [each.window for each in self._held[:-ONSET]]
         if self._is_another(before, own, beside_person=True):
             self._set_aside(len(before))
-        self._tell_other()
         if self._position - self._loud_at > GOING_ON:
             self._loud_db = self._peak_db = own.level_db - LOUD_WITHIN_DB
             self._passed.clear()

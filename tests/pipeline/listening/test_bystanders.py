@@ -164,3 +164,9 @@ def test_a_loud_first_syllable_goes_with_the_voice_that_it_began_but_the_persons
     outcomes = hear(taught(), voice(1, db=-32, pitch_hz=1500)[:3] + quiet(4) + television() + quiet())
     assert not voiced(outcomes) and asides(outcomes) >= 131
     assert voiced(hear(taught(), voice(1) + quiet(4) + television() + quiet())) == [*range(SYLLABLE)]
+
+
+def test_a_sentence_with_a_loud_stretch_that_is_taken_back_is_set_aside_in_one_piece():
+    outcomes = hear(taught(), television(syllables=4) + television(db=-24, syllables=4) + quiet())
+    assert any(isinstance(each, TakenBack) for each in outcomes)
+    assert [len(each.pcm) // WINDOW_SAMPLES > 6 * SYLLABLE for each in outcomes if isinstance(each, Other)] == [True]
