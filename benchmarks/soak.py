@@ -68,7 +68,8 @@ class Trend:
 def sample(pid: int, at: float) -> Sample:
     process = psutil.Process(pid)
     sockets = len(process.net_connections("all"))
-    held = (round(process.memory_info().rss / 1e6, 1), process.num_threads(), sockets, process.num_fds() - sockets)
+    files = len(process.open_files()) if sys.platform == "win32" else process.num_fds() - sockets
+    held = (round(process.memory_info().rss / 1e6, 1), process.num_threads(), sockets, files)
     return Sample(at, dict(zip(ALLOWED, held, strict=True)))
 
 

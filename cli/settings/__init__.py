@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from typing import Annotated, Literal, cast
 from urllib.parse import urlsplit
 
@@ -23,7 +24,7 @@ from .speech import SpeechSettings
 from .values import File, Folder, Lang, expanded, items, word
 from .voicebot import VoicebotSettings
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 # A turn has too few rows to share among more.
 MAX_PARAKEET_THREADS, MAX_PIPER_THREADS = 8, 2
 

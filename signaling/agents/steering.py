@@ -3,7 +3,9 @@
 import asyncio
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, cast
 from urllib.parse import urlsplit
-from urllib.request import url2pathname
+
+# On Windows, its stub is that of a deprecated module. This name is not deprecated.
+from urllib.request import url2pathname  # pyright: ignore[reportDeprecated]
 
 from pydantic import (
     AfterValidator,
@@ -40,7 +42,7 @@ def _lines(value: object) -> object:
 
 def as_path(text: str) -> str:
     path = text.strip().strip("\"'")
-    return url2pathname(urlsplit(path).path) if path.lower().startswith("file:") else path
+    return url2pathname(urlsplit(path).path) if path.lower().startswith("file:") else path  # pyright: ignore[reportDeprecated]
 
 
 def _block(max_chars: int, description: str) -> Any:

@@ -1,5 +1,6 @@
 """GET /metrics. It only observes, and every label comes from a fixed set: none is a room, a name or a text."""
 
+import sys
 from collections.abc import Iterator
 from itertools import product
 from typing import get_args
@@ -131,7 +132,7 @@ def _of_process() -> Iterator[Metric]:
     """Under the usual names. The library's own collector has no threads, and works on Linux only."""
     process = psutil.Process()
     cpu = process.cpu_times()
-    files = process.num_fds() if psutil.POSIX else len(process.open_files())
+    files = len(process.open_files()) if sys.platform == "win32" else process.num_fds()
     yield CounterMetricFamily("process_cpu_seconds", "Processor time used.", cpu.user + cpu.system)
     yield GaugeMetricFamily("process_resident_memory_bytes", "Resident memory.", process.memory_info().rss)
     yield GaugeMetricFamily("process_threads", "Threads, with those of native libraries.", process.num_threads())
