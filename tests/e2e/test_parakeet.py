@@ -15,6 +15,7 @@ from sayline.cli.settings import Settings
 from sayline.pipeline.engines.cache import PARAKEET
 from sayline.pipeline.engines.parakeet.model import Parakeet
 from sayline.pipeline.engines.protocols import Hints
+from sayline.pipeline.engines.spelling import all_terms, respelled
 from sayline.pipeline.engines.voicing import DOUBTFUL_BELOW
 from tests.e2e.rig import (
     AGENT_VOICE,
@@ -179,3 +180,9 @@ async def test_the_first_call_does_not_wait_for_the_download_and_the_page_and_do
             told = subprocess.run(doctor, env=clean_environment(SAYLINE_RECOGNISER=""), capture_output=True, text=True)
             assert "1255 of 2509 MB" in told.stdout and "Nothing to mend" in told.stdout
     assert server.process.returncode == 0
+
+
+def test_a_developers_terms_come_out_as_written_unasked(model):
+    said = "Claude, restart the Reddis server and engine X, and then run my pie again please."
+    text = respelled(transcript(model, speech(said, AGENT_VOICE)), all_terms(Hints("en")), "en").text
+    assert all(term in text for term in ("Claude", "Redis", "nginx", "mypy")), text
