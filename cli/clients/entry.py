@@ -26,6 +26,7 @@ TOOL_TIMEOUT_S = 120
 SECTIONS = ("mcpServers", "mcp_servers", "servers")
 ENTRY_KEYS = ("type", "command", "args", "env", "envFile", "env_vars", "cwd", "timeout", "enabled", "disabled")
 CODEX_KEYS = ("tool_timeout_sec", "startup_timeout_sec", "startup_timeout_ms", "enabled_tools", "disabled_tools")
+OTHER_KEYS = ("environment", "trust")
 FLAGS = ("--config", *map(flag, Settings.model_fields))
 ALIKE = 0.8
 
@@ -82,11 +83,11 @@ def existing(document: dict[str, Any], path: tuple[str, ...]) -> dict[str, Any]:
 def updated(found: dict[str, Any], command: Command, client: Client) -> dict[str, Any]:
     if "url" in found or "httpUrl" in found or found.get("type", "stdio") not in ("stdio", client.type):
         raise ValueError(f"its server {NAME!r} connects by URL. Keep that, or remove it and run this again")
-    key = "command" if client.has_one_list else "args"
-    args = found.get(key, [NAME, "mcp"][not client.has_one_list :])
+    key, before = ("command", [NAME]) if client.has_one_list else ("args", [])
+    args = found.get(key, [*before, "mcp"])
     if not isinstance(args, list) or not all(isinstance(arg, str) for arg in cast(list[object], args)):
         raise ValueError(f"the {key!r} of its server {NAME!r} must be a list of strings. Mend or remove them")
-    args = cast(list[str], args)[client.has_one_list :]
+    args = cast(list[str], args)[len(before) :]
     args = args[len(AS_MODULE) :] if args[: len(AS_MODULE)] == AS_MODULE else args
     if args[:1] != ["mcp"]:
         raise ValueError(f"its server {NAME!r} runs another command. Keep that, or remove it and run this again")
@@ -129,7 +130,7 @@ def slips(document: dict[str, Any], path: tuple[str, str], entry: dict[str, Any]
             yield f"This client does not read {key!r}. Its servers go under {section!r}."
     for key, _ in _near_misses(document.get(section, {}), [name]):
         yield f"There is also a server {key!r}. If it is the same as {name!r}, remove it, or each tool comes twice."
-    for key, meant in _near_misses(entry, [*ENTRY_KEYS, *CODEX_KEYS, "environment", "trust"]):
+    for key, meant in _near_misses(entry, [*ENTRY_KEYS, *CODEX_KEYS, *OTHER_KEYS]):
         yield f"The entry has the unknown key {key!r}. The nearest is {meant!r}."
     for given in (arg.partition("=")[0] for arg in words_of(entry) if arg.startswith("--")):
         if given not in FLAGS:

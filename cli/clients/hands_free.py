@@ -7,6 +7,7 @@ from typing import Any, cast
 
 import tomlkit
 
+from . import plugin
 from .entry import NAME
 from .known import GEMINI
 
@@ -69,7 +70,7 @@ def gemini_policy() -> tuple[Path, bytes]:
 def has_plugin(settings: Json) -> bool:
     """In Claude Code's settings."""
     plugins = settings.get("enabledPlugins")
-    return isinstance(plugins, dict) and cast(Json, plugins).get(f"{NAME}@{NAME}") is True
+    return isinstance(plugins, dict) and cast(Json, plugins).get(plugin.ID) is True
 
 
 def _list(section: Json, key: str) -> list[Any]:

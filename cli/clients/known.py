@@ -51,9 +51,11 @@ class Client:
 
     def obstacle(self, program: str) -> str:
         """Why it could not run this program, with the cure."""
+        if sys.platform != "darwin" or self.name != "claude-desktop":
+            return ""
         guarded = [Path.home() / name for name in ("Documents", "Desktop", "Downloads")]
         folder = next(filter(Path(program).resolve().is_relative_to, map(Path.resolve, guarded)), None)
-        if sys.platform == "darwin" and self.name == "claude-desktop" and folder:
+        if folder:
             return (
                 f"macOS does not let {self.title} run a program in {folder}. "
                 "Install sayline with `uv tool install`, and run `sayline setup` from there."

@@ -130,7 +130,7 @@ class EndpointMind:
                     for choice in chunk.choices[:1]:
                         ending = choice.finish_reason or ending
                         if choice.delta.reasoning or choice.delta.reasoning_content:
-                            reasoning.is_apart()
+                            reasoning.came_apart()
                         said = reasoning.add(choice.delta.content or "")
                         self._habit = reasoning.habit
                         for sentence in sentences.add(said):

@@ -31,7 +31,7 @@ class Reasoning:
             if not (opens or self._is_inside):
                 self.habit, self._held = "untagged", ""
             elif opens:
-                self.is_apart()
+                self.came_apart()
             self._is_in_doubt, self._is_inside = False, opens
         begun = _MAY_BECOME_A_TAG.search(self._unread)
         clear = begun.start() if begun else len(self._unread)
@@ -39,7 +39,7 @@ class Reasoning:
         self._unread = self._unread[clear:]
         return "" if self._is_in_doubt else self._release()
 
-    def is_apart(self) -> None:
+    def came_apart(self) -> None:
         """From the answer, in this reply."""
         self._is_in_doubt, self.habit = False, "tagged or none" if self.habit == "unknown" else self.habit
 
@@ -48,7 +48,7 @@ class Reasoning:
             return ""
         self._take(self._unread)
         if self._held:
-            self.is_apart()
+            self.came_apart()
         return self._release()
 
     def _take(self, text: str) -> None:

@@ -12,6 +12,7 @@ from ...media.webrtc.offer import BadOffer
 from ...media.webrtc.transport import WebRtcTransport
 from ...media.webrtc.udp_ports import NoPort
 from ..access.guard import invite_of, require_person
+from ..line.line import Line
 from ..line.switchboard import Switchboard
 from ..refusal import Refusal
 
@@ -31,14 +32,12 @@ class Whip:
         """For a client that gathers its candidates before it offers. A preflight has no invite, and gets none."""
         headers = [("Accept-Post", "application/sdp")]
         if invite_of(request):
-            await self.get(request)
+            await self._persons_line(request)
             headers += self._links()
         return web.Response(headers=headers)
 
     async def get(self, request: web.Request) -> web.Response:
-        room = request.match_info["room"].lower()
-        require_person(request, self._switchboard.access, room)
-        await self._switchboard.line(room)
+        await self._persons_line(request)
         return web.Response(status=204)
 
     async def get_connection(self, request: web.Request) -> web.Response:
@@ -50,9 +49,7 @@ class Whip:
         return web.Response(headers={"Accept-Patch": FRAGMENT})
 
     async def post(self, request: web.Request) -> web.Response:
-        room = request.match_info["room"].lower()
-        require_person(request, self._switchboard.access, room)
-        line = await self._switchboard.line(room)
+        line = await self._persons_line(request)
         await line.until_not_ending()
         if request.content_type != "application/sdp":
             raise Refusal(415, "Send the offer with `Content-Type: application/sdp`.")
@@ -69,6 +66,7 @@ class Whip:
             if isinstance(error, NoPort):
                 raise Refusal(503, str(error)) from None
             raise
+        room = line.call.room
         self._transports[room, connection] = transport
         headers = [("Location", f"/r/{room}/whip/{connection}"), *self._links()]
         return web.Response(status=201, body=answer.encode(), content_type="application/sdp", headers=headers)
@@ -101,6 +99,11 @@ class Whip:
         if not line.disconnect(request.match_info["connection"], on_purpose=True):
             raise Refusal(404, GONE)
         return web.Response()
+
+    async def _persons_line(self, request: web.Request) -> Line:
+        room = request.match_info["room"].lower()
+        require_person(request, self._switchboard.access, room)
+        return await self._switchboard.line(room)
 
     def _paths(self, request: web.Request) -> Paths:
         transport = self._transports.get((request.match_info["room"].lower(), request.match_info["connection"]))

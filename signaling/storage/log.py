@@ -10,7 +10,7 @@ from typing import Self
 
 from .. import faults
 from ..calls.call import Agent, Call
-from ..calls.events import CardShown, Delivered, Entry, Event, Lost, Rested
+from ..calls.events import CardShown, Delivered, Ended, Entry, Event, Lost, Rested
 from ..refusal import Refusal
 from ..sessions import Session, Work
 from . import rows, shortcuts
@@ -159,7 +159,7 @@ class CallLog:
         """It takes effect at once. Await `written` before telling anyone that it has."""
         entry = Entry(self.call.seq + 1, time.time(), event)
         self._store.write(self.call.room, entry)
-        shown = self._images_shown()
+        shown = self._images_shown() if isinstance(event, CardShown | Ended) else None
         self.call.apply(entry)
         if isinstance(event, CardShown):
             self._images_to_show.discard(event.image)

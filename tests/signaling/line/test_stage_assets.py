@@ -36,10 +36,10 @@ STAGES = {
         '<script type="importmap">{"imports": {"lib": "./vendor/lib.js", "addons/": "./vendor/addons/"}}</script>'
         '<script type="module" src="js/main.js"></script>',
         {
-            "js/main.js": 'import a from"./a.js"; export * from "../shared/b.mjs"; import("./late.js");'
+            "js/main.js": 'import a from"./a.js"; export * from "../common/b.mjs"; import("./late.js");'
             'fetch("d.json");'
             'new Worker(new URL("work.js", import.meta.url)); import "addons/x/orbit.js"',
-            **dict.fromkeys(["js/a.js", "shared/b.mjs", "js/late.js", "d.json", "js/work.js", "vendor/lib.js"], ""),
+            **dict.fromkeys(["js/a.js", "common/b.mjs", "js/late.js", "d.json", "js/work.js", "vendor/lib.js"], ""),
             "vendor/addons/x/orbit.js": "",
         },
     ),
