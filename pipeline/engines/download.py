@@ -47,7 +47,7 @@ def bytes_in(model: Pinned, folder: Path) -> int:
 
 
 def fetch(model: Pinned, folder: Path) -> None:
-    """Goes on from what the folder has."""
+    """Goes on from what the folder has. No call waits for it, so the hub may take its time."""
     folder.mkdir(exist_ok=True)
     for name, (size, expected) in model.files.items():
         with (folder / name).open("ab") as file:
@@ -60,7 +60,6 @@ def fetch(model: Pinned, folder: Path) -> None:
                     "tqdm_class": progress.Bar,
                 }
                 try:
-                    require_hub()
                     hub.http_get(url, file, resume_size=file.tell(), expected_size=size, **how)
                 except Exception as error:  # The hub client passes on errors of several libraries.
                     raise failure(model.repo, name, folder.parent, error) from error

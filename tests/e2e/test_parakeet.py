@@ -1,5 +1,6 @@
 """The default recogniser, in real calls. All the speech here is synthetic."""
 
+import asyncio
 import copy
 import os
 import socket
@@ -12,6 +13,7 @@ from playwright.async_api import expect
 
 from sayline.benchmarks.corpus import spoken
 from sayline.cli.settings import Settings
+from sayline.pipeline.engines import download
 from sayline.pipeline.engines.cache import PARAKEET
 from sayline.pipeline.engines.parakeet.model import Parakeet
 from sayline.pipeline.engines.protocols import Hints
@@ -176,6 +178,9 @@ async def test_the_first_call_does_not_wait_for_the_download_and_the_page_and_do
                 await expect(visit.page.locator("#upgrade")).to_contain_text("49%")
                 await visit.speak(speech("Can you start the server again?"))
                 await agent.hears("start the server again")
+                # A hub that is too slow for a start is not too slow for this.
+                await asyncio.sleep(download.reach_within_s)
+                await expect(visit.page.locator("#upgrade")).to_contain_text("49%")
             doctor = [*SAYLINE, "doctor", *flags, f"--data-dir={server.data_dir}"]
             told = subprocess.run(doctor, env=clean_environment(SAYLINE_RECOGNISER=""), capture_output=True, text=True)
             assert "1255 of 2509 MB" in told.stdout and "Nothing to mend" in told.stdout
