@@ -27,5 +27,10 @@ def has_own(lang: str) -> bool:
     return bool(_own_ranks(lang))
 
 
+def rank_of(word: str, lang: str) -> int:
+    """ORDINARY for any rarer one."""
+    return ranks(lang).get(word.lower().replace("’", "'"), ORDINARY)
+
+
 def is_ordinary(word: str, lang: str, within: int = ORDINARY) -> bool:
-    return ranks(lang).get(word.lower().replace("’", "'"), ORDINARY) < within
+    return rank_of(word, lang) < within

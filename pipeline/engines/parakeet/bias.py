@@ -16,16 +16,12 @@ from ...language.terms import Term, decides, letters
 
 WORD_START = "▁"
 # With more, ordinary words begin to turn into terms.
-PER_LETTER, MOST = 1.0, 9.0
+PER_LETTER, MOST = 1.4, 12.0
 # Shares of that. The model needs no help with a common word, and would write it for others.
-OF_UNLISTED, OF_COMMON_WORD = 0.6, 0.3
+OF_UNLISTED, OF_COMMON_WORD = 0.43, 0.22
 LEAST_INSIDE = 4
 
 Ids = NDArray[np.intp]
-
-
-def weight(term: Term) -> float:
-    return 1.0 if term.listed else OF_UNLISTED
 
 
 class Tokens:
@@ -68,7 +64,8 @@ class Bias:
         self._begun: dict[str, float] = {}
         self._next: defaultdict[str, set[str]] = defaultdict(set)
         for key, term in terms.items():
-            share = weight(term) * (OF_COMMON_WORD if is_ordinary(key, lang, COMMON) else 1.0)
+            share = 1.0 if term.listed else OF_UNLISTED
+            share *= OF_COMMON_WORD if is_ordinary(key, lang, COMMON) else 1.0
             for length in range(1, len(key) + 1):
                 self._whole[key] = share * min(PER_LETTER * length, MOST)
                 self._begun[key[:length]] = max(self._begun.get(key[:length], 0.0), self._whole[key])

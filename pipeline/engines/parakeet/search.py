@@ -15,9 +15,9 @@ from .bias import Bias, Ids, Place
 
 Floats = NDArray[np.float32]
 
-HYPOTHESES, BEAM = 6, 6.0
+HYPOTHESES, BEAM = 10, 6.0
 # How far under the best token or duration another is still tried, and how many tokens.
-TOKEN_BEAM, DURATION_BEAM, TOKENS = 3.0, 1.5, 4
+TOKEN_BEAM, DURATION_BEAM, TOKENS = 3.0, 1.5, 6
 # Writing nothing would otherwise beat any word whose spelling is in doubt. A token gets none if it is among
 # the last few, or a noise would fill up with one word.
 PER_TOKEN, REPEAT_WITHIN = 0.5, 3

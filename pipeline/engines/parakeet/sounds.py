@@ -2,20 +2,21 @@
 spelling, the further off the sound may be.
 """
 
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import product
 
 import numpy as np
+from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from ...language import LANGUAGES
-from ...language.ordinary import has_own, is_ordinary
+from ...language.ordinary import ORDINARY, has_own, rank_of
 from ...language.terms import Found, Term, decides, in_place_of, letters, may_join, parts, spans
 from .. import espeak
-from .bias import weight
 
 # A sound is written as its kind and then itself, so a like sound costs one edit and any other two. Faint ones have
 # only a kind.
@@ -41,19 +42,23 @@ _CODES = {sound: f"{kind}{alike[0]}" for kind, groups in _KINDS.items() for alik
     "j": "j",
     "h": "h",
 }
-# Terms are mostly English, whatever the call's language.
+# Terms are mostly English, whatever the call's language. The model writes "-er" for a British "-a".
 _ENGLISH = ("en-us", "en")
 MAX_WORDS = 4
 STEP_TERMS = 50
-# Words with so little doubt stand as they are.
+# An ordinary word with so little doubt stands as it is, unless the model takes it for a name.
 SURE_BELOW = 0.03
-# A shorter code, about four sounds, is near too many words.
-LEAST_CODE = 8
-# The share of a code that may differ: at the least doubt, for each unit of it, and at most. The model's spelling of a
-# rare word is often a guess, however sure. It writes an ordinary word that it takes for a name with a capital.
-RARE, NAME, ORDINARY = (0.15, 0.5, 0.36), (0.12, 0.6, 0.25), (0.04, 0.3, 0.23)
+# A shorter code, about three sounds, is near too many words.
+LEAST_CODE = 5
+# The log odds that some words are a term, fitted on a list that the benchmark does not use. They fall with the share of
+# the sounds and of the letters that differ, and rise with the logarithms of the doubt and of the rarest word's rank.
+BASE, PER_SOUNDS, PER_LETTERS, PER_DOUBT, PER_RANK = 3.8, -19.0, -6.0, 1.4, 0.54
+LEAST_DOUBT, MOST_DOUBT, LEAST_RANK = 0.05, 3.0, 100
+FOREIGN_RANK = 300
 # Any run of words has some doubt in it, and a chance likeness to some term.
-SEVERAL_WORDS = 0.9
+SEVERAL_WORDS = -1.4
+# A wrong term in place of an ordinary word may change an order, and nobody has asked for an unlisted one.
+NO_NAME, UNLISTED = -2.5, -2.7
 
 
 @lru_cache(maxsize=32768)
@@ -64,7 +69,7 @@ def _code(word: str, voice: str) -> str:
 class Sounds:
     def __init__(self, by_key: Mapping[str, Term], lang: str) -> None:
         self._by_key, self._lang = by_key, lang
-        self._voice = lang if lang in LANGUAGES and lang != "en" else _ENGLISH[0]
+        self._voices = (lang,) if lang in LANGUAGES and lang != "en" else _ENGLISH
         self._terms: dict[str, Term] = {}
 
     def learn(self) -> Iterator[None]:
@@ -72,7 +77,7 @@ class Sounds:
         terms: dict[str, Term] = {}
         waiting = () if self._terms else dict.fromkeys(self._by_key.values())
         for count, term in enumerate(sorted(waiting, key=lambda term: not term.listed), 1):
-            for said, voice in product(term.said, {self._voice, *_ENGLISH}):
+            for said, voice in product(term.said, dict.fromkeys((*self._voices, *_ENGLISH))):
                 if len(code := "".join(_code(word, voice) for word in said.split())) >= LEAST_CODE:
                     terms.setdefault(code, term)
             if count % STEP_TERMS == 0:
@@ -83,45 +88,64 @@ class Sounds:
         """`doubts` has the negative log probability of each word, and `spelled` those with a term's letters."""
         bare = [parts(word)[1] for word in words]
         free = {at for at, word in enumerate(bare) if not decides(word, self._lang)}
+        rank = self._ranks(bare, spelled)
+        names = {at for at in range(len(words)) if self._is_name(words, at, rank[at])}
         places = [
             range(start, end)
             for start in range(len(words))
             for end in spans(words, start)
-            if end - start <= MAX_WORDS and free >= {*range(start, end)} and sum(doubts[start:end]) > SURE_BELOW
+            if end - start <= MAX_WORDS and free >= {*range(start, end)}
+            if sum(doubts[start:end]) > SURE_BELOW or (end == start + 1 and start in names)
         ]
         if not (places and self._terms):
             return []
-        codes, heard = [*self._terms], ["".join(_code(bare[at], self._voice) for at in place) for place in places]
-        distances = np.asarray(cdist(heard, codes, scorer=Levenshtein.normalized_distance), np.float32)
-        nearest = [(float(row.min()), at, codes[int(row.argmin())]) for at, row in enumerate(distances)]
-        rare = self._rare(bare) - {at for each in spelled for at in range(each.start, each.end)}
+        codes = [*self._terms]
+        distances = np.min([_distances(bare, places, codes, voice) for voice in self._voices], axis=0)
+        guesses: list[tuple[float, range, Term, bool]] = []
+        for place, row in zip(places, distances, strict=True):
+            term, within = self._terms[codes[int(row.argmin())]], slice(place.start, place.stop)
+            odds = _odds(bare[within], term, row.min(), sum(doubts[within]), max(rank[within]))
+            guesses.append((odds + NO_NAME * names.isdisjoint(place), place, term, row.min() == 0))
         found: list[Found] = []
-        for distance, index, code in sorted(nearest):
-            place, term = places[index], self._terms[code]
-            least, slope, most = RARE if rare & {*place} else NAME if self._has_name(words, place) else ORDINARY
-            allowed = weight(term) * min(most, least + slope * sum(doubts[at] for at in place))
-            allowed *= SEVERAL_WORDS if len(place) > 1 else 1.0
-            if free >= {*place} and distance <= allowed and all(_gives_way(each, place, term) for each in spelled):
-                if self._may_be([bare[at] for at in place], term):
+        for odds, place, term, sounds_the_same in sorted(guesses, key=lambda guess: -guess[0]):
+            if odds > 0 and free >= {*place} and all(_gives_way(each, place, term) for each in spelled):
+                if self._may_be([bare[at] for at in place], term, sounds_the_same):
                     found.append(in_place_of(words, place.start, place.stop, term))
                 free -= {*place}
         return found
 
-    def _may_be(self, heard: Sequence[str], term: Term) -> bool:
+    def _may_be(self, heard: Sequence[str], term: Term, sounds_the_same: bool) -> bool:
         """Not if it has a term's very letters, which have had their chance, or this one's and more: "undeploy"."""
         key = letters("".join(heard))
-        if key in self._by_key or letters(term.spelling) in key:
+        if key in self._by_key or (letters(term.spelling) in key and not sounds_the_same):
             return False
         return len(heard) == 1 or term.listed or may_join(heard, term, self._lang)
 
-    def _rare(self, words: Sequence[str]) -> set[int]:
-        """None in a sentence of mostly such words, which is in another language."""
-        rare = {at for at, word in enumerate(words) if has_own(self._lang) and not is_ordinary(word, self._lang)}
-        return set() if len(rare) > max(MAX_WORDS - 1, len(words) / 2) else rare
+    def _ranks(self, words: Sequence[str], spelled: Sequence[Found]) -> list[int]:
+        """A term is not rare, and nor is any word in a sentence of mostly rare ones, which is in another language."""
+        found = [rank_of(word, self._lang) for word in words]
+        is_foreign = not has_own(self._lang) or found.count(ORDINARY) > max(MAX_WORDS - 1, len(words) / 2)
+        known = {at for each in spelled for at in range(each.start, each.end)}
+        return [min(rank, FOREIGN_RANK) if is_foreign or at in known else rank for at, rank in enumerate(found)]
 
-    def _has_name(self, words: Sequence[str], place: range) -> bool:
-        in_mid_sentence = (at for at in place if at and not words[at - 1].endswith((".", "?", "!")))
-        return self._lang == "en" and any(re.match(r"[A-Z](?!'|$)", words[at]) for at in in_mid_sentence)
+    def _is_name(self, words: Sequence[str], at: int, rank: int) -> bool:
+        """The model's spelling of one is often a guess, however sure. It gives an ordinary word a capital then."""
+        in_mid_sentence = at > 0 and not words[at - 1].endswith((".", "?", "!"))
+        return rank == ORDINARY or (
+            self._lang == "en" and in_mid_sentence and bool(re.match(r"[A-Z](?!'|$)", words[at]))
+        )
+
+
+def _distances(words: Sequence[str], places: Sequence[range], codes: Sequence[str], voice: str) -> NDArray[np.float32]:
+    heard = ["".join(_code(words[at], voice) for at in place) for place in places]
+    return np.asarray(cdist(heard, codes, scorer=Levenshtein.normalized_distance), np.float32)
+
+
+def _odds(heard: Sequence[str], term: Term, by_sound: float, doubt: float, rank: int) -> float:
+    by_letters = min(Levenshtein.normalized_distance(letters("".join(heard)), letters(said)) for said in term.said)
+    likeness = PER_SOUNDS * by_sound + PER_LETTERS * by_letters
+    need = PER_DOUBT * math.log(LEAST_DOUBT + min(doubt, MOST_DOUBT)) + PER_RANK * math.log(LEAST_RANK + rank)
+    return BASE + likeness + need + SEVERAL_WORDS * (len(heard) > 1) + UNLISTED * (not term.listed)
 
 
 def _gives_way(spelled: Found, place: range, term: Term) -> bool:

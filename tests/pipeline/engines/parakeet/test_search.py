@@ -98,7 +98,12 @@ def test_it_ends_however_long_the_network_stays_on_a_frame(script):
     ("text", "doubt", "found"),
     [
         ("Try Solero next.", 1.0, ["Silero"]),
-        ("Try Solero next.", 0.001, []),
+        ("Try Solero next.", 0.001, ["Silero"]),
+        ("Try Salerno next.", 0.001, []),
+        ("Ask the carpenter next.", 0.001, []),
+        ("Look at Carpenter next.", 0.001, ["Karpenter"]),
+        ("Run it with Knox.", 0.001, ["Nox."]),
+        ("Ask Coer next.", 0.5, ["Koa"]),
         ("Ask And Jarlie, please.", 0.8, ["Anjali,"]),
         ("Try the paper next.", 0.1, []),
         ("Try both Sileros next.", 2.0, []),
@@ -110,7 +115,8 @@ def test_it_ends_however_long_the_network_stays_on_a_frame(script):
     ],
 )
 def test_a_word_is_respelled_by_its_sound_as_far_as_the_model_doubted_it(text, doubt, found):
-    terms, words = by_key(("Silero", "Anjali", "Piper", "notifier", "SQL", "PostgreSQL"), "en"), text.split()
+    listed = "Silero", "Anjali", "Piper", "notifier", "SQL", "PostgreSQL", "Karpenter", "Nox", "Koa"
+    terms, words = by_key(listed, "en"), text.split()
     sounds = Sounds(terms, "en")
     list(sounds.learn())
     assert [
