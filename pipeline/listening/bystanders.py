@@ -18,6 +18,7 @@ import numpy as np
 from ..engines.protocols import Pcm, Window
 from ..engines.voicing import LASTS_ABOVE, PAUSE, windows
 from ..turn import Voiceprint
+from .steady_noise import SteadyNoise
 from .voiceprint import level_db, odds_by_sound, odds_of_another, print_of, typical
 
 PRINTS_KEPT = 9
@@ -80,7 +81,7 @@ class Bystanders:
         self._own: Voiceprint | None = None
         self._outcomes: list[Outcome] = []
         self._position = 0
-        self._levels = deque[float](maxlen=3)
+        self._noise = SteadyNoise()
         self._voiced_at = self._loud_at = self._trusted_at = -GOING_ON
         self._loud_db = self._peak_db = 0.0
         """What counts as loud in the sound that is passing, and its loudest window."""
@@ -125,7 +126,7 @@ class Bystanders:
         new = print_of(heard)
         own = self._own
         was_another = own and odds_of_another(own, new) > MISLEARNED_ODDS and new.decay_db > own.decay_db
-        if own and new.level_db < own.level_db and odds_by_sound(new, own) > UNLEARNED_ODDS:
+        if own and new.level_db < own.level_db and odds_by_sound(new, own, self._noise.floor_db) > UNLEARNED_ODDS:
             return False
         self.know([new] if was_another else [*self.prints, new])
         return True
@@ -135,7 +136,7 @@ class Bystanders:
     def hear(self, window: Window, at: float, is_person: bool = False) -> None:
         """`is_person` is true while they hold the talk key."""
         self._position += 1
-        self._levels.append(10 ** (level_db(window.pcm) / 10))
+        self._noise.hear(level_db(window.pcm))
         quiet, is_voiced = self._position - self._voiced_at - 1, window.probability >= LASTS_ABOVE
         self._voiced_at = self._position if is_voiced else self._voiced_at
         since_loud = self._position - self._loud_at
@@ -178,11 +179,9 @@ class Bystanders:
     def _is_loud(self, window: Window, own: Voiceprint) -> bool:
         is_passing = self._position - self._loud_at <= GAP
         least_db = self._loud_db if self._position - self._loud_at <= GOING_ON else own.level_db - LOUD_WITHIN_DB
-        if self._others_left:
-            # One window of a crowd can be as loud as the person.
-            steady_db = 10 * np.log10(sum(self._levels) / len(self._levels))
-            if steady_db < self._others_db + (LASTS_OVER_DB if is_passing else STARTS_OVER_DB):
-                return False
+        over_db = LASTS_OVER_DB if is_passing else STARTS_OVER_DB
+        if self._others_left and self._noise.now_db < self._others_db + over_db:
+            return False
         return level_db(window.pcm) >= least_db
 
     def _begins_apart(self, window: Window, quiet: int) -> bool:
@@ -249,7 +248,7 @@ class Bystanders:
                 self._note_others(print_of(last))
             return
         heard = [*self._passed][-self._untrusted :]
-        odds = odds_of_another(print_of(heard), own) if _voiced(heard) else 0.0
+        odds = odds_of_another(print_of(heard), own, self._noise.floor_db) if _voiced(heard) else 0.0
         if odds > 0:
             self._take_back(heard)
         elif (odds < TRUSTED_ODDS and _voiced(heard) >= SHORTEST_PRINT) or self._untrusted >= TRUSTED_AFTER:
@@ -261,7 +260,7 @@ class Bystanders:
         is_open = (
             self._untrusted and since - self._loud_at <= GAP and since - self._untrusted - self._trusted_at > GOING_ON
         )
-        if is_open and _voiced(heard) and odds_of_another(print_of(heard), own) + OTHERS_ODDS > 0:
+        if is_open and _voiced(heard) and odds_of_another(print_of(heard), own, self._noise.floor_db) + OTHERS_ODDS > 0:
             self._take_back(heard)
 
     def _take_back(self, heard: Sequence[Window]) -> None:
@@ -275,8 +274,8 @@ class Bystanders:
         if not _voiced(heard):
             return False
         found, more = print_of(heard), OTHERS_ODDS * bool(self._others_left)
-        is_unlike = not beside_person or odds_by_sound(found, own) + more > UNLIKE_ODDS
-        return is_unlike and odds_of_another(found, own) + more > 0
+        is_unlike = not beside_person or odds_by_sound(found, own, self._noise.floor_db) + more > UNLIKE_ODDS
+        return is_unlike and odds_of_another(found, own, self._noise.floor_db) + more > 0
 
     def _stand_in(self, count: int) -> None:
         for held in self._held[self._stood_in : count]:

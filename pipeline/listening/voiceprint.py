@@ -5,6 +5,7 @@ browser's gain control does to the level. A speaker embedding from Parakeet's fo
 than their colour does (equal error rates of 3 to 9% against 11 to 14%), but takes 40 ms and a second of speech.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -28,6 +29,9 @@ DECAY_DB, DECAY_MARGIN_DB, PER_DECAY_DB, BY_DECAY = 15.5, 3.0, 0.5, (-1.5, 2.5)
 COLOUR_DB, PER_COLOUR_DB, BY_COLOUR = 4.0, 0.8, (-1.5, 1.5)
 # A few words have a colour of their own, and too few endings to show a decay.
 WORDS_COLOUR_DB, SURE_AFTER_S = 1.0, 0.35
+# A steady noise fills a voice's endings and changes its colour, by so much for each dB that the voice is less than
+# clear of it. But a sound that does not stand out at all is that noise, as a crowd's is.
+CLEAR_DB, MASKED_DECAY, MASKED_COLOUR, STANDS_OUT_DB = 28.0, 0.55, 0.25, (10.5, 13.0)
 # Someone who has lately spoken softly will again, so their level is at most this far over their softest turn's.
 OVER_SOFTEST_DB = 4.0
 
@@ -71,16 +75,19 @@ def typical(prints: Sequence[Voiceprint]) -> Voiceprint:
     return Voiceprint(level, decay, (*colour.tolist(),), sum(each.voiced_s for each in prints))
 
 
-def odds_of_another(heard: Voiceprint, own: Voiceprint) -> float:
-    """As a logarithm: above 0, it is more likely someone else."""
-    return _within(PER_FAINTER_DB * (own.level_db - heard.level_db - FAINTER_DB), BY_LEVEL) + odds_by_sound(heard, own)
+def odds_of_another(heard: Voiceprint, own: Voiceprint, floor_db: float = -math.inf) -> float:
+    """As a logarithm: above 0, it is more likely someone else. `floor_db` is that of the room's steady noise."""
+    by_level = _within(PER_FAINTER_DB * (own.level_db - heard.level_db - FAINTER_DB), BY_LEVEL)
+    return by_level + odds_by_sound(heard, own, floor_db)
 
 
-def odds_by_sound(heard: Voiceprint, own: Voiceprint) -> float:
+def odds_by_sound(heard: Voiceprint, own: Voiceprint, floor_db: float) -> float:
+    clear_db = heard.level_db - floor_db
+    masked_db = max(0.0, CLEAR_DB - clear_db) * float(np.interp(clear_db, STANDS_OUT_DB, (0.0, 1.0)))
     # The person's own microphone may be a distant one.
-    rings_db = min(DECAY_DB, own.decay_db - DECAY_MARGIN_DB) - heard.decay_db
+    rings_db = min(DECAY_DB - MASKED_DECAY * masked_db, own.decay_db - DECAY_MARGIN_DB) - heard.decay_db
     differs_db = float(np.abs(np.subtract(heard.colour_db, own.colour_db)).mean())
-    differs_db -= COLOUR_DB + WORDS_COLOUR_DB / heard.voiced_s**0.5
+    differs_db -= COLOUR_DB + WORDS_COLOUR_DB / heard.voiced_s**0.5 + MASKED_COLOUR * masked_db
     odds = _within(PER_DECAY_DB * rings_db, BY_DECAY) + _within(PER_COLOUR_DB * differs_db, BY_COLOUR)
     return odds * min(1.0, heard.voiced_s / SURE_AFTER_S)
 

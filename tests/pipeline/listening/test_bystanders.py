@@ -12,10 +12,13 @@ from sayline.pipeline.listening.bystanders import Bystanders, Other, Passed, Tak
 SYLLABLE = 8
 
 
-def voice(syllables=8, db=-20.0, pitch_hz=500, far=False):
-    random, size = np.random.default_rng(syllables), syllables * SYLLABLE * WINDOW_SAMPLES
+def coloured(size, pitch_hz, seed):
     colour = 1 / (1 + (np.log2(np.maximum(np.fft.rfftfreq(size, 1 / 16000), 1) / pitch_hz)) ** 4)
-    pcm = np.fft.irfft(np.fft.rfft(random.standard_normal(size)) * colour)
+    return np.fft.irfft(np.fft.rfft(np.random.default_rng(seed).standard_normal(size)) * colour)
+
+
+def voice(syllables=8, db=-20.0, pitch_hz=500, far=False):
+    pcm = coloured(size := syllables * SYLLABLE * WINDOW_SAMPLES, pitch_hz, syllables)
     pcm *= np.arange(size) // WINDOW_SAMPLES % SYLLABLE < 5
     pcm = reverberated(pcm, np.random.default_rng(3))[:size] if far else pcm
     pcm = (pcm * 10 ** (db / 20) / pcm.std()).astype(np.float32)
@@ -93,6 +96,15 @@ def test_the_persons_first_window_passes_at_once():
 def test_the_person_passes_whole_however_loud_and_long(db, syllables):
     outcomes = hear(taught(), voice(syllables, db) + quiet())
     assert voiced(outcomes) == [*range(syllables * SYLLABLE)] and not asides(outcomes)
+
+
+@pytest.mark.parametrize("noise_db", [-40, -45])
+def test_the_person_passes_whole_over_a_steady_noise(noise_db):
+    crowd = coloured(224 * WINDOW_SAMPLES, 500, 0) + coloured(224 * WINDOW_SAMPLES, 3000, 1) / 3
+    crowd = (crowd * 10 ** (noise_db / 20) / crowd.std()).astype(np.float32).reshape(-1, WINDOW_SAMPLES)
+    spoken = zip(quiet() + voice(db=-31) + quiet(), crowd, strict=True)
+    outcomes = hear(taught(), [Window(each.pcm + noise, each.probability) for each, noise in spoken])
+    assert voiced(outcomes) == [*range(80, 144)] and not asides(outcomes)
 
 
 def test_a_person_whose_own_microphone_is_distant_passes():
