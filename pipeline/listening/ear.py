@@ -11,20 +11,19 @@ import numpy as np
 from ..engines.protocols import WINDOW_SAMPLES, Detector, Hints, Pcm, Window
 from ..engines.scheduling import failures
 from ..engines.speech import Engines
-from ..engines.voicing import LASTS_ABOVE, is_speech, windows
+from ..engines.voicing import LASTS_ABOVE, MAY_BE_SPEECH, is_speech, windows
 from ..news import Aside, TooFaint
 from ..turn import Turn
 from .bystanders import Bystanders, Other, Passed, TakenBack
 from .echo import EchoGate
 from .true_end import TrueEnd
+from .true_start import TrueStart
 from .turns import Heard, NoiseEnded, SoundStarted, TurnFinder, WordsSoFar
 from .voiceprint import level_db
 
 RETRY_AFTER_WINDOWS = windows(1.0)
 # -40 dB.
 LOUD_RMS = 0.01
-# Enough to begin a sound, and too little to be sure of it: the recogniser decides.
-MAY_BE_SPEECH = 0.6
 # Speech whose loudest window stays under this loses words. It takes so much of it to tell.
 FAINT_DB, FAINT_WINDOWS = -52.0, windows(0.4)
 # Other voices are recognised in spare time, and those that come faster than that are left out.
@@ -49,7 +48,7 @@ class Ear:
         self._engines = engines
         self._report = report
         self._detector = SteadyDetector(engines.detector)
-        self._true_end = TrueEnd()
+        self._true_start, self._true_end = TrueStart(), TrueEnd()
         self._unread = np.zeros(0, np.float32)
         self._found_words = self._key_down = False
         self._tasks = tasks
@@ -63,7 +62,7 @@ class Ear:
         self._unread = np.concatenate([self._unread, pcm])
         while len(self._unread) >= WINDOW_SAMPLES:
             window, self._unread = self._unread[:WINDOW_SAMPLES], self._unread[WINDOW_SAMPLES:]
-            probability = self._detector.speech_probability(window)
+            probability = self._true_start.judged(window, self._detector.speech_probability(window))
             is_echo = self.echo.is_echo(window, voiced=probability >= LASTS_ABOVE)
             self.bystanders.hear(Window(window, 0.0 if is_echo else probability, is_echo), at, self._key_down)
             self._pass_on()

@@ -25,7 +25,7 @@ from ..protocols import (
 from ..scheduling import failures
 from ..scheduling.scheduler import Scheduler, Urgency
 from ..spelling import all_terms, respelled
-from ..voicing import PAUSE
+from ..voicing import PAUSE, periodicity
 from .passes import Abandon, Recognise
 from .pieces import Pieces
 from .tail import Tail
@@ -33,7 +33,6 @@ from .tail import Tail
 # The person's first sounds may drown in the echo, so the newest windows of it are kept for recognition.
 ECHO_KEPT_WINDOWS = 3
 GUESS_DEADLINE_S = 1.0
-PITCH_LAGS = np.arange(HEARD_RATE_HZ // 350, HEARD_RATE_HZ // 70)
 # About three seconds, which keeps it to a millisecond.
 PITCH_WINDOWS = 96
 # Vowels are more periodic than this, and most noises less.
@@ -132,10 +131,6 @@ async def transcribe(
 
 
 def pitch_credit(pcm: Pcm) -> float:
-    """What to add to a transcript's confidence: a voice has a pitch, and a knock has none. Loud windows count most."""
-    windows = pcm.reshape(-1, WINDOW_SAMPLES)[-PITCH_WINDOWS:]
-    spectra = np.fft.rfft(windows - windows.mean(axis=1, keepdims=True), 2 * WINDOW_SAMPLES)
-    correlation = np.fft.irfft(np.abs(spectra) ** 2)
-    peaks = (correlation[:, PITCH_LAGS] * WINDOW_SAMPLES / (WINDOW_SAMPLES - PITCH_LAGS)).max(axis=1)
-    periodicity = float(peaks.sum() / (correlation[:, 0].sum() + 1e-9))
-    return min(max(SLOPE * (periodicity - NEUTRAL), -MAX_CREDIT), MAX_CREDIT)
+    """What to add to a transcript's confidence: a voice has a pitch, and a knock has none."""
+    credit = SLOPE * (periodicity(pcm[-PITCH_WINDOWS * WINDOW_SAMPLES :]) - NEUTRAL)
+    return min(max(credit, -MAX_CREDIT), MAX_CREDIT)
