@@ -12,7 +12,7 @@ from ...signaling.storage import data_dir
 from ...signaling.storage.archive import open_archive
 from ...signaling.storage.database import Store, damaged_copies
 from ...signaling.storage.log import CallLog
-from ...signaling.storage.retention import delete_call, delete_calls, delete_recordings
+from ...signaling.storage.retention import delete_calls, delete_recordings, empty_home
 from ..settings import Settings, UsageError
 from .rooms import room_named
 
@@ -62,7 +62,7 @@ async def _in_files(settings: Settings, rooms: list[str]) -> None:
             await delete_recordings(store, home)
         await delete_calls(store, [room for room in rooms if room != home])
         if home in rooms and (call_log := await CallLog.load(home, store)):
-            await delete_call(store, call_log, keep_room=True)
+            await empty_home(store, call_log)
     _report(rooms)
 
 

@@ -23,7 +23,7 @@ from ..storage.database import Store
 from ..storage.log import CallLog, Observer
 from ..storage.notes import Notes
 from ..storage.preferences import Preferences
-from ..storage.retention import delete_call, delete_calls, delete_recordings, keep_deleting
+from ..storage.retention import delete_calls, delete_recordings, empty_home, keep_deleting
 from ..storage.vocabulary import Vocabulary
 from .backlog import Backlog
 from .limits import Limits, Voicebot
@@ -198,9 +198,10 @@ class Switchboard:
             if call.opened:
                 raise Refusal(409, "The person has just come into this call. Hang up first.")
             line.forget()
-        is_home = room == self.access.home_room
-        await delete_call(self._store, call_log, keep_room=is_home)
-        if not is_home:
+        if room == self.access.home_room:
+            await empty_home(self._store, call_log)
+        else:
+            await delete_calls(self._store, [room])
             self._logs.pop(room, None)
 
     async def delete_many(self, rooms: Sequence[str]) -> dict[str, str]:

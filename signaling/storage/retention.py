@@ -34,16 +34,12 @@ async def delete_recordings(store: Store, room: str) -> None:
         await asyncio.to_thread(shutil.rmtree, folder)
 
 
-async def delete_call(store: Store, call_log: CallLog, keep_room: bool) -> None:
-    """It must be at rest. The home call keeps its room and its settings, and loses all that was said."""
-    call = call_log.call
-    if keep_room:
-        await _forget(store, call_log, call.seq)
-        # Also those of cards that are damaged.
-        await store.delete_images(call.room)
-        await store.delete_notes()
-    else:
-        await store.delete_rooms([call.room])
+async def empty_home(store: Store, home: CallLog) -> None:
+    """It must be at rest. It keeps its room and its settings, and loses all that was said."""
+    await _forget(store, home, home.call.seq)
+    # Also those of cards that are damaged.
+    await store.delete_images(home.call.room)
+    await store.delete_notes()
     await store.wipe()
 
 
