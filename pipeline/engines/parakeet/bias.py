@@ -16,9 +16,9 @@ from ...language.terms import Term, decides, letters
 
 WORD_START = "▁"
 # With more, ordinary words begin to turn into terms.
-PER_LETTER, MOST = 1.4, 12.0
+PER_LETTER, MOST = 1.25, 9.0
 # Shares of that. The model needs no help with a common word, and would write it for others.
-OF_UNLISTED, OF_COMMON_WORD = 0.43, 0.22
+OF_UNLISTED, OF_COMMON_WORD = 0.5, 0.24
 LEAST_INSIDE = 4
 
 Ids = NDArray[np.intp]

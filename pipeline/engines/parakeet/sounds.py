@@ -9,7 +9,6 @@ from functools import lru_cache
 from itertools import product
 
 import numpy as np
-from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
@@ -42,8 +41,9 @@ _CODES = {sound: f"{kind}{alike[0]}" for kind, groups in _KINDS.items() for alik
     "j": "j",
     "h": "h",
 }
-# Terms are mostly English, whatever the call's language. The model writes "-er" for a British "-a".
-_ENGLISH = ("en-us", "en")
+# Terms are mostly English, whatever the call's language. In British English "-er" sounds like "-a", for which the model
+# often writes it. The default voices use it too, and each change of eSpeak's voice leaks memory.
+_ENGLISH = "en"
 MAX_WORDS = 4
 STEP_TERMS = 50
 # An ordinary word with so little doubt stands as it is, unless the model takes it for a name.
@@ -69,7 +69,7 @@ def _code(word: str, voice: str) -> str:
 class Sounds:
     def __init__(self, by_key: Mapping[str, Term], lang: str) -> None:
         self._by_key, self._lang = by_key, lang
-        self._voices = (lang,) if lang in LANGUAGES and lang != "en" else _ENGLISH
+        self._voice = lang if lang in LANGUAGES else _ENGLISH
         self._terms: dict[str, Term] = {}
 
     def learn(self) -> Iterator[None]:
@@ -77,7 +77,7 @@ class Sounds:
         terms: dict[str, Term] = {}
         waiting = () if self._terms else dict.fromkeys(self._by_key.values())
         for count, term in enumerate(sorted(waiting, key=lambda term: not term.listed), 1):
-            for said, voice in product(term.said, dict.fromkeys((*self._voices, *_ENGLISH))):
+            for said, voice in product(term.said, dict.fromkeys((self._voice, _ENGLISH))):
                 if len(code := "".join(_code(word, voice) for word in said.split())) >= LEAST_CODE:
                     terms.setdefault(code, term)
             if count % STEP_TERMS == 0:
@@ -99,8 +99,8 @@ class Sounds:
         ]
         if not (places and self._terms):
             return []
-        codes = [*self._terms]
-        distances = np.min([_distances(bare, places, codes, voice) for voice in self._voices], axis=0)
+        codes, heard = [*self._terms], ["".join(_code(bare[at], self._voice) for at in place) for place in places]
+        distances = np.asarray(cdist(heard, codes, scorer=Levenshtein.normalized_distance), np.float32)
         guesses: list[tuple[float, range, Term, bool]] = []
         for place, row in zip(places, distances, strict=True):
             term, within = self._terms[codes[int(row.argmin())]], slice(place.start, place.stop)
@@ -134,11 +134,6 @@ class Sounds:
         return rank == ORDINARY or (
             self._lang == "en" and in_mid_sentence and bool(re.match(r"[A-Z](?!'|$)", words[at]))
         )
-
-
-def _distances(words: Sequence[str], places: Sequence[range], codes: Sequence[str], voice: str) -> NDArray[np.float32]:
-    heard = ["".join(_code(words[at], voice) for at in place) for place in places]
-    return np.asarray(cdist(heard, codes, scorer=Levenshtein.normalized_distance), np.float32)
 
 
 def _odds(heard: Sequence[str], term: Term, by_sound: float, doubt: float, rank: int) -> float:
