@@ -36,7 +36,9 @@ def with_others(words: Sequence[Word], others: Sequence[Word]) -> list[Word]:
     def is_there(other: Word) -> bool:
         middle_s = (other.start_s + other.end_s) / 2
         latest_s = max(SLIP_S, other.end_s - other.start_s + END_SLIP_S)
-        return any(
+        # One pass may write as two words what another has as one.
+        covered_s = sum(max(0.0, min(word.end_s, other.end_s) - max(word.start_s, other.start_s)) for word in words)
+        return covered_s > (other.end_s - other.start_s) / 2 or any(
             word.start_s <= middle_s <= word.end_s
             or (-SLIP_S < word.start_s - other.start_s < latest_s and letters(other.text) in letters(word.text))
             for word in words

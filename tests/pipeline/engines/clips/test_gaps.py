@@ -88,3 +88,8 @@ def test_every_word_arrives_once_whatever_the_pauses_and_the_models_speed(shape,
 def test_a_long_word_that_an_earlier_pass_timed_too_early_comes_once():
     later = [Word("Nile", 2.8, 3.1, 0.9), Word("overflowed", 3.5, 4.24, 0.9)]
     assert with_others(later, [Word("overflowed.", 2.95, 3.45, 0.9)]) == later
+
+
+def test_a_word_that_a_later_pass_writes_as_two_is_not_put_between_them():
+    later = [Word("All", 0.32, 0.48, 0.9), Word("right,", 0.56, 0.72, 0.9)]
+    assert with_others(later, [Word("Alright,", 0.32, 0.72, 0.9)]) == later
