@@ -31,7 +31,7 @@ FLOW_AHEAD_FRAMES = 160
 # Piper's own peak normalisation needs the whole sentence, so each voice gets one gain for this level.
 LEVEL_RMS = 0.1
 # Kept in front of the first audible sample and behind the last, for a soft consonant's sake.
-LEAD_S, TAIL_S = 0.01, 0.07
+LEAD_S, TAIL_S = 0.004, 0.07
 CALIBRATION = "One, two, three, four. Alfa, bravo, delta, echo, hotel, india."
 
 
