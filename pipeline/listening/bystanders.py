@@ -236,7 +236,8 @@ class Bystanders:
         self._untrusted = 0
 
     def _judge_passed(self, own: Voiceprint, pauses: bool) -> None:
-        is_due = pauses or (self._untrusted >= JUDGED_AFTER and self._untrusted % JUDGED_EVERY == 0)
+        has_grown = self._position - self._voiced_at <= HELD_PAUSE
+        is_due = pauses or (has_grown and self._untrusted >= JUDGED_AFTER and self._untrusted % JUDGED_EVERY == 0)
         if not is_due or self._position - self._loud_at > GOING_ON:
             return
         if self._position - self._untrusted - self._trusted_at <= GOING_ON:
