@@ -172,7 +172,11 @@ async def visiting(server, folder, *scripts, microphone=None, lang="en", wire=No
             await page.route_web_socket("**/socket*", wire.attach)
         await page.goto(created["human_url"])
         yield Visit(page, tools, created, errors)
-        assert errors == []
+        # Playwright relays a routed socket, and may do so after its close. The page's own late send would throw.
+        assert [error for error in errors if not (wire and error == RELAYED_LATE)] == []
+
+
+RELAYED_LATE = "WebSocket is already in CLOSING or CLOSED state."
 
 
 class Wire:
