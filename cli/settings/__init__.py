@@ -21,7 +21,7 @@ from pydantic import (
 from . import places
 from .network import LanSettings, ReachSettings
 from .speech import SpeechSettings
-from .values import File, Folder, Lang, expanded, items, word
+from .values import File, Folder, Lang, expanded, items, matching, word
 from .voicebot import VoicebotSettings
 
 CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
@@ -97,10 +97,13 @@ class Settings(SpeechSettings, VoicebotSettings, LanSettings, ReachSettings):
     )
     data_dir: Folder = Field(default=places.data_dir(), description="folder for the key and the calls")
     cache_dir: Folder = Field(default=places.cache_dir(), description="folder for the models")
-    key: str = Field(default="", pattern=r"^[!-~]*$", description="owner key; else one is made in the data dir")
-    node: Annotated[str, AfterValidator(str.lower)] = Field(
+    key: Annotated[str, matching("[!-~]*", "use only ASCII letters, digits and punctuation, with no space")] = Field(
+        default="", description="owner key; else one is made in the data dir"
+    )
+    node: Annotated[
+        str, matching("[A-Za-z0-9]{1,16}", "use 1 to 16 of a to z and 0 to 9"), AfterValidator(str.lower)
+    ] = Field(
         default="n1",
-        pattern=r"^[A-Za-z0-9]{1,16}$",
         description="this server's id, the start of rooms and sessions; a new one makes a new home call",
     )
     lang: Lang = Field(default="en", description="language of the home call, and the default of others")

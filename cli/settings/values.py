@@ -25,6 +25,17 @@ def word(value: object) -> str:
     return str(value).strip().lower()
 
 
+def matching(pattern: str, cure: str) -> AfterValidator:
+    """Pydantic's own `pattern` would show the user the expression."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(cure)
+        return text
+
+    return AfterValidator(check)
+
+
 def _base_url(url: str) -> str:
     """What the endpoints' paths are added to. No message quotes it, since it may hold a key."""
     if not url:

@@ -1,14 +1,18 @@
 """The settings of the voicebot and its language model."""
 
+from typing import Annotated
+
 from pydantic import BaseModel, Field, PositiveFloat, SecretStr
 
-from .values import BaseUrl, Key
+from .values import BaseUrl, Key, matching
 
 BUILT_IN_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 
 
 class VoicebotSettings(BaseModel):
-    voicebot_name: str = Field(default="Delta", max_length=22, pattern=r"[^\W_]", description="the voicebot's name")
+    voicebot_name: Annotated[str, matching(r"(?s).*[^\W_].*", "a name needs a letter or a digit")] = Field(
+        default="Delta", max_length=22, description="the voicebot's name"
+    )
     bridging: bool = Field(default=True, description="whether the voicebot speaks beside agents")
     holding_s: PositiveFloat = Field(default=6, description="seconds without an answer until a holding line")
     llm: bool = Field(default=True, description="whether the voicebot has a language model")

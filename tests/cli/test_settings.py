@@ -40,6 +40,10 @@ def test_voices_can_be_repeated_or_listed(settings):
     ("flags", "given", "cause"),
     [
         (["--port", "99999"], {}, "--port: .*65535"),
+        (["--node", "n-1"], {}, "--node: use 1 to 16 of a to z and 0 to 9"),
+        (["--key", "my key"], {}, "--key: use only ASCII .* no space"),
+        (["--voicebot-name", "?"], {}, "--voicebot-name: a name needs a letter or a digit"),
+        (["--voicebot-name", "x" * 23], {}, "--voicebot-name: .*at most 22 characters"),
         (["--whisper", " "], {}, "--whisper: .*at least 1"),
         (["--voice", "john"], {}, "--voice: .*LANG=VOICE"),
         (["--public-url", "example.org/x"], {}, "--public-url: .*https://HOST"),
