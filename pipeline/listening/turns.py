@@ -36,6 +36,7 @@ from ..engines.voicing import (
     windows,
 )
 from ..language.cues import Wait, wait_after
+from ..language.terms import letters
 from ..news import NotUnderstood
 from ..turn import Timing, Turn
 
@@ -227,10 +228,10 @@ class TurnFinder:
     def _is_noise(self, sound: _Sound, result: Result) -> bool:
         """It neither has, nor may yet have, words that were not delivered."""
         before = self._delivered
-        since_s = before.end_s if before else 0.0
-        if before and before.lost_to_s < since_s < result.lost_to_s:
+        if before and before.lost_to_s < before.end_s < result.lost_to_s:
             # The agent must learn that more was said.
             return False
+        since_s = _delivered_to_s(before, result) if before else 0.0
         has_words = any(word.end_s > since_s and is_speech(word.confidence, sound.sure) for word in result.words)
         return not has_words and result.speech_to_s <= since_s
 
@@ -280,3 +281,11 @@ class TurnFinder:
         if sound.announced:
             self._outcomes.append(NoiseEnded())
         sound.announced = False
+
+
+def _delivered_to_s(delivered: Result, later: Result) -> float:
+    """With a noise behind it, the last word is often timed past the end of the audio that it was found in."""
+    last = letters(delivered.words[-1].text) if delivered.words else ""
+    times = sum(letters(word.text) == last for word in delivered.words)
+    again = [word for word in later.words if letters(word.text) == last][:times]
+    return max([delivered.end_s, *(word.end_s for word in again if word.start_s < delivered.end_s)])
