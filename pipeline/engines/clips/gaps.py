@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from itertools import groupby
 
+from rapidfuzz.distance import Levenshtein
+
 from ...language.terms import letters
 from ..protocols import WINDOW_S, Word
 from ..voicing import windows
@@ -15,6 +17,8 @@ LEFT_OUT = windows(0.19)
 SLIP_S = 0.5
 # The words at a clip's end are timed early, and a long one by more than that.
 END_SLIP_S = 0.25
+# The share of letters in which two spellings of a word may differ: "Maine" and "Main".
+RESPELLED = 0.4
 
 
 def gaps(words: Sequence[Word], sure: Sequence[int], start: int, end: int) -> list[range]:
@@ -40,8 +44,13 @@ def with_others(words: Sequence[Word], others: Sequence[Word]) -> list[Word]:
         covered_s = sum(max(0.0, min(word.end_s, other.end_s) - max(word.start_s, other.start_s)) for word in words)
         return covered_s > (other.end_s - other.start_s) / 2 or any(
             word.start_s <= middle_s <= word.end_s
-            or (-SLIP_S < word.start_s - other.start_s < latest_s and letters(other.text) in letters(word.text))
+            or (-SLIP_S < word.start_s - other.start_s < latest_s and _is_like(other.text, word.text))
             for word in words
         )
 
     return sorted([*words, *(other for other in others if not is_there(other))], key=lambda word: word.start_s)
+
+
+def _is_like(other: str, word: str) -> bool:
+    other, word = letters(other), letters(word)
+    return other in word or Levenshtein.normalized_distance(other, word) <= RESPELLED

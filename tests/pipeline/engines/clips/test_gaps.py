@@ -12,7 +12,7 @@ from tests.pipeline.listening.test_turns import Room
 class TimedRoom(Room):
     def __init__(self, skips=lambda word, words: False, **options):
         super().__init__(**options)
-        self.skips = skips
+        self.skips, self.word_s = skips, 0.28
         self.speak("Ready?"), self.pause(3)
         self.ended.clear(), self.requests.clear()
 
@@ -21,7 +21,7 @@ class TimedRoom(Room):
         said = [(at * WINDOW_S, word) for at, word in enumerate(self.tape[request.start : request.end]) if word]
         texts = [word for _, word in said]
         words = [
-            Word(word, at_s, at_s + 0.28, -0.5 if word == "cough" else 0.9)
+            Word(word, at_s, at_s + self.word_s, -0.5 if word == "cough" else 0.9)
             for at_s, word in said
             if not self.skips(word, texts)
         ]
@@ -46,6 +46,15 @@ def test_a_delivered_word_stays_when_a_later_pass_lacks_it():
     room = TimedRoom(lambda word, words: word == "not" and "today." in words)
     room.speak("Do not delete it."), room.pause(1), room.speak("Or today."), room.pause(3)
     assert room.turns == [("Do not delete it.", False), ("Do not delete it. Or today.", True)]
+
+
+@pytest.mark.parametrize(("more", "then"), [(None, []), ("No.", [("Did it fail? No. No.", True)])])
+def test_a_last_word_that_a_later_pass_draws_out_is_not_new(more, then):
+    room = TimedRoom()
+    room.speak("Did it fail? No."), room.pause(1)
+    room.word_s = 0.8
+    room.sound(0.5, 0.9, more), room.pause(3)
+    assert room.turns == [("Did it fail? No.", False), *then]
 
 
 def test_a_cough_in_a_gap_adds_no_word():
@@ -93,3 +102,8 @@ def test_a_long_word_that_an_earlier_pass_timed_too_early_comes_once():
 def test_a_word_that_a_later_pass_writes_as_two_is_not_put_between_them():
     later = [Word("All", 0.32, 0.48, 0.9), Word("right,", 0.56, 0.72, 0.9)]
     assert with_others(later, [Word("Alright,", 0.32, 0.72, 0.9)]) == later
+
+
+def test_a_word_that_a_later_pass_spells_otherwise_comes_once():
+    later = [Word("Main", 3.49, 3.97, 0.9), Word("Street.", 4.0, 4.4, 0.9)]
+    assert with_others(later, [Word("Maine.", 3.25, 3.65, 0.9)]) == later
