@@ -19,6 +19,8 @@ BEFORE_WORD_S = 0.08
 LEAST_SAVED_S = 0.6
 # The joint is at one of the last few settled words, which the two passes put within this of each other.
 JOINT_WITHIN_WORDS, SLIP_S = 3, 0.25
+# In "no no no" the nearest may be the wrong one, so a word with a repeat so near is no joint.
+REPEAT_S = 0.4
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Tail:
         return Tail(settled, starts_s[-1]) if starts_s and starts_s[-1] >= LEAST_SAVED_S else None
 
     def joined(self, rest: Transcript) -> Transcript | None:
-        """`rest` is of the audio from `start_s`. None if they have no word in common."""
+        """`rest` is of the audio from `start_s`. None if they have no word to be joined at."""
         later = [
             replace(word, start_s=word.start_s + self.start_s, end_s=word.end_s + self.start_s) for word in rest.words
         ]
@@ -42,9 +44,9 @@ class Tail:
             joint = self.settled[kept]
             # Not its first word, which has a capital that the whole may lack.
             alike = [place for place, word in enumerate(later) if place and letters(word.text) == letters(joint.text)]
-            place = min(alike, key=lambda place: abs(later[place].start_s - joint.start_s), default=0)
-            if place and abs(later[place].start_s - joint.start_s) < SLIP_S:
-                words = (*self.settled[:kept], *later[place:])
+            near = [place for place in alike if abs(later[place].start_s - joint.start_s) < SLIP_S + REPEAT_S]
+            if len(near) == 1 and abs(later[near[0]].start_s - joint.start_s) < SLIP_S:
+                words = (*self.settled[:kept], *later[near[0] :])
                 return replace(
                     rest,
                     text=" ".join(word.text for word in words),

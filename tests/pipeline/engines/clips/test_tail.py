@@ -1,6 +1,7 @@
 """A long turn's last pass takes only its tail. Here a sample holds its own time, so a fake model knows its clip."""
 
 import asyncio
+from dataclasses import replace
 
 import numpy as np
 from hypothesis import given
@@ -22,11 +23,21 @@ def heard(texts, start_s, end_s):
     return Transcript(" ".join(word.text for word in inside), words=(*inside,))
 
 
-@given(st.lists(st.sampled_from(["no", "the", "build"]), min_size=12, max_size=40), st.floats(0.1, 1.5))
-def test_no_word_is_lost_or_doubled_at_the_joint_even_where_words_repeat(texts, since_s):
+@given(
+    st.lists(st.sampled_from(["no", "the", "build"]), min_size=12, max_size=40),
+    st.floats(0.1, 1.5),
+    st.floats(-0.24, 0.24),
+)
+def test_no_word_is_lost_or_doubled_at_the_joint_even_where_words_repeat(texts, since_s, slip_s):
     end_s = len(texts) * WORD_S
     if tail := Tail.after(heard(texts, 0, end_s - since_s).words, end_s - since_s):
-        assert tail.joined(heard(texts, tail.start_s, end_s)).text == " ".join(texts)
+        rest = heard(texts, tail.start_s, end_s)
+        slipped = [replace(word, start_s=word.start_s + slip_s) for word in rest.words]
+        if joined := tail.joined(replace(rest, words=slipped)):
+            assert joined.text == " ".join(texts)
+        else:
+            last = len(tail.settled) - 1
+            assert texts[last] in (texts[last - 1], texts[last + 1], texts[last - 2], texts[last + 2])
         assert end_s - tail.start_s < since_s + 3.5
 
 
