@@ -29,11 +29,8 @@ class Bridging:
         self._call = log.call
         self.voicebot = voicebot
         self._no_agent_at = float("-inf")
-        self._is_behind = False
-
-    def fell_behind(self) -> None:
-        """It is said once the turn is in, since any say before that would be stale."""
-        self._is_behind = True
+        self.is_behind = False
+        """With the sound that is open. It is said once the turn is in, since any say before that would be stale."""
 
     def start_afresh(self) -> None:
         self.silences, self._no_agent_at = Silences(self.voicebot.holding_s), float("-inf")
@@ -49,9 +46,8 @@ class Bridging:
         wants_quiet = intent_of(" ".join(naming.rest), self._call.lang) in (Intent.STOP, Intent.WAIT)
         reply = self._reply(turn, naming, lines, now) if lines and may_speak and not wants_quiet else None
         self.silences.turn(() if reply or wants_quiet else turn.addressees, now)
-        if self._is_behind and may_speak and not (reply or wants_quiet):
+        if self.is_behind and may_speak and not (reply or wants_quiet):
             self.silences.lagged(now)
-        self._is_behind = False
         return reply
 
     def _reply(self, turn: ev.Turn, naming: Naming, lines: Lines, now: float) -> str | None:

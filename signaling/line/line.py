@@ -229,7 +229,9 @@ class Line:
             case NotUnderstood():
                 self._turns.not_understood()
             case Behind():
-                self._bridging.fell_behind()
+                self._bridging.is_behind = True
+            case Hearing(None):
+                self._bridging.is_behind = False
             case WordPlayed():
                 self.words_played += 1
             case Hearing():

@@ -3,7 +3,7 @@
 import asyncio
 
 from sayline.pipeline.language import language_of
-from sayline.pipeline.news import Behind
+from sayline.pipeline.news import Behind, Hearing
 from sayline.pipeline.voicebot import silences
 from sayline.signaling.line.limits import Voicebot
 from tests.pipeline.scene import Scene
@@ -40,3 +40,15 @@ async def test_the_voicebot_says_so_once(tmp_path, monkeypatch):
             person.speak(text)
             await asyncio.sleep(0.05)
             assert await person.listen() == f"Hello. {language_of('en').lines.behind}"
+
+
+async def test_a_noise_that_took_long_is_not_blamed_on_a_later_turn(tmp_path, monkeypatch):
+    monkeypatch.setattr(silences, "LAG_AFTER_S", 0.0)
+    async with open_office(tmp_path, voicebot=Voicebot(bridging=True, holding_s=600)) as office:
+        person, ada = await office.person(), await office.join()
+        await ada.say("Hello.")
+        await person.listen()
+        person.line._driver._tell(Behind()), person.line._driver._tell(Hearing(None))
+        person.speak("Run the tests.")
+        await asyncio.sleep(0.05)
+        assert await person.listen() == "Hello."
