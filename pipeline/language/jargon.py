@@ -11,7 +11,7 @@ _PLAIN = """
     JavaScript TypeScript Node.js Next.js npm npx pnpm webpack Vitest ESLint JSX TSX CSS HTML
     Kotlin Golang C++ C# .NET PHP WebAssembly rustc
     API CLI SDK IDE CPU GPU URL UUID HTTP HTTPS SSH SSL TLS TCP UDP DNS CORS JWT OAuth GraphQL gRPC WebRTC WebSocket
-    JSON YAML TOML XML CSV UTF-8 .env localhost webhook middleware backend frontend codebase
+    JSON YAML TOML XML CSV UTF-8 .env localhost webhook middleware backend frontend codebase codec
     async enum bool tuple regex mutex linter refactor stacktrace traceback segfault stdin stdout stderr idempotent
 """
 JARGON: tuple[str, ...] = (

@@ -13,7 +13,7 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from ...language import LANGUAGES
-from ...language.ordinary import ORDINARY, has_own, rank_of
+from ...language.ordinary import ORDINARY, has_own, is_ordinary, rank_of
 from ...language.terms import Found, Term, decides, in_place_of, letters, may_join, parts, spans
 from .. import espeak
 
@@ -118,6 +118,9 @@ class Sounds:
         """Not if it has a term's very letters, which have had their chance, or this one's and more: "undeploy"."""
         key = letters("".join(heard))
         if key in self._by_key or (letters(term.spelling) in key and not sounds_the_same):
+            return False
+        if letters(term.spelling).endswith(key) and is_ordinary(key, self._lang):
+            # What it adds in front may turn the meaning round: "sync" and "async".
             return False
         return len(heard) == 1 or term.listed or may_join(heard, term, self._lang)
 

@@ -111,11 +111,12 @@ def test_it_ends_however_long_the_network_stays_on_a_frame(script):
         ("Try Silero and next.", 3.0, []),
         ("Try unSilero next.", 2.0, []),
         ("Try Kafka next.", 3.0, []),
+        ("Make it a sync call.", 3.0, []),
         ("It is not a fire.", 3.0, []),
     ],
 )
 def test_a_word_is_respelled_by_its_sound_as_far_as_the_model_doubted_it(text, doubt, found):
-    listed = "Silero", "Anjali", "Piper", "notifier", "SQL", "PostgreSQL", "Karpenter", "Nox", "Koa"
+    listed = "Silero", "Anjali", "Piper", "notifier", "SQL", "PostgreSQL", "Karpenter", "Nox", "Koa", "async"
     terms, words = by_key(listed, "en"), text.split()
     sounds = Sounds(terms, "en")
     list(sounds.learn())
