@@ -1,7 +1,6 @@
 """Tells from its words' times whether a transcript leaves speech out. Times and windows count from the same start."""
 
 from collections.abc import Sequence
-from itertools import groupby
 
 from rapidfuzz.distance import Levenshtein
 
@@ -13,6 +12,8 @@ from ..voicing import windows
 BEFORE_WORD_S, BEHIND_WORD_S = 0.16, 0.32
 # A short word's worth of sure windows.
 LEFT_OUT = windows(0.19)
+# Speech between such pauses is no part of a word beside it, however near: a skipped "no" behind a sentence.
+APART, LEFT_OUT_APART = windows(0.16), windows(0.13)
 # So far may two passes differ on where the same word is.
 SLIP_S = 0.5
 # The words at a clip's end are timed early, and a long one by more than that.
@@ -30,8 +31,26 @@ def gaps(words: Sequence[Word], sure: Sequence[int], start: int, end: int) -> li
         for at in sure
         if not any(word.start_s - BEFORE_WORD_S <= at * WINDOW_S < word.end_s + BEHIND_WORD_S for word in words)
     ]
-    by_gap = groupby(away, lambda at: next((gap for gap in between if at in gap), None))
-    return [gap for gap, inside in by_gap if gap and len([*inside]) >= LEFT_OUT]
+    runs = [run for run in _runs(sure) if len(run) >= LEFT_OUT_APART]
+    found: list[range] = []
+    for gap in between:
+        inside = [at for at in away if at in gap]
+        apart = next((run[0] for run in runs if run[0] in gap and run[-1] in gap), None)
+        if apart is not None and apart <= min(inside, default=apart):
+            # The end of the word before would be taken for one of its own.
+            found.append(range(max([gap.start, *(at + APART // 2 for at in sure if at < apart)]), gap.stop))
+        elif apart is not None or len(inside) >= LEFT_OUT:
+            found.append(gap)
+    return found
+
+
+def _runs(sure: Sequence[int]) -> list[list[int]]:
+    runs: list[list[int]] = []
+    for at in sure:
+        if not runs or at - runs[-1][-1] > APART:
+            runs.append([])
+        runs[-1].append(at)
+    return runs
 
 
 def with_others(words: Sequence[Word], others: Sequence[Word]) -> list[Word]:

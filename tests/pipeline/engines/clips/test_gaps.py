@@ -42,6 +42,13 @@ def test_a_skipped_sentence_is_recognised_alone_and_put_in_its_place(skipped, ga
     assert room.words == " ".join(SENTENCES).split()
 
 
+@pytest.mark.parametrize("gap_s", [0.2, 0.6])
+def test_a_skipped_short_word_behind_a_sentence_is_put_back(gap_s):
+    room = TimedRoom(lambda word, words: word == "No." and len(words) > 1)
+    room.speak("Go and drop the staging database."), room.pause(gap_s), room.sound(0.16, 0.9, "No."), room.pause(3)
+    assert room.words == ["Go", "and", "drop", "the", "staging", "database.", "No."]
+
+
 def test_a_delivered_word_stays_when_a_later_pass_lacks_it():
     room = TimedRoom(lambda word, words: word == "not" and "today." in words)
     room.speak("Do not delete it."), room.pause(1), room.speak("Or today."), room.pause(3)
