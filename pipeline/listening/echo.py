@@ -20,6 +20,8 @@ Floats = NDArray[np.float32]
 MAX_DELAY_S = 0.8
 HOP_S = 0.008
 JITTER_HOPS = round(0.15 / HOP_S)
+# A frame each way.
+MIN_DELAY_HOPS = round(0.04 / HOP_S)
 DELAYS = round(MAX_DELAY_S / HOP_S) + 2 * JITTER_HOPS
 RING = DELAYS + 2 * JITTER_HOPS
 HOPS_PER_WINDOW = round(WINDOW_S / HOP_S)
@@ -44,7 +46,7 @@ PROOF_WINDOWS = 3
 # A window this much louder than the quiet before it allows keeps only a share of its likeness.
 # It keeps some, since an echo can also begin in the middle of a say.
 TOO_LOUD, TOO_LOUD_SHARE = 30.0, 0.6
-# What a quiet moment has shown fades by 14 dB a second.
+# What a quiet moment has shown fades by 14 dB a second, while there is a voice to echo.
 LOSS_DECAY = 0.9
 
 
@@ -125,12 +127,13 @@ class EchoGate:
         if abs(self._anchor - self._played_hops) > JITTER_HOPS:
             self._anchor = self._played_hops
         if self._played_hops - self._sounded_at > DELAYS:
-            self._recent, self._loss = _Likeness(RECENT_DECAY), _Loss()
+            # The loss is kept, or a word that starts with the next say would have nothing to tell it from an echo.
+            self._recent = _Likeness(RECENT_DECAY)
             self._unlike_run = PROOF_WINDOWS * voiced
             return False
 
         hops = self._anchor + JITTER_HOPS - np.arange(DELAYS)
-        exists = (hops < self._played_hops)[:, None]
+        exists = (hops < self._played_hops - MIN_DELAY_HOPS)[:, None]
         played_bands = self._bands[hops % RING] * exists
         power = _power(window)
         heard = _bands(power)
@@ -153,7 +156,7 @@ class EchoGate:
         if recent[delay] > LOCKED_ABOVE:
             self._heard_sum = self._heard_sum * LASTING_DECAY + heard
             self._played_sum = self._played_sum * LASTING_DECAY + played_bands[delay]
-        self._unlike_run = self._unlike_run + 1 if voiced and not echo else 0
+        self._unlike_run = self._unlike_run + (not echo) if voiced else 0
         return echo or (self._sounded_hops < DELAYS and 0 < self._unlike_run < PROOF_WINDOWS)
 
 

@@ -41,5 +41,21 @@ def test_a_person_gets_through_over_the_voice_and_its_echo(gain_db):
     assert 2.0 < times[0] < 2.15 and len(times) > 15
 
 
+def two_says(rate_hz):
+    return np.concatenate([vowels(200, rate_hz, 1.5), np.zeros(2 * rate_hz, np.float32), vowels(200, rate_hz, 1.5)])
+
+
+def test_in_a_headset_a_word_near_the_voices_pitch_that_starts_with_a_say_is_whole():
+    person = np.pad(vowels(240, 16_000, seconds=0.4, seed=0.4), (round(3.6 * 16_000), 8000))
+    hiss = np.random.default_rng(0).normal(0, 1e-4, len(person)).astype(np.float32)
+    assert passed(two_says(24_000), person + hiss) == passed(np.zeros(120_000, np.float32), person + hiss) != []
+
+
+def test_an_echo_that_begins_between_two_says_is_gated():
+    heard = np.pad(two_says(16_000) * np.float32(0.2), (2400, 0))
+    heard[:40_000] = 0
+    assert passed(two_says(24_000), heard) == []
+
+
 def test_with_nothing_played_everything_passes():
     assert len(passed(np.zeros(72_000, np.float32), echo(0, 0))) == 93
