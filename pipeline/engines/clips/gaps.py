@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from rapidfuzz.distance import Levenshtein
-
 from ...language.terms import letters
 from ..protocols import WINDOW_S, Word
 from ..voicing import windows
@@ -18,8 +16,6 @@ APART, LEFT_OUT_APART = windows(0.16), windows(0.13)
 SLIP_S = 0.5
 # The words at a clip's end are timed early, and a long one by more than that.
 END_SLIP_S = 0.25
-# The share of letters in which two spellings of a word may differ: "Maine" and "Main".
-RESPELLED = 0.4
 
 
 def gaps(words: Sequence[Word], sure: Sequence[int], start: int, end: int) -> list[range]:
@@ -55,21 +51,23 @@ def _runs(sure: Sequence[int]) -> list[list[int]]:
 
 def with_others(words: Sequence[Word], others: Sequence[Word]) -> list[Word]:
     """Those of `others` are added for whose time `words` has nothing."""
+    # Where these lie, the same speech may be written otherwise: "Main" for "Maine", or "All right" for "Alright".
+    new = [
+        word
+        for word in words
+        if not any(_is_near(other, word) and letters(other.text) == letters(word.text) for other in others)
+    ]
 
     def is_there(other: Word) -> bool:
         middle_s = (other.start_s + other.end_s) / 2
-        latest_s = max(SLIP_S, other.end_s - other.start_s + END_SLIP_S)
-        # One pass may write as two words what another has as one.
-        covered_s = sum(max(0.0, min(word.end_s, other.end_s) - max(word.start_s, other.start_s)) for word in words)
-        return covered_s > (other.end_s - other.start_s) / 2 or any(
+        return any(min(word.end_s, other.end_s) - max(word.start_s, other.start_s) > WINDOW_S for word in new) or any(
             word.start_s <= middle_s <= word.end_s
-            or (-SLIP_S < word.start_s - other.start_s < latest_s and _is_like(other.text, word.text))
+            or (_is_near(other, word) and letters(other.text) in letters(word.text))
             for word in words
         )
 
     return sorted([*words, *(other for other in others if not is_there(other))], key=lambda word: word.start_s)
 
 
-def _is_like(other: str, word: str) -> bool:
-    other, word = letters(other), letters(word)
-    return other in word or Levenshtein.normalized_distance(other, word) <= RESPELLED
+def _is_near(other: Word, word: Word) -> bool:
+    return -SLIP_S < word.start_s - other.start_s < max(SLIP_S, other.end_s - other.start_s + END_SLIP_S)

@@ -106,9 +106,17 @@ def test_a_long_word_that_an_earlier_pass_timed_too_early_comes_once():
     assert with_others(later, [Word("overflowed.", 2.95, 3.45, 0.9)]) == later
 
 
-def test_a_word_that_a_later_pass_writes_as_two_is_not_put_between_them():
-    later = [Word("All", 0.32, 0.48, 0.9), Word("right,", 0.56, 0.72, 0.9)]
-    assert with_others(later, [Word("Alright,", 0.32, 0.72, 0.9)]) == later
+@given(st.floats(-0.1, 0.1))
+def test_a_word_that_passes_split_differently_comes_once(slip_s):
+    two = [Word("All", 0.32, 0.48, 0.9), Word("right,", 0.72, 0.88, 0.9)]
+    one = [Word("Alright,", 0.32 + slip_s, 0.88 + slip_s, 0.9)]
+    assert with_others(two, one) == two and with_others(one, two) == one
+
+
+def test_a_skipped_word_is_put_back_although_its_neighbour_has_slipped_into_its_time():
+    earlier = [Word("Do", 0.0, 0.2, 0.9), Word("not", 0.2, 0.5, 0.9), Word("push", 0.5, 0.9, 0.9)]
+    later = [Word("Do", 0.0, 0.3, 0.9), Word("push", 0.42, 0.9, 0.9)]
+    assert [word.text for word in with_others(later, earlier)] == ["Do", "not", "push"]
 
 
 def test_a_word_that_a_later_pass_spells_otherwise_comes_once():
