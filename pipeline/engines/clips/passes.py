@@ -11,7 +11,7 @@ A model that times its words needs no earlier pass. Speech that lies in a gap be
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, takewhile
 
 from ..protocols import WINDOW_S, Transcript, Window, Word
 from ..voicing import DOUBTFUL_BELOW, LASTS_ABOVE, PRE_ROLL, SURE_ABOVE, is_speech, may_be_speech, windows
@@ -22,6 +22,8 @@ from .omissions import ends_with_a_repeat, is_too_short, may_leave_out, restored
 TWO_SENTENCES = windows(2.0)
 # A pass that takes this long, and twice as long as the last, is caught in a loop. It would hold the turn up.
 STUCK_AFTER_S = 1.0
+# So little speech in a gap is often the drawn-out end of a word, so its words count only up to one in doubt.
+SHORT_GAP, SURE_ALONE = windows(0.6), 0.65
 
 
 @dataclass(eq=False)
@@ -170,9 +172,14 @@ class Passes:
             for request in this.gaps:
                 self._tell(request)
         if all(request.result for request in this.gaps):
-            words = with_others(words, [word for request in this.gaps for word in _sure_words(request.result)])
+            words = with_others(words, [word for request in this.gaps for word in self._found_in(request)])
             self._accept(this, replace(result, text=" ".join(word.text for word in words), words=(*words,)))
             this.incomplete = any(request.failed for request in this.gaps)
+
+    def _found_in(self, gap: Recognise) -> list[Word]:
+        if gap.result and self._sure(gap.start, gap.end) < SHORT_GAP:
+            return [*takewhile(lambda word: word.confidence >= SURE_ALONE, gap.result.words)]
+        return _sure_words(gap.result)
 
     def _split(self, this: Pass, result: Transcript, now: float) -> bool:
         """With no earlier pass, only a lack of words shows an omission. Then one is made, up to the faintest moment."""

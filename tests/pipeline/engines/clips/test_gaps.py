@@ -21,7 +21,7 @@ class TimedRoom(Room):
         said = [(at * WINDOW_S, word) for at, word in enumerate(self.tape[request.start : request.end]) if word]
         texts = [word for _, word in said]
         words = [
-            Word(word, at_s, at_s + self.word_s, -0.5 if word == "cough" else 0.9)
+            Word(word, at_s, at_s + self.word_s, {"cough": -0.5, "ooh": 0.55}.get(word, 0.9))
             for at_s, word in said
             if not self.skips(word, texts)
         ]
@@ -64,9 +64,11 @@ def test_a_last_word_that_a_later_pass_draws_out_is_not_new(more, then):
     assert room.turns == [("Did it fail? No.", False), *then]
 
 
-def test_a_cough_in_a_gap_adds_no_word():
-    room = TimedRoom(lambda word, words: word == "cough" and len(words) > 1)
-    room.speak("Delete the"), room.sound(0.9, 0.9, "cough"), room.speak("old branch."), room.pause(3)
+@pytest.mark.parametrize(("sound", "seconds", "pause_s"), [("cough", 0.9, 0.03), ("ooh", 0.3, 0.2)])
+def test_a_cough_or_a_drawl_in_a_gap_adds_no_word(sound, seconds, pause_s):
+    room = TimedRoom(lambda word, words: word == sound and len(words) > 1)
+    room.speak("Delete the"), room.pause(pause_s), room.sound(seconds, 0.9, sound), room.pause(pause_s)
+    room.speak("old branch."), room.pause(3)
     assert room.turns == [("Delete the old branch.", False)]
 
 
