@@ -1,6 +1,7 @@
 """The real programs that tests start. Run as a script, it installs them from conda-forge."""
 
 import asyncio
+import os
 import socket
 import subprocess
 import sys
@@ -44,3 +45,5 @@ async def install():
 
 if __name__ == "__main__":
     asyncio.run(install())
+    # A thread of rattler's may still hold Python objects, and crashes if the interpreter is torn down under it.
+    os._exit(0)
