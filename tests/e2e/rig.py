@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import onnxruntime
 
 from sayline.benchmarks import chromium
 from sayline.benchmarks.caller import RATE_HZ, dial, whip_url
@@ -28,6 +29,9 @@ AGENT_VOICE = Settings().voices["en"]
 PERSON_VOICE = "en_US-john-medium"
 PHONE = {"width": 390, "height": 844}
 DESKTOP = {"width": 1440, "height": 900}
+
+# A voice sets its loudness by a random take as it loads, and a recogniser may hang a word on that.
+onnxruntime.set_seed(0)
 
 
 @cache

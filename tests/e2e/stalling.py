@@ -9,6 +9,8 @@ import sys
 import threading
 from pathlib import Path
 
+import onnxruntime
+
 from sayline.cli.main import main
 from sayline.pipeline.engines.piper.model import Piper
 from sayline.pipeline.engines.whisper.model import Whisper
@@ -34,6 +36,7 @@ def synthesise(self, words, speed, real=Piper.synthesise):
     return real(self, words, speed * PACE)
 
 
+onnxruntime.set_seed(0)
 Whisper.recognise = stalling(Whisper.recognise, 1)
 Piper.synthesise = stalling(synthesise, 2)
 main()

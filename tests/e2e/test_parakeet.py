@@ -111,9 +111,9 @@ async def test_german_in_an_english_call_comes_out_as_german(default_server):
 
 
 def test_english_terms_stay_whole_in_german(model):
-    parts = german("Ich habe den Fehler gefunden und mache jetzt einen"), speech("commit"), german("und einen")
-    heard = plain(transcript(model, np.concatenate([*parts, speech("pull request.")]), lang="de").text)
-    assert "den fehler gefunden" in heard and heard.endswith("einen commit und einen pull request"), heard
+    parts = german("Das haben wir nicht im"), speech("pull request"), german("gefunden, sondern im")
+    heard = transcript(model, np.concatenate([*parts, speech("code review.")]), lang="de").text
+    assert plain(heard) == "das haben wir nicht im pull request gefunden sondern im code review"
 
 
 def test_words_have_their_times_and_the_work_comes_in_many_steps(model):
