@@ -25,6 +25,8 @@ MAX_PATH_BYTES = 159
 # Piper sets the voice for every text, and eSpeak loses 1.5 kB each time.
 _bridge: Any = import_module("piper.espeakbridge")
 _bridge.set_voice = lru_cache(maxsize=1)(_bridge.set_voice)
+# A stock Piper in this process would start eSpeak again, which frees the phonemes that it goes on using.
+_bridge.initialize = cache(_bridge.initialize)
 
 
 @cache

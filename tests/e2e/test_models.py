@@ -1,5 +1,6 @@
 """Fetching, converting and mending models. Downloads come from a hub of the test's own."""
 
+import os
 import shutil
 import socket
 import subprocess
@@ -109,6 +110,14 @@ def test_espeak_works_from_a_path_of_any_length(tmp_path):
     script = "import sys, pathlib, sayline.pipeline.engines.espeak as e; "
     script += "print(len(e._espeak(pathlib.Path(sys.argv[1])).phonemize('en-us', 'Hello')[0]))"
     assert int(subprocess.check_output([sys.executable, "-P", "-c", script, deep])) > 3
+
+
+def test_espeak_outlasts_a_stock_piper_in_the_same_process():
+    script = "import sayline.pipeline.engines.espeak as e; before = e.sentences_of('Hello', 'en'); "
+    script += "e.EspeakPhonemizer(); print(e.sentences_of('Hello', 'en') == before)"
+    # So that glibc spoils what is freed, and does not hand it out again unchanged.
+    spoiling = os.environ | {"MALLOC_PERTURB_": "165", "MALLOC_MMAP_THRESHOLD_": "4096"}
+    assert subprocess.check_output([sys.executable, "-P", "-c", script], env=spoiling, text=True).strip() == "True"
 
 
 def test_a_hub_that_never_answers_is_named_and_only_for_a_model_that_a_call_needs(tmp_path):
