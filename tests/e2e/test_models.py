@@ -113,10 +113,10 @@ def test_espeak_works_from_a_path_of_any_length(tmp_path):
 
 
 def test_espeak_outlasts_a_stock_piper_in_the_same_process():
-    script = "import sayline.pipeline.engines.espeak as e; before = e.sentences_of('Hello', 'en'); "
-    script += "e.EspeakPhonemizer(); print(e.sentences_of('Hello', 'en') == before)"
-    # So that glibc spoils what is freed, and does not hand it out again unchanged.
-    spoiling = os.environ | {"MALLOC_PERTURB_": "165", "MALLOC_MMAP_THRESHOLD_": "4096"}
+    """So that a use of freed memory shows, glibc spoils it, and another thread takes its memory from elsewhere."""
+    script = "import asyncio, sayline.pipeline.engines.espeak as e; before = e.sentences_of('Hello', 'en'); "
+    script += "asyncio.run(asyncio.to_thread(e.EspeakPhonemizer)); print(e.sentences_of('Hello', 'en') == before)"
+    spoiling = os.environ | {"MALLOC_PERTURB_": "165"}
     assert subprocess.check_output([sys.executable, "-P", "-c", script], env=spoiling, text=True).strip() == "True"
 
 
