@@ -11,7 +11,7 @@ from . import LANGUAGES
 
 @dataclass(frozen=True)
 class Wait:
-    """Both count from the person's last sound.
+    """Both count from the true end of the person's last word, up to 0.1 s before the detector's.
 
     They differ because a turn delivered too soon is mended by one that continues it, while an answer
     spoken too soon is heard.
@@ -25,16 +25,16 @@ class Wait:
 YIELDED = Wait(0.15, 0.15)
 COMPLETE = Wait(0.2, 0.32)
 # A short statement, or one that opens with "okay" or "well", often leads up to the point.
-LEAD_IN = Wait(0.25, 0.88)
+LEAD_IN = Wait(0.25, 0.98)
 # A name, a place or a greeting may be the whole answer or only its start.
-FRAGMENT = Wait(0.3, 1.25)
+FRAGMENT = Wait(0.3, 1.35)
 # People read numbers in groups, and look for the next one in between.
-DICTATING = Wait(0.75, 1.15)
+DICTATING = Wait(0.75, 1.25)
 # A price or a time of day is whole as it stands, though more often follows.
-AMOUNT = Wait(0.3, 0.88)
-UNFINISHED = Wait(1.3, 1.6)
+AMOUNT = Wait(0.3, 0.98)
+UNFINISHED = Wait(1.3, 1.7)
 # No agent gets a command's words, so "stop ... the server" must not be cut in two. The voice is silent meanwhile.
-COMMAND = Wait(0.6, 0.88)
+COMMAND = Wait(0.6, 0.98)
 
 MAX_FRAGMENT_WORDS = 4
 MAX_LEAD_IN_WORDS = 5
