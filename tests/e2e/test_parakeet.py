@@ -110,10 +110,11 @@ async def test_german_in_an_english_call_comes_out_as_german(default_server):
         assert "kinder spielen im" in plain((await agent.hears("sonne scheint"))["text"])
 
 
-def test_english_terms_stay_whole_in_german(model):
-    parts = german("Das haben wir nicht im"), speech("pull request"), german("gefunden, sondern im")
+@pytest.mark.parametrize("term", ["commit", "pull request"])
+def test_english_terms_stay_whole_in_german(model, term):
+    parts = german("Das haben wir nicht im"), speech(term), german("gefunden, sondern im")
     heard = transcript(model, np.concatenate([*parts, speech("code review.")]), lang="de").text
-    assert plain(heard) == "das haben wir nicht im pull request gefunden sondern im code review"
+    assert plain(heard) == f"das haben wir nicht im {term} gefunden sondern im code review"
 
 
 def test_words_have_their_times_and_the_work_comes_in_many_steps(model):
